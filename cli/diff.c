@@ -1,0 +1,58 @@
+/* hwtally diff */
+#include "commands.h"
+
+#include "format/load.h"
+
+enum { OPTION_ALLOW_NEW = FIRST_OWN_OPTION, OPTION_ANY_CPU };
+
+static const char help[] =
+    "Usage: hwtally diff [OPTION...] OLD NEW\n"
+    "Gives a verdict from two files of saved results, matching them on kind and path.\n\n" VERDICT_HELP
+        ALLOW_NEW_HELP
+    "      --any-cpu           compare results from different CPU models\n" OUTPUT_HELP VERDICT_STATUS_HELP;
+
+static const struct option words[] = {{"allow-new", no_argument, NULL, OPTION_ALLOW_NEW},
+                                      {"any-cpu", no_argument, NULL, OPTION_ANY_CPU},
+                                      VERDICT_OPTIONS,
+                                      OUTPUT_OPTIONS,
+                                      {0}};
+
+static int take_option(void *state, int option, const char *value, hwtally_error *error)
+{
+    (void)value;
+    (void)error;
+    struct comparison *comparison = state;
+    comparison->allow_new |= option == OPTION_ALLOW_NEW;
+    comparison->any_cpu |= option == OPTION_ANY_CPU;
+    return 0;
+}
+
+static int run(void *state, struct options *options, char **operands, size_t count)
+{
+    struct comparison *comparison = state;
+    if (count != 2)
+        return FAIL(&options->error, EINVAL, "diff takes two files, the old and the new");
+    struct document documents[2] = {0};
+    int result = 0;
+    for (size_t i = 0; i < 2 && result == 0; i++) {
+        comparison->labels[i] = operands[i];
+        result = hwt_load_file(operands[i], &documents[i], &options->error);
+    }
+    comparison->rules = options->rules;
+    comparison->rules.design = DESIGN_SAVED;
+    if (result == 0) {
+        hwt_compare_documents(comparison, &documents[0], &documents[1]);
+        result = hwt_deliver_comparison(options, comparison);
+    }
+    hwt_pool_free(&comparison->pool);
+    hwt_pool_free(&documents[0].pool);
+    hwt_pool_free(&documents[1].pool);
+    return result;
+}
+
+const struct subcommand diff_command = {"diff",
+                                        "the same verdict from saved results",
+                                        {":o:h", words, help, take_option},
+                                        sizeof(struct comparison),
+                                        EXIT_TROUBLE,
+                                        run};

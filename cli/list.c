@@ -1,0 +1,193 @@
+/* hwtally list */
+#include "commands.h"
+
+#include "event/modifiers.h"
+#include "event/presets.h"
+#include "format/tree.h"
+
+enum { OPTION_NAMES = FIRST_OWN_OPTION };
+
+struct listing {
+    bool only_names;
+    bool with_legend;
+    struct pool *pool;
+    hwtally_description *events;
+    size_t count;
+};
+
+static const char help[] =
+    "Usage: hwtally list [OPTION...] [PATTERN]\n"
+    "Lists the events, and tries each for this user. PATTERN is a glob, a part of a name, or a kind:\n"
+    "hardware, cache, software, tracepoint, pmu, vendor or tool.\n\n"
+    "      --names             only the names, one a line, presets included\n" OUTPUT_HELP;
+
+static const struct option words[] = {{"names", no_argument, NULL, OPTION_NAMES}, OUTPUT_OPTIONS, {0}};
+
+static int take_option(void *state, int option, const char *value, hwtally_error *error)
+{
+    (void)value;
+    (void)error;
+    ((struct listing *)state)->only_names = option == OPTION_NAMES;
+    return 0;
+}
+
+static int keep(const hwtally_description *event, void *context)
+{
+    struct listing *listing = context;
+    hwtally_description *kept = POOL_APPEND(listing->pool, listing->events, listing->count);
+    if (!kept)
+        return -ENOMEM;
+    *kept = *event;
+    kept->name = hwt_pool_copy(listing->pool, event->name);
+    kept->description = hwt_pool_copy(listing->pool, event->description);
+    kept->unit = hwt_pool_copy(listing->pool, event->unit);
+    kept->reason = hwt_pool_copy(listing->pool, event->reason);
+    return 0;
+}
+
+/* Reasons are long and few, so each is given once, under a number. */
+struct footnotes {
+    const char **reasons;
+    size_t count;
+};
+
+static const char *availability(struct pool *pool, struct footnotes *notes, const hwtally_description *event)
+{
+    if (!event->reason && strcmp(event->source, "rusage") == 0)
+        return "yes, getrusage";
+    if (!event->reason)
+        return strcmp(event->mode, "user") == 0 ? "yes, user only" : "yes";
+    int index = hwt_word_index(event->reason, notes->reasons, notes->count);
+    const char **added = index < 0 ? POOL_APPEND(pool, notes->reasons, notes->count) : NULL;
+    if (added)
+        *added = event->reason;
+    return hwt_pool_text(pool, "no [%zu]", index < 0 ? notes->count : (size_t)index + 1);
+}
+
+static void start_legend(struct page *page, const char *title)
+{
+    hwt_page_grid(page);
+    hwt_page_column(page, title, ALIGN_LEFT);
+    hwt_page_column(page, "meaning", ALIGN_LEFT);
+}
+
+static void lay_out_legend(struct page *page)
+{
+    start_legend(page, "preset");
+    for (size_t i = 0; i < PRESET_COUNT; i++) {
+        hwt_page_cell(page, TONE_PLAIN, hwt_presets[i].name);
+        hwt_page_cell(page, TONE_PLAIN, hwt_presets[i].description);
+    }
+    start_legend(page, "modifier");
+    for (size_t i = 0; i < MODIFIER_COUNT; i++) {
+        hwt_page_cell(page, TONE_PLAIN, hwt_pool_text(&page->pool, ":%c", hwt_modifier_letters[i]));
+        hwt_page_cell(page, TONE_PLAIN, hwt_modifier_meanings[i]);
+    }
+    hwt_page_note(
+        page, TONE_PLAIN,
+        "Also: rHEX for a raw code, PMU/TERM=VALUE,.../, mem:ADDRESS[/LENGTH][:rwx], and {A,B} for a group.");
+}
+
+static void lay_out(const void *subject, struct page *page)
+{
+    static const char *const titles[] = {"event", "kind", "available", "description"};
+    const struct listing *listing = subject;
+    struct footnotes notes = {0};
+    hwt_page_grid(page);
+    for (size_t i = 0; i < LENGTH(titles); i++)
+        hwt_page_column(page, titles[i], ALIGN_LEFT);
+    for (const hwtally_description *event = listing->events; event < listing->events + listing->count;
+         event++) {
+        hwt_page_cell(page, TONE_PLAIN, event->name);
+        hwt_page_cell(page, TONE_FAINT, event->kind);
+        hwt_page_cell(page, event->reason ? TONE_WARNING : TONE_GOOD,
+                      availability(&page->pool, &notes, event));
+        hwt_page_cell(page, TONE_PLAIN, event->description);
+    }
+    for (size_t i = 0; i < notes.count; i++)
+        hwt_page_note(page, TONE_WARNING, hwt_pool_text(&page->pool, "[%zu] %s.", i + 1, notes.reasons[i]));
+    if (listing->with_legend)
+        lay_out_legend(page);
+}
+
+static void put_meaning(struct tree *tree, json_object *list, const char *name, const char *meaning)
+{
+    json_object *object = hwt_put_object(tree, list, NULL);
+    hwt_put_text(tree, object, "name", name);
+    hwt_put_text(tree, object, "description", meaning);
+}
+
+static void put_head(const void *subject, struct tree *tree, json_object *object)
+{
+    (void)subject;
+    hwt_put_format(tree, object, "hwtally-list");
+    json_object *presets = hwt_put_array(tree, object, "presets");
+    for (size_t i = 0; i < PRESET_COUNT; i++)
+        put_meaning(tree, presets, hwt_presets[i].name, hwt_presets[i].description);
+    json_object *modifiers = hwt_put_array(tree, object, "modifiers");
+    for (size_t i = 0; i < MODIFIER_COUNT; i++)
+        put_meaning(tree, modifiers, (const char[]){hwt_modifier_letters[i], '\0'}, hwt_modifier_meanings[i]);
+}
+
+static void put_event(const void *subject, size_t index, struct tree *tree, json_object *object)
+{
+    const hwtally_description *event = &((const struct listing *)subject)->events[index];
+    hwt_put_text(tree, object, "name", event->name);
+    hwt_put_text(tree, object, "kind", event->kind);
+    hwt_put_text(tree, object, "description", event->description);
+    hwt_put_text(tree, object, "unit", event->unit);
+    hwt_put_flag(tree, object, "available", !event->reason);
+    hwt_put_text(tree, object, "reason", event->reason);
+    hwt_put_text(tree, object, "mode", event->reason ? NULL : event->mode);
+    hwt_put_text(tree, object, "source", event->reason ? NULL : event->source);
+}
+
+static void print_name(void *stream, const char *name, enum event_kind kind, const char *description)
+{
+    (void)kind;
+    (void)description;
+    fprintf(stream, "%s\n", name);
+}
+
+/* For shell completion, which cannot wait for each event to be tried. */
+static int write_names(const struct view *view, FILE *stream, bool colour)
+{
+    (void)view;
+    (void)colour;
+    struct event_list list = {0};
+    for (size_t i = 0; i < PRESET_COUNT; i++)
+        fprintf(stream, "%s\n", hwt_presets[i].name);
+    hwt_walk_events(&list, &(struct visitor){print_name, stream});
+    int result = list.pool.failed ? -ENOMEM : 0;
+    hwt_pool_free(&list.pool);
+    return result;
+}
+
+static int run(void *state, struct options *options, char **operands, size_t count)
+{
+    struct listing *listing = state;
+    if (count > (listing->only_names ? 0U : 1U))
+        return FAIL(&options->error, EINVAL, "list takes one pattern, and none with --names; quote a glob");
+    listing->pool = &options->pool;
+    listing->with_legend = count == 0;
+    if (listing->only_names)
+        options->output.write = write_names;
+    else if (hwtally_list(count ? operands[0] : NULL, keep, listing) < 0 || options->pool.failed)
+        return OUT_OF_MEMORY(&options->error);
+    if (count && listing->count == 0)
+        return FAIL(&options->error, ENOENT, "no event matches '%.200s'", operands[0]);
+    struct view view = {.subject = listing,
+                        .lay_out = lay_out,
+                        .head = put_head,
+                        .list_key = "events",
+                        .item_count = listing->count,
+                        .item = put_event};
+    return hwt_output_write(&options->output, &view, &options->error);
+}
+
+const struct subcommand list_command = {"list",
+                                        "the events, and which of them this user can count",
+                                        {":o:h", words, help, take_option},
+                                        sizeof(struct listing),
+                                        EXIT_TROUBLE,
+                                        run};

@@ -1,0 +1,159 @@
+/* hwtally stat: its options, and which of them go together. */
+#include "stat.h"
+
+enum {
+    OPTION_PER_THREAD = FIRST_OWN_OPTION,
+    OPTION_FOR_EACH_CGROUP,
+    OPTION_INTERVAL_COUNT,
+    OPTION_REGIONS,
+    OPTION_STRICT,
+    OPTION_NAME
+};
+
+static const char help[] =
+    "Usage: hwtally stat [OPTION...] [--] COMMAND [ARGUMENT...]\n"
+    "Counts a command from its exec, with all that it starts, and reports on stderr.\n"
+    "With -p, -t, -a, -C or -G it counts those instead: while COMMAND runs, or else until "
+    "Ctrl-C.\n\n" EVENT_HELP "  -r, --repeat N          run the command N times, and show the spread\n"
+    "  -p, --pid PID,...       count running processes\n"
+    "  -t, --tid TID,...       count running threads\n"
+    "      --per-thread        with -p or -t, show each thread\n"
+    "  -a, --all-cpus          count everything on every CPU\n"
+    "  -C, --cpu LIST          count everything on these CPUs, such as 0-3,8\n"
+    "  -A, --no-aggr           with -a or -C, show each CPU\n"
+    "  -G, --cgroup NAME       count a cgroup\n"
+    "      --for-each-cgroup NAME,...\n"
+    "                          count several cgroups, and show each\n"
+    "  -I, --interval-print MS report every MS milliseconds\n"
+    "      --interval-count N  with -I, stop after N reports\n"
+    "  -x, --field-separator S print the columns of `perf stat -x`\n"
+    "      --regions           also report the regions that the command marks\n"
+    "      --strict            fail if an event is unavailable\n"
+    "      --name NAME         the result's name, which `diff` matches on (default: the "
+    "command)\n" OUTPUT_HELP "\nExit status: the command's, 128+N if signal N killed it, 126 if it cannot be "
+                             "run, 127 if it is not found,\n"
+    "and 125 if hwtally itself fails.\n";
+
+static const struct option words[] = {{"repeat", required_argument, NULL, 'r'},
+                                      {"pid", required_argument, NULL, 'p'},
+                                      {"tid", required_argument, NULL, 't'},
+                                      {"per-thread", no_argument, NULL, OPTION_PER_THREAD},
+                                      {"all-cpus", no_argument, NULL, 'a'},
+                                      {"cpu", required_argument, NULL, 'C'},
+                                      {"no-aggr", no_argument, NULL, 'A'},
+                                      {"cgroup", required_argument, NULL, 'G'},
+                                      {"for-each-cgroup", required_argument, NULL, OPTION_FOR_EACH_CGROUP},
+                                      {"interval-print", required_argument, NULL, 'I'},
+                                      {"interval-count", required_argument, NULL, OPTION_INTERVAL_COUNT},
+                                      {"field-separator", required_argument, NULL, 'x'},
+                                      {"regions", no_argument, NULL, OPTION_REGIONS},
+                                      {"strict", no_argument, NULL, OPTION_STRICT},
+                                      {"name", required_argument, NULL, OPTION_NAME},
+                                      EVENT_OPTIONS,
+                                      OUTPUT_OPTIONS,
+                                      {0}};
+
+static int take_once(const char **field, const char *option, const char *value, hwtally_error *error)
+{
+    if (*field)
+        return FAIL(error, EINVAL, "%s is given twice", option);
+    *field = value;
+    return 0;
+}
+
+static int take_option(void *state, int option, const char *value, hwtally_error *error)
+{
+    struct stat_request *request = state;
+    request->per_thread |= option == OPTION_PER_THREAD;
+    request->per_cpu |= option == 'A';
+    request->per_cgroup |= option == OPTION_FOR_EACH_CGROUP;
+    request->regions |= option == OPTION_REGIONS;
+    request->strict |= option == OPTION_STRICT;
+    switch (option) {
+    case 'r':
+        return hwt_parse_count("-r", value, 1, 1000000, &request->repeats, error);
+    case 'I':
+        return hwt_parse_count("-I", value, 1, 86400000, &request->interval_ms, error);
+    case OPTION_INTERVAL_COUNT:
+        return hwt_parse_count("--interval-count", value, 1, UINT32_MAX, &request->interval_count, error);
+    case 'p':
+        return take_once(&request->pids, "-p", value, error);
+    case 't':
+        return take_once(&request->tids, "-t", value, error);
+    case 'G':
+    case OPTION_FOR_EACH_CGROUP:
+        return take_once(&request->cgroups, "a cgroup", value, error);
+    case OPTION_NAME:
+        return take_once(&request->name, "--name", value, error);
+    case 'x':
+        return take_once(&request->separator, "-x", strcmp(value, "\\t") == 0 ? "\t" : value, error);
+    case 'C':
+        request->cpus = value;
+        return 0;
+    case 'a':
+        request->cpus = request->cpus ? request->cpus : "all";
+        return 0;
+    default:
+        return 0;
+    }
+}
+
+static const char *find_conflict(const struct stat_request *request, const struct options *options)
+{
+    bool tasks = request->pids || request->tids;
+    const struct {
+        bool found;
+        const char *text;
+    } conflicts[] = {
+        {!request->command.count && !stat_has_target(request),
+         "give a command to count, or one of -p, -t, -a, -C and -G"},
+        {!request->command.count && (request->repeats || request->regions),
+         "-r and --regions need a command"},
+        {request->pids && request->tids, "give either -p or -t"},
+        {tasks && (request->cpus || request->cgroups), "-p and -t cannot be combined with CPUs or cgroups"},
+        {request->per_thread && !tasks,
+         "--per-thread needs -p or -t; for a command's threads, mark a region"},
+        {request->per_cpu && (!request->cpus || request->per_cgroup),
+         "-A needs -a or -C, and at most one cgroup"},
+        {request->cgroups && !request->per_cgroup && strchr(request->cgroups, ','),
+         "-G takes one cgroup, for all events; --for-each-cgroup takes several"},
+        {request->repeats > 1 && (request->interval_ms || request->meter.by_worker),
+         "-r cannot be combined with -I, or with showing each thread, CPU or cgroup"},
+        {request->interval_count && !request->interval_ms, "--interval-count needs -I"},
+        {request->interval_ms && hwt_output_writer(&options->output) == hwt_write_html,
+         "-I cannot be written as HTML"},
+        {request->regions && (request->interval_ms || request->separator),
+         "--regions cannot be combined with -I or -x"},
+        {request->separator && options->output.write, "give either -x or --format"},
+        {options->simulate && (stat_has_target(request) || request->interval_ms || request->regions),
+         "--sim counts a whole command; it cannot be combined with other targets, -I or --regions"},
+    };
+    for (size_t i = 0; i < LENGTH(conflicts); i++)
+        if (conflicts[i].found)
+            return conflicts[i].text;
+    return NULL;
+}
+
+static int run(void *state, struct options *options, char **operands, size_t count)
+{
+    struct stat_request *request = state;
+    request->command = (struct command){.arguments = operands, .count = count};
+    request->meter.by_worker = request->per_thread || request->per_cpu || request->per_cgroup;
+    const char *conflict = find_conflict(request, options);
+    if (conflict)
+        return FAIL(&options->error, EINVAL, "%s", conflict);
+    if (!request->name)
+        request->name = stat_has_target(request) ? stat_target_name(request, &options->pool)
+                                                 : hwt_command_text(&options->pool, &request->command);
+    if (!request->repeats)
+        request->repeats = 1;
+    options->output.stream = stderr;
+    return options->simulate ? stat_simulate(request, options) : stat_count(request, options);
+}
+
+const struct subcommand stat_command = {"stat",
+                                        "count a command, running processes, CPUs or a cgroup",
+                                        {"+:e:o:hr:p:t:aC:AG:I:x:", words, help, take_option},
+                                        sizeof(struct stat_request),
+                                        EXIT_STAT_FAILED,
+                                        run};

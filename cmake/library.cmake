@@ -1,0 +1,84 @@
+# The libraries and the command. hwtally::hwtally is the shared library where there is one, and hwtally::static is
+# always libhwtally.a.
+
+function(hwtally_sources variable)
+  list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
+function(hwtally_add_library target type export_name)
+  add_library(${target} ${type} $<TARGET_OBJECTS:hwtally_objects>)
+  add_library(hwtally::${export_name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME hwtally EXPORT_NAME ${export_name})
+  target_include_directories(${target} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                                 $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_link_libraries(${target} PRIVATE ${hwtally_dependencies})
+endfunction()
+
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  hwtally_sources(hwtally_library_sources src/base/*.c src/portable/*.c src/event/presets.c)
+elseif(HWTALLY_CORE_ONLY)
+  # Beyond the counters, only what hwtally_print needs.
+  hwtally_sources(hwtally_library_sources src/base/*.c src/event/*.c src/count/*.c
+    src/sys/files.c src/sys/machine.c src/sys/perf.c src/sys/process.c src/sys/storage.c src/sys/usage.c
+    src/result/document.c src/result/metrics.c
+    src/format/page.c src/format/print.c src/format/result_notes.c src/format/result_page.c src/format/table.c
+    src/format/view.c)
+  list(FILTER hwtally_library_sources EXCLUDE REGEX "/vendor\\.c$")
+  set(hwtally_dependencies pthread)
+else()
+  set(full_build ON)
+  hwtally_sources(hwtally_library_sources src/*/*.c)
+  list(FILTER hwtally_library_sources EXCLUDE REGEX "/vendor_absent\\.c$|/src/portable/[^/]*$")
+  hwtally_embed(hwt_page_css ${PROJECT_SOURCE_DIR}/src/format/page.css style)
+  hwtally_embed(hwt_charts_js ${PROJECT_SOURCE_DIR}/src/format/charts.js script)
+  list(APPEND hwtally_library_sources ${style} ${script})
+
+  foreach(need "json-c/json.h;libjson-c-dev" "yaml.h;libyaml-dev" "perfmon/pfmlib.h;libpfm4-dev"
+               "valgrind/callgrind.h;valgrind")
+    list(GET need 0 header)
+    list(GET need 1 package)
+    find_path(HWTALLY_INCLUDE_${package} ${header})
+    if(NOT HWTALLY_INCLUDE_${package})
+      message(FATAL_ERROR "${header} is missing; Debian and Ubuntu have it in ${package}. "
+                          "-DHWTALLY_CORE_ONLY=ON builds the counter API without it.")
+    endif()
+    list(APPEND hwtally_system_includes ${HWTALLY_INCLUDE_${package}})
+  endforeach()
+  find_library(HWTALLY_JSON_LIBRARY json-c REQUIRED)
+  find_library(HWTALLY_YAML_LIBRARY yaml REQUIRED)
+  set(hwtally_dependencies $<BUILD_INTERFACE:${HWTALLY_JSON_LIBRARY}> $<BUILD_INTERFACE:${HWTALLY_YAML_LIBRARY}>
+                           $<INSTALL_INTERFACE:json-c> $<INSTALL_INTERFACE:yaml> m dl pthread)
+endif()
+
+add_library(hwtally_objects OBJECT ${hwtally_library_sources})
+hwtally_own_code(hwtally_objects)
+target_include_directories(hwtally_objects SYSTEM PRIVATE ${hwtally_system_includes})
+# The read path is the product, so it is optimised even inside a project that chose no build type.
+target_compile_options(hwtally_objects PRIVATE $<$<CONFIG:>:-O2>)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  target_compile_options(hwtally_objects PRIVATE -fno-plt -fno-semantic-interposition)
+endif()
+
+if(NOT full_build)
+  hwtally_add_library(hwtally STATIC hwtally)
+  set(hwtally_targets hwtally)
+  return()
+endif()
+
+hwtally_add_library(hwtally_static STATIC static)
+hwtally_add_library(hwtally SHARED hwtally)
+set_target_properties(hwtally PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+# It is never unloaded, because threads that have used regions run its code when they exit.
+target_link_options(hwtally PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map LINKER:-z,nodelete
+                                    LINKER:-z,now LINKER:-Bsymbolic-functions)
+
+hwtally_sources(hwtally_cli_sources cli/*.c)
+add_executable(hwtally_cli ${hwtally_cli_sources})
+hwtally_own_code(hwtally_cli)
+target_include_directories(hwtally_cli SYSTEM PRIVATE ${hwtally_system_includes})
+target_link_libraries(hwtally_cli PRIVATE hwtally_static)
+set_target_properties(hwtally_cli PROPERTIES OUTPUT_NAME hwtally EXPORT_NAME command)
+add_executable(hwtally::command ALIAS hwtally_cli)
+set(hwtally_targets hwtally hwtally_static hwtally_cli)

@@ -1,0 +1,33 @@
+/* What the code asks of the compiler beyond C11. */
+#ifndef HWT_BASE_COMPILER_H
+#define HWT_BASE_COMPILER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+#define OUT_OF_LINE __attribute__((noinline))
+#define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
+
+/* For a plain field that another thread, process or signal handler may be using. They give no ordering. */
+#define LOAD(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)
+#define STORE(field, value) __atomic_store_n(&(field), (value), __ATOMIC_RELAXED)
+#define LOAD_ACQUIRE(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
+#define STORE_RELEASE(field, value) __atomic_store_n(&(field), (value), __ATOMIC_RELEASE)
+#define FETCH_ADD(field, amount) __atomic_fetch_add(&(field), (amount), __ATOMIC_ACQ_REL)
+#define COMPILER_BARRIER() __atomic_signal_fence(__ATOMIC_SEQ_CST)
+
+/* Initial-exec storage is one load and never allocates, so a signal handler may use it. Only glibc keeps room
+ * for it in a library that is loaded late. */
+#include <limits.h>
+#ifdef __GLIBC__
+#define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+#else
+#define THREAD_LOCAL _Thread_local
+#endif
+
+#endif

@@ -1,0 +1,16 @@
+#include "base/names.h"
+
+const char *const hwt_mode_names[] = {"all", "user", "kernel"};
+const char *const hwt_source_names[] = {"perf", "rusage", "callgrind"};
+const char *const hwt_status_names[] = {"unavailable", "not-counted", "partial",
+                                        "simulated",   "estimated",   "counted"};
+
+const char *hwtally_status_name(uint32_t status)
+{
+    return status < STATUS_COUNT ? hwt_status_names[status] : "unknown";
+}
+
+const char *hwtally_version(void)
+{
+    return HWTALLY_VERSION;
+}

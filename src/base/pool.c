@@ -1,0 +1,107 @@
+#include "base/pool.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { ALIGNMENT = 16, FIRST_CHUNK = 4096, LARGEST_CHUNK = 1 << 20, FIRST_CAPACITY = 4 };
+
+struct pool_chunk {
+    struct pool_chunk *next;
+    _Alignas(ALIGNMENT) char bytes[];
+};
+
+static bool add_chunk(struct pool *pool, size_t needed)
+{
+    if (pool->chunk_size < LARGEST_CHUNK)
+        pool->chunk_size = pool->chunk_size ? pool->chunk_size * 2 : FIRST_CHUNK;
+    size_t size = needed > pool->chunk_size ? needed : pool->chunk_size;
+    struct pool_chunk *chunk = malloc(sizeof *chunk + size);
+    if (!chunk)
+        return false;
+    chunk->next = pool->chunks;
+    pool->chunks = chunk;
+    pool->next = chunk->bytes;
+    pool->left = size;
+    return true;
+}
+
+void *hwt_pool_array(struct pool *pool, size_t count, size_t size)
+{
+    size_t bytes = 0;
+    bool sane = !__builtin_mul_overflow(count, size, &bytes) && bytes < SIZE_MAX / 2;
+    bytes = bytes ? (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT : ALIGNMENT;
+    if (!sane || (bytes > pool->left && !add_chunk(pool, bytes))) {
+        pool->failed = true;
+        return NULL;
+    }
+    void *memory = pool->next;
+    pool->next += bytes;
+    pool->left -= bytes;
+    /* Writing now also keeps the page faults out of whatever is measured later. */
+    return memset(memory, 0, bytes);
+}
+
+const char *hwt_pool_slice(struct pool *pool, const char *text, size_t length)
+{
+    char *copy = POOL_ARRAY(pool, char, length + 1);
+    return copy ? memcpy(copy, text, length) : "";
+}
+
+const char *hwt_pool_copy(struct pool *pool, const char *text)
+{
+    return text ? hwt_pool_slice(pool, text, strlen(text)) : NULL;
+}
+
+const char *hwt_pool_text(struct pool *pool, const char *format, ...)
+{
+    char brief[256];
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(brief, sizeof brief, format, arguments);
+    va_end(arguments);
+    if (length < 0) {
+        pool->failed = true;
+        return "";
+    }
+    if ((size_t)length < sizeof brief)
+        return hwt_pool_slice(pool, brief, (size_t)length);
+
+    char *text = POOL_ARRAY(pool, char, (size_t)length + 1);
+    if (!text)
+        return "";
+    va_start(arguments, format);
+    vsnprintf(text, (size_t)length + 1, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+void *hwt_pool_append(struct pool *pool, void *array_address, size_t *count, size_t size)
+{
+    char *array = NULL;
+    memcpy(&array, array_address, sizeof array);
+    /* The capacity is not stored: an array is full whenever its count is a power of two. */
+    if (*count == 0 || (*count >= FIRST_CAPACITY && (*count & (*count - 1)) == 0)) {
+        char *larger = hwt_pool_array(pool, *count ? *count * 2 : FIRST_CAPACITY, size);
+        if (!larger)
+            return NULL;
+        if (*count)
+            memcpy(larger, array, *count * size);
+        array = larger;
+        memcpy(array_address, &array, sizeof array);
+    }
+    return memset(array + (*count)++ * size, 0, size);
+}
+
+void hwt_pool_free(struct pool *pool)
+{
+    /* The pool itself may live in one of its chunks. */
+    struct pool_chunk *chunk = pool->chunks;
+    *pool = (struct pool){0};
+    while (chunk) {
+        struct pool_chunk *next = chunk->next;
+        free(chunk);
+        chunk = next;
+    }
+}

@@ -1,0 +1,37 @@
+/* Memory that is freed all at once. A zeroed pool is ready for use. */
+#ifndef HWT_BASE_POOL_H
+#define HWT_BASE_POOL_H
+
+#include "base/compiler.h"
+
+struct pool {
+    struct pool_chunk *chunks;
+    char *next;
+    size_t left;
+    size_t chunk_size;
+    bool failed; /* some allocation failed; whoever built with the pool checks this once at the end */
+};
+
+/* Zeroed memory, or NULL. */
+void *hwt_pool_array(struct pool *pool, size_t count, size_t size);
+#define POOL_ARRAY(pool, type, count) ((type *)hwt_pool_array(pool, count, sizeof(type)))
+
+/* These give "" rather than NULL when memory runs out. hwt_pool_copy gives NULL for NULL. */
+const char *hwt_pool_text(struct pool *pool, const char *format, ...) PRINTF_LIKE(2, 3);
+const char *hwt_pool_slice(struct pool *pool, const char *text, size_t length);
+const char *hwt_pool_copy(struct pool *pool, const char *text);
+
+/* Adds a zeroed element to an array that was built only this way. Gives the element, or NULL. */
+void *hwt_pool_append(struct pool *pool, void *array_address, size_t *count, size_t size);
+#define POOL_APPEND(pool, array, count)                                                                      \
+    ((__typeof__(array))hwt_pool_append(pool, &(array), &(count), sizeof(__typeof__(*(array)))))
+
+void hwt_pool_free(struct pool *pool);
+
+/* For tdestroy, where the tree's keys are in a pool. */
+static inline void hwt_leave_to_the_pool(void *key)
+{
+    (void)key;
+}
+
+#endif

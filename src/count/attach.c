@@ -1,0 +1,172 @@
+/* Opening a plan's groups in the kernel. */
+#include "count/descriptors.h"
+#include "count/set.h"
+
+struct attachment {
+    hwtally_counters *set;
+    const struct target *target;
+    bool with_tripwire; /* cleared if the kernel refuses something that the tripwire needs */
+};
+
+static bool is_available(const hwtally_counters *set, const struct member *member)
+{
+    return member->slot == NO_SLOT || !(set->outcomes[member->slot].scaling.flags & SCALING_UNAVAILABLE);
+}
+
+static int open_counter(const struct attachment *attachment, const struct group *group,
+                        struct perf_event_attr attr, struct place place)
+{
+    const struct target *target = attachment->target;
+    attr.read_format = READ_TIMES | (group->one_by_one ? 0 : PERF_FORMAT_GROUP);
+    attr.inherit = target->follows_threads && place.cpu < 0;
+    attr.inherit_thread = attr.inherit && !target->follows_children;
+    /* Members are opened enabled and only the leader is switched; otherwise they may miss the start. */
+    attr.disabled = group->count == 0;
+    attr.enable_on_exec = attr.disabled && group->starts_at_exec;
+    if (group->kind == GROUP_CORE && attachment->set->plan->registers_readable)
+        attr.config1 |= SYS_REGISTER_REQUEST;
+    return hwt_sys_perf_open(&attr, place, group->count ? group->counters[0].descriptor : -1);
+}
+
+/* Fails if the place has gone or the process has run out of something; any other refusal is the event's own.
+ */
+static int add_counter(struct attachment *attachment, struct group *group, const struct member *member,
+                       struct place place, bool wired)
+{
+    hwtally_counters *set = attachment->set;
+    struct perf_event_attr attr = member->attr;
+    if (wired)
+        hwt_tripwire_prepare(&attr);
+    int descriptor = open_counter(attachment, group, attr, place);
+    if (descriptor < 0 && attr.sample_period) {
+        descriptor = open_counter(attachment, group, member->attr, place);
+        attachment->with_tripwire &= descriptor < 0;
+    }
+    if (descriptor >= 0) {
+        group->counters[group->count++] = (struct counter){descriptor, member};
+        return 0;
+    }
+    if (hwt_is_shortage(descriptor) || descriptor == -ESRCH)
+        return descriptor;
+    if (descriptor == -ENODEV && place.pid > 0 && !place.cgroup && group->count > 0)
+        return -ESRCH;
+    if (member->slot != NO_SLOT)
+        hwt_outcome_refuse(&set->outcomes[member->slot],
+                           hwt_plan_diagnose(set->plan, &set->pool, -descriptor,
+                                             place.cpu < 0 ? LEVEL_FOR_USER : LEVEL_FOR_CPUS));
+    return 0;
+}
+
+static int add_dummy_leader(struct attachment *attachment, struct group *group, struct place place)
+{
+    struct member *leader = POOL_ARRAY(&attachment->set->pool, struct member, 1);
+    if (!leader)
+        return -ENOMEM;
+    *leader = (struct member){.slot = NO_SLOT, .attr = hwt_dummy_attr()};
+    int result = add_counter(attachment, group, leader, place, false);
+    return result == 0 && group->count == 0 ? -EIO : result;
+}
+
+static int add_group(struct attachment *attachment, const struct planned_group *planned, struct place place)
+{
+    hwtally_counters *set = attachment->set;
+    bool first_software = set->group_count == 0 && planned->kind == GROUP_SOFTWARE;
+    struct group *group = POOL_APPEND(&set->pool, set->groups, set->group_count);
+    if (!group)
+        return -ENOMEM;
+    *group = (struct group){.counters = POOL_ARRAY(&set->pool, struct counter, planned->members.count + 1),
+                            .kind = planned->kind,
+                            .one_by_one = attachment->target->follows_threads && place.cpu < 0,
+                            .starts_at_exec = attachment->target->starts_at_exec && place.cpu < 0,
+                            .set = set};
+    int result = group->counters ? 0 : -ENOMEM;
+    bool wired = first_software && attachment->with_tripwire;
+    if (result == 0 && (wired || (first_software && set->log.page)))
+        result = add_dummy_leader(attachment, group, place);
+    for (size_t i = 0; i < planned->members.count && result == 0; i++)
+        if (is_available(set, &planned->members.items[i]))
+            result = add_counter(attachment, group, &planned->members.items[i], place, wired);
+    if (group->count == 0)
+        set->group_count--;
+    return result;
+}
+
+/* Gives the number of places that were still there. */
+static int add_everywhere(struct attachment *attachment, const struct planned_group *planned,
+                          const struct places *places)
+{
+    int present = 0;
+    for (size_t i = 0; i < (planned->whole_machine ? planned->cpus.count : places->count); i++) {
+        struct place place = planned->whole_machine
+                                 ? (struct place){.pid = -1, .cpu = (int)planned->cpus.items[i]}
+                                 : places->items[i];
+        bool elsewhere =
+            place.cpu >= 0 && planned->cpus.count && !hwt_numbers_hold(&planned->cpus, (unsigned)place.cpu);
+        int result = elsewhere ? 0 : add_group(attachment, planned, place);
+        if (result < 0 && result != -ESRCH)
+            return result;
+        present += result == 0;
+    }
+    return present;
+}
+
+/* When a child's events are a complete copy of its parent's, the kernel may swap the two sets instead of
+ * switching them. The child's exec would then use up the original's enable_on_exec, and no later child would
+ * be counted. One event that is not inherited prevents that; kernels before 6.2 need one for hardware and one
+ * for the rest. */
+static int add_anchors(hwtally_counters *set)
+{
+    for (size_t i = 0; i < set->group_count; i++) {
+        bool hardware = set->groups[i].kind == GROUP_CORE;
+        if (i > 0 && !(hardware && set->groups[i - 1].kind != GROUP_CORE))
+            continue;
+        struct perf_event_attr attr = hardware ? set->groups[i].counters[0].member->attr : hwt_dummy_attr();
+        attr.disabled = 1;
+        int descriptor = hwt_sys_perf_open(&attr, CALLING_THREAD, -1);
+        if (descriptor < 0)
+            return descriptor;
+        set->anchors[set->anchor_count++] = descriptor;
+    }
+    return 0;
+}
+
+static bool has_software_group(const struct plan *plan)
+{
+    for (size_t i = 0; i < plan->group_count; i++)
+        if (plan->groups[i].kind == GROUP_SOFTWARE)
+            return true;
+    return false;
+}
+
+int hwt_set_attach(hwtally_counters *set, const struct places *places, bool *with_tripwire)
+{
+    const struct plan *plan = set->plan;
+    bool has_software = has_software_group(plan);
+    struct attachment attachment = {
+        set, &plan->target, plan->fast_reads && (has_software || set->log.page) && hwt_tripwire_works()};
+    int present = 1;
+    /* The switch log borrows its enabled time from the first group. */
+    if (set->log.page && !has_software)
+        present = add_everywhere(&attachment, &(struct planned_group){.kind = GROUP_SOFTWARE}, places);
+    for (enum group_kind kind = GROUP_SOFTWARE; kind <= GROUP_CORE; kind++) {
+        set->first_core_group = set->group_count;
+        for (size_t i = 0; i < plan->group_count && present > 0; i++)
+            if (plan->groups[i].kind == kind)
+                present = add_everywhere(&attachment, &plan->groups[i], places);
+    }
+    *with_tripwire = attachment.with_tripwire;
+    int result = present > 0 && plan->target.kind == TARGET_LAUNCHED ? add_anchors(set) : 0;
+    return result < 0 ? result : present;
+}
+
+size_t hwt_descriptors_needed(const struct plan *plan, const struct places *places)
+{
+    size_t needed = plan->logged.count > 0;
+    if (plan->target.kind == TARGET_LAUNCHED && plan->group_count)
+        needed += 2;
+    if (plan->logged.count || (plan->fast_reads && has_software_group(plan)))
+        needed++;
+    for (const struct planned_group *group = plan->groups; group < plan->groups + plan->group_count; group++)
+        needed += group->members.count * (group->whole_machine ? group->cpus.count : places->count);
+    return needed;
+}

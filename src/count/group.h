@@ -1,0 +1,38 @@
+/* An open kernel group, and the way of reading that always works: read(). */
+#ifndef HWT_COUNT_GROUP_H
+#define HWT_COUNT_GROUP_H
+
+#include "count/plan.h"
+#include "count/sink.h"
+
+#define READ_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
+
+struct counter {
+    int descriptor;
+    const struct member *member;
+};
+
+struct group {
+    struct counter *counters; /* the leader first */
+    size_t count;
+    enum group_kind kind;
+    bool one_by_one;       /* a group read fails with ECHILD while inheriting threads come and go */
+    bool starts_at_exec;   /* the kernel switches it on */
+    hwtally_counters *set; /* to be marked if a read fails */
+};
+
+/* As a group read lays it out. */
+struct group_counts {
+    uint64_t count;
+    uint64_t enabled;
+    uint64_t running;
+    uint64_t raw[GROUP_LIMIT];
+};
+
+/* These are safe in a signal handler. A failure marks the group's slots as lost. */
+bool hwt_group_read(const struct group *group, struct group_counts *counts);
+/* Gives the group's enabled time. */
+uint64_t hwt_group_add(const struct group *group, struct sink sink);
+void hwt_group_switch(const struct group *group, bool on);
+
+#endif

@@ -1,0 +1,93 @@
+/* hwtally_list: every named event, tried out for this user. */
+#include "count/describe.h"
+
+#include <fnmatch.h>
+
+struct entry {
+    const char *name;
+    const char *description;
+    enum event_kind kind;
+};
+
+struct catalogue {
+    struct event_list list;
+    const char *glob;
+    const char *kind;
+    struct entry *entries;
+    size_t count;
+};
+
+static void collect(void *context, const char *name, enum event_kind kind, const char *description)
+{
+    struct catalogue *catalogue = context;
+    struct pool *pool = &catalogue->list.pool;
+    if (catalogue->kind ? catalogue->kind != hwt_kind_names[kind]
+                        : fnmatch(catalogue->glob, name, FNM_CASEFOLD) != 0)
+        return;
+    struct entry *entry = POOL_APPEND(pool, catalogue->entries, catalogue->count);
+    if (entry)
+        *entry = (struct entry){hwt_pool_copy(pool, name), hwt_pool_copy(pool, description), kind};
+}
+
+/* An alias that needs a parameter cannot be opened as it stands, and the parser's message says so. */
+static int probe(struct pool *pool, const char *name, hwtally_description *found)
+{
+    hwtally_counters *set = NULL;
+    hwtally_error error;
+    int result = hwt_set_plan_and_open(name, &(hwtally_options){0}, CAUSE_NONE, &set, &error);
+    if (result < 0) {
+        *found =
+            (hwtally_description){.size = sizeof *found, .unit = "count", .mode = "all", .source = "perf"};
+        found->reason = hwt_pool_copy(pool, error.message);
+        return result == -ENOMEM ? result : 0;
+    }
+    *found = hwt_describe_slot(set, 0);
+    found->unit = hwt_pool_copy(pool, found->unit);
+    found->reason =
+        set->outcomes[0].scaling.flags & SCALING_UNAVAILABLE ? hwt_pool_copy(pool, found->reason) : NULL;
+    return hwtally_close(set);
+}
+
+/* Closing a tracepoint is slow and there are thousands, so one stands for all. System calls' are a class of
+ * their own, since an ordinary user may count them. */
+static int describe_entry(struct pool *pool, const struct entry *entry, hwtally_description classes[2],
+                          hwtally_description *found)
+{
+    hwtally_description *class = &classes[hwt_after(entry->name, "syscalls:") != NULL];
+    bool in_class = entry->kind == KIND_TRACEPOINT;
+    int result = 0;
+    if (!in_class || !class->size)
+        result = probe(pool, entry->name, in_class ? class : found);
+    if (in_class)
+        *found = *class;
+    found->name = entry->name;
+    found->kind = hwt_kind_names[entry->kind];
+    found->description = entry->description;
+    return pool->failed ? -ENOMEM : result;
+}
+
+int hwtally_list(const char *pattern, int (*visit)(const hwtally_description *event, void *context),
+                 void *context)
+{
+    if (!visit)
+        return -EINVAL;
+    struct catalogue catalogue = {.glob = pattern ? pattern : "*"};
+    struct pool *pool = &catalogue.list.pool;
+    int kind = hwt_word_index(catalogue.glob, hwt_kind_names, KIND_COUNT);
+    if (kind >= 0)
+        catalogue.kind = hwt_kind_names[kind];
+    if (!strpbrk(catalogue.glob, "*?["))
+        catalogue.glob = hwt_pool_text(pool, "*%s*", catalogue.glob);
+    hwt_walk_events(&catalogue.list, &(struct visitor){collect, &catalogue});
+
+    int result = pool->failed ? -ENOMEM : 0;
+    hwtally_description classes[2] = {{0}};
+    for (size_t i = 0; i < catalogue.count && result == 0; i++) {
+        hwtally_description found;
+        result = describe_entry(pool, &catalogue.entries[i], classes, &found);
+        if (result == 0)
+            result = visit(&found, context);
+    }
+    hwt_pool_free(pool);
+    return result;
+}

@@ -1,0 +1,96 @@
+#include "count/snapshot.h"
+
+/* Backwards when closing, so that the intervals nest. */
+static void add_groups(hwtally_counters *set, size_t first, size_t end, struct sink sink)
+{
+    for (size_t i = 0; first + i < end; i++) {
+        size_t index = sink.edge == EDGE_OPENING ? first + i : end - 1 - i;
+        uint64_t enabled = hwt_group_add(&set->groups[index], sink);
+        if (index == 0 && set->log.page)
+            hwt_switch_log_add(&set->log, enabled, sink);
+    }
+}
+
+static void add_accounts(hwtally_counters *set, struct sink sink)
+{
+    if (set->accounts.taps.count)
+        hwt_accounts_add(&set->accounts, set->opener_token == hwt_thread_token, sink);
+}
+
+/* Takes off what all readings so far have added to events that see the library's own system calls. */
+static void remove_own_share(hwtally_counters *set, struct sink sink)
+{
+    bool caller_is_counted =
+        set->plan->target.kind == TARGET_OWN_PROCESS || set->opener_token == hwt_thread_token;
+    uint64_t readings = FETCH_ADD(set->own_readings, caller_is_counted) + caller_is_counted;
+    for (size_t slot = 0; slot < set->size; slot++)
+        hwt_sink_add(sink, slot, (struct reading){.raw = -(readings * set->own_share[slot])});
+}
+
+uint64_t hwt_snapshot_plainly(hwtally_counters *set, const struct reading *base, struct sink sink,
+                              bool wants_time)
+{
+    uint64_t now = wants_time && sink.edge == EDGE_OPENING ? hwt_sys_now() : 0;
+    for (size_t slot = 0; slot < set->size; slot++)
+        hwt_store_reading(hwt_sink_slot(sink, slot), hwt_load_reading(&base[slot]));
+    if (set->own_share)
+        remove_own_share(set, sink);
+    /* Reading in nested order would make the own share differ between the two edges. */
+    if (sink.edge == EDGE_OPENING || set->own_share) {
+        add_accounts(set, sink);
+        for (size_t i = 0; i < set->group_count; i++)
+            add_groups(set, i, i + 1, sink);
+    } else {
+        add_groups(set, 0, set->group_count, sink);
+        add_accounts(set, sink);
+    }
+    return wants_time && sink.edge == EDGE_CLOSING ? hwt_sys_now() : now;
+}
+
+void hwt_snapshot_core_groups(hwtally_counters *set, struct sink sink)
+{
+    add_groups(set, set->first_core_group, set->group_count, sink);
+}
+
+void hwt_snapshot_extras(hwtally_counters *set, uint64_t now, struct sink sink)
+{
+    hwt_registers_add_times(&set->registers, now, sink);
+    add_accounts(set, sink);
+    add_groups(set, set->tripwire.page != NULL, set->first_core_group, sink);
+    if (sink.edge == EDGE_OPENING || !set->has_hardware)
+        return;
+    for (size_t slot = 0; slot < set->size; slot++) {
+        hwt_sink_add(sink, slot, set->hardware[slot]);
+        set->hardware[slot] = (struct reading){0};
+    }
+}
+
+uint64_t hwt_snapshot_one(hwtally_counters *set, uint32_t slot)
+{
+    uint64_t raw = 0;
+    for (size_t i = 0; i < set->registers.count; i++)
+        if (set->registers.counters[i].slot == slot)
+            raw += hwt_register_count(&set->registers.counters[i]);
+    if (set->registers.count)
+        return raw;
+    hwt_snapshot_core_groups(set, hwt_sink_of_readings(set->hardware, EDGE_CLOSING));
+    raw = set->hardware[slot].raw;
+    memset(set->hardware, 0, set->size * sizeof *set->hardware);
+    return raw;
+}
+
+const char *hwt_set_read_path(hwtally_counters *set)
+{
+    bool fast = set->fast_token == set->opener_token;
+    bool tripwire = fast && set->tripwire.page;
+    bool registers = fast && set->registers.count;
+    const char *ways[] = {
+        tripwire ? "tripwire" : NULL, registers ? SYS_REGISTER_INSTRUCTION : NULL,
+        set->group_count > tripwire + (registers ? set->registers.group_count : 0) ? "read()" : NULL,
+        set->accounts.taps.count ? "getrusage" : NULL};
+    const char *path = NULL;
+    for (size_t i = 0; i < LENGTH(ways); i++)
+        if (ways[i])
+            path = path ? hwt_pool_text(&set->pool, "%s + %s", path, ways[i]) : ways[i];
+    return path ? path : "none";
+}

@@ -1,0 +1,243 @@
+#include "count/tripwire.h"
+
+#include "count/descriptors.h"
+#include "sys/process.h"
+
+/* Setting the period zeroes what is left of it, so the next hit writes a record and then none follows for
+ * this many. */
+#define PERIOD (UINT64_C(1) << 62)
+
+/* Arming is a system call, so it is done only while fast reads have been paying for it. */
+enum { CREDIT_FOR_SLOW_READ = 1, COST_OF_ARMING = 128, MOST_ARMINGS_SAVED = 8 };
+enum { RECORD_BYTES = 16, ID_OFFSET = 8, READ_SLACK_NS = 500 };
+
+struct wire {
+    uint64_t id;
+    int descriptor;
+    bool tripped;
+};
+
+static bool is_clock(const struct perf_event_attr *attr)
+{
+    return attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+}
+
+/* Switches and migrations need none: the page's lock shows them. */
+static bool needs_wire(const struct perf_event_attr *attr)
+{
+    return attr->type != PERF_TYPE_SOFTWARE ||
+           !(is_clock(attr) || attr->config == PERF_COUNT_SW_DUMMY ||
+             attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES || attr->config == PERF_COUNT_SW_CPU_MIGRATIONS);
+}
+
+void hwt_tripwire_prepare(struct perf_event_attr *attr)
+{
+    if (!needs_wire(attr))
+        return;
+    attr->sample_period = PERIOD;
+    attr->sample_type = PERF_SAMPLE_ID;
+}
+
+/* 1 if two faults after arming write exactly one record, 0 if not, or a negative errno if the test was
+ * spoilt. */
+static int test_one_shot(int leader, int faults, perf_page *page)
+{
+    uint64_t id = 0;
+    uint32_t lock_while_off = page->lock;
+    int result = hwt_sys_perf_share_ring(faults, leader, &id);
+    if (result == 0)
+        result = hwt_sys_perf_switch(leader, true);
+    for (int attempt = 0; attempt < 8 && result == 0; attempt++) {
+        uint32_t lock = page->lock;
+        uint64_t head = page->data_head;
+        result = hwt_sys_perf_set_period(faults, PERIOD);
+        if (result == 0)
+            result = hwt_sys_fault_twice();
+        if (result == 0 && page->lock == lock)
+            return lock != lock_while_off && page->data_head == head + RECORD_BYTES &&
+                   hwt_ring_word(page, head + ID_OFFSET) == id;
+    }
+    return result < 0 ? result : -EAGAIN;
+}
+
+static int test_kernel(void)
+{
+    struct perf_event_attr attr = hwt_dummy_attr();
+    attr.disabled = 1;
+    int leader = hwt_sys_perf_open(&attr, CALLING_THREAD, -1);
+    if (leader < 0)
+        return leader;
+    attr.disabled = 0;
+    attr.config = PERF_COUNT_SW_PAGE_FAULTS;
+    hwt_tripwire_prepare(&attr);
+    perf_page *page = NULL;
+    int faults = hwt_sys_perf_open(&attr, CALLING_THREAD, leader);
+    int result = faults < 0 ? faults : hwt_sys_perf_map(leader, true, &page);
+    if (page) {
+        result = test_one_shot(leader, faults, page);
+        hwt_sys_perf_unmap(page, true);
+    }
+    if (faults >= 0)
+        hwt_sys_close(faults);
+    hwt_sys_close(leader);
+    return result;
+}
+
+bool hwt_tripwire_works(void)
+{
+    static int verdict = -1;
+    if (LOAD(verdict) < 0)
+        STORE(verdict, test_kernel());
+    return LOAD(verdict) > 0;
+}
+
+int hwt_tripwire_open(struct tripwire *wire, struct pool *pool, const struct group *group,
+                      struct switch_log *log)
+{
+    int leader = group->counters[0].descriptor;
+    perf_page *page = NULL;
+    wire->wires = POOL_ARRAY(pool, struct wire, group->count);
+    int result = wire->wires ? hwt_sys_perf_map(leader, true, &page) : -ENOMEM;
+    for (size_t i = 1; i < group->count && result == 0; i++) {
+        if (!needs_wire(&group->counters[i].member->attr))
+            continue;
+        struct wire *added = &wire->wires[wire->wire_count++];
+        added->descriptor = group->counters[i].descriptor;
+        result = hwt_sys_perf_share_ring(added->descriptor, leader, &added->id);
+    }
+    if (result < 0) {
+        if (page)
+            hwt_sys_perf_unmap(page, true);
+        return result;
+    }
+
+    for (size_t i = 1; i < group->count; i++) {
+        const struct member *member = group->counters[i].member;
+        wire->kept[member->slot].time_mask = UINT64_MAX;
+        wire->kept[member->slot].raw_mask = is_clock(&member->attr) ? UINT64_MAX : 0;
+    }
+    for (size_t i = 0; log && i < log->taps->count; i++)
+        wire->kept[log->taps->items[i].slot].time_mask = UINT64_MAX;
+    wire->page = page;
+    wire->group = group;
+    wire->log = log;
+    wire->best_read_ns = KEPT_FOR_NS;
+    hwt_tripwire_trip(wire);
+    return 0;
+}
+
+static void trip_all(struct tripwire *wire)
+{
+    for (size_t i = 0; i < wire->wire_count; i++)
+        wire->wires[i].tripped = true;
+    wire->tripped = wire->wire_count;
+}
+
+void hwt_tripwire_trip(struct tripwire *wire)
+{
+    trip_all(wire);
+    wire->credit = wire->wire_count * COST_OF_ARMING * MOST_ARMINGS_SAVED;
+    STORE(wire->expires, 0);
+}
+
+/* Being scheduled in gives every event its full period back, which disarms it. */
+static void note_tripped(struct tripwire *wire)
+{
+    uint32_t lock = wire->page->lock;
+    uint64_t head = LOAD_ACQUIRE(wire->page->data_head);
+    if (lock != wire->lock || head - wire->head > wire->wire_count * RECORD_BYTES)
+        trip_all(wire);
+    for (uint64_t at = wire->head; at < head && wire->tripped < wire->wire_count; at += RECORD_BYTES) {
+        uint64_t id = hwt_ring_word(wire->page, at + ID_OFFSET);
+        struct wire *found = wire->wires;
+        while (found < wire->wires + wire->wire_count && (found->id != id || found->tripped))
+            found++;
+        if (found == wire->wires + wire->wire_count) {
+            trip_all(wire);
+            break;
+        }
+        found->tripped = true;
+        wire->tripped++;
+    }
+    wire->lock = lock;
+    wire->head = head;
+}
+
+/* True if every wire is now armed. */
+static bool arm(struct tripwire *wire)
+{
+    uint64_t most = wire->wire_count * COST_OF_ARMING * MOST_ARMINGS_SAVED;
+    wire->credit = wire->credit < most ? wire->credit + CREDIT_FOR_SLOW_READ : most;
+    if (wire->credit < wire->tripped * COST_OF_ARMING)
+        return false;
+    wire->credit -= wire->tripped * COST_OF_ARMING;
+    for (struct wire *each = wire->wires; wire->tripped > 0; each++) {
+        if (!each->tripped)
+            continue;
+        if (hwt_sys_perf_set_period(each->descriptor, PERIOD) < 0)
+            return false;
+        each->tripped = false;
+        wire->tripped--;
+    }
+    return true;
+}
+
+/* A read that was interrupted says too little about when the kernel looked at its clock. */
+static bool was_prompt(struct tripwire *wire, uint64_t duration)
+{
+    if (duration < wire->best_read_ns)
+        wire->best_read_ns = duration;
+    if (duration <= 2 * wire->best_read_ns + READ_SLACK_NS)
+        return true;
+    /* The CPU may simply have slowed down for good. */
+    wire->best_read_ns += wire->best_read_ns / 16;
+    return false;
+}
+
+/* A clock never steps back behind what was last given out. */
+static uint64_t at_least(uint64_t time, uint64_t given, bool *behind)
+{
+    *behind |= time < given;
+    return time < given ? given : time;
+}
+
+/* False if the kernel's clocks are behind ours, in which case ours must not run on. */
+static bool keep(struct tripwire *wire, const struct group_counts *counts, uint64_t moment)
+{
+    bool behind = false;
+    uint64_t time = at_least(counts->enabled, wire->time_base + wire->latest, &behind) - moment;
+    for (size_t i = 1; i < wire->group->count; i++) {
+        struct kept *kept = &wire->kept[wire->group->counters[i].member->slot];
+        uint64_t raw = counts->raw[i];
+        if (kept->raw_mask)
+            raw = at_least(raw, kept->base.raw + wire->latest, &behind) - moment;
+        kept->base = (struct reading){raw, time, time - (counts->enabled - counts->running)};
+    }
+    if (wire->log) {
+        for (size_t i = 0; i < wire->log->taps->count; i++)
+            wire->kept[wire->log->taps->items[i].slot].base = (struct reading){0};
+        hwt_switch_log_add(
+            wire->log, time,
+            (struct sink){(uint64_t *)wire->kept, sizeof *wire->kept / sizeof(uint64_t), EDGE_CLOSING});
+    }
+    wire->time_base = time;
+    wire->latest = moment;
+    return !behind;
+}
+
+uint64_t hwt_tripwire_refresh(struct tripwire *wire, bool wants_time)
+{
+    if (!wire->page)
+        return hwt_sys_now();
+    /* The page is looked at first, so that whatever happens from here on spoils what is kept. */
+    note_tripped(wire);
+    wire->recent_state = 0;
+    bool armed = arm(wire);
+    uint64_t before = armed ? hwt_sys_now() : 0;
+    struct group_counts counts;
+    bool has_counts = hwt_group_read(wire->group, &counts);
+    uint64_t after = armed || wants_time ? hwt_sys_now() : 0;
+    bool holds = has_counts && keep(wire, &counts, after) && armed && was_prompt(wire, after - before);
+    STORE(wire->expires, holds ? after + KEPT_FOR_NS : 0);
+    return after;
+}

@@ -1,0 +1,85 @@
+/* Reading a thread's own software events and tracepoints without a system call.
+ *
+ * The counts always come from read(), and are kept. The leader's page shows whether they still hold: its
+ * `lock` moves whenever the thread is scheduled in, and every other event is armed to write one record,
+ * moving `data_head`, the next time it happens. While neither has moved only the clocks have, and by exactly
+ * the time that has passed. docs/architecture.md has the whole method. Only the counted thread may use a
+ * tripwire. */
+#ifndef HWT_COUNT_TRIPWIRE_H
+#define HWT_COUNT_TRIPWIRE_H
+
+#include "count/group.h"
+#include "count/switch_log.h"
+#include "sys/clock.h"
+
+/* How long a kept reading is trusted. The kernel's clock and ours drift apart, if only by parts in a million.
+ */
+enum { KEPT_FOR_NS = 100 * 1000 * 1000 };
+
+/* One for every slot of the set; all zero for those that are read another way. */
+struct kept {
+    struct reading base; /* with the time of the read taken off whatever advances with time */
+    uint64_t raw_mask;   /* all ones for a clock */
+    uint64_t time_mask;  /* all ones for a slot of the tripwire */
+};
+
+struct tripwire {
+    uint64_t expires; /* 0 while nothing is kept */
+    perf_page *page;  /* NULL if the set has no tripwire */
+    uint64_t head;
+    uint32_t lock;
+    struct kept *kept;
+    uint64_t latest; /* the moment for which readings were last given */
+    uint64_t credit;
+    uint64_t
+        recent_state; /* the set's state when its recent values were made from what is kept now; else 0 */
+    uint64_t recent_moment;
+
+    const struct group *group;
+    struct switch_log *log;
+    struct wire *wires;
+    size_t wire_count;
+    size_t tripped;
+    uint64_t time_base;
+    uint64_t best_read_ns;
+};
+
+enum { CREDIT_FOR_FAST_READ = 64 };
+
+/* True if this kernel behaves as the method needs, which no manual promises. Tested once in a process. */
+bool hwt_tripwire_works(void);
+/* Makes an attr fit to be armed, if its event needs that. */
+void hwt_tripwire_prepare(struct perf_event_attr *attr);
+/* Takes over a group led by a dummy event. On failure the group can still be read the plain way. */
+int hwt_tripwire_open(struct tripwire *wire, struct pool *pool, const struct group *group,
+                      struct switch_log *log);
+/* Forgets what is kept, and makes the next read arm every event again. */
+void hwt_tripwire_trip(struct tripwire *wire);
+
+uint64_t hwt_tripwire_refresh(struct tripwire *wire, bool wants_time);
+
+/* Gives a moment for hwt_kept_at. It is the present if `wants_time` is set, and may be 0 otherwise. */
+ALWAYS_INLINE uint64_t hwt_tripwire_moment(struct tripwire *wire, bool wants_time)
+{
+    uint64_t expires = LOAD(wire->expires);
+    if (UNLIKELY(!expires))
+        return hwt_tripwire_refresh(wire, wants_time);
+    /* The clock comes first: a switch after it cannot have added to the time, and one before it is seen
+     * below. */
+    uint64_t now = hwt_sys_now();
+    COMPILER_BARRIER();
+    if (UNLIKELY(now >= expires || wire->page->lock != wire->lock || wire->page->data_head != wire->head))
+        return hwt_tripwire_refresh(wire, wants_time);
+    wire->credit += CREDIT_FOR_FAST_READ;
+    wire->latest = now;
+    return now;
+}
+
+ALWAYS_INLINE struct reading hwt_kept_at(const struct kept *kept, uint64_t moment)
+{
+    uint64_t time = moment & kept->time_mask;
+    return (struct reading){kept->base.raw + (moment & kept->raw_mask), kept->base.enabled + time,
+                            kept->base.running + time};
+}
+
+#endif

@@ -1,0 +1,191 @@
+#include "event/builtin.h"
+
+#include "event/resolve.h"
+#include "sys/usage.h"
+
+#include <stdio.h>
+
+#define HARDWARE(config)                                                                                     \
+    {                                                                                                        \
+        KIND_HARDWARE, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##config                                            \
+    }
+#define SOFTWARE(config)                                                                                     \
+    {                                                                                                        \
+        KIND_SOFTWARE, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##config                                            \
+    }
+#define TOOL(item)                                                                                           \
+    {                                                                                                        \
+        KIND_TOOL, PERF_TYPE_MAX, USAGE_##item                                                               \
+    }
+/* Newer than some of the kernel headers that we build with. */
+#define PERF_COUNT_SW_CGROUP_SWITCH_COUNT 11
+
+/* Throughout this file the usual spelling comes first. */
+static const struct named {
+    const char *spellings[2];
+    struct builtin builtin;
+    const char *description;
+} named[] = {
+    {{"cycles", "cpu-cycles"}, HARDWARE(CPU_CYCLES), "CPU cycles, at whatever speed the core ran"},
+    {{"instructions"}, HARDWARE(INSTRUCTIONS), "instructions retired"},
+    {{"cache-references"}, HARDWARE(CACHE_REFERENCES), "cache accesses: last level on x86, L1 data on Arm"},
+    {{"cache-misses"}, HARDWARE(CACHE_MISSES), "cache misses: last level on x86, L1 data on Arm"},
+    {{"branches", "branch-instructions"}, HARDWARE(BRANCH_INSTRUCTIONS), "branch instructions retired"},
+    {{"branch-misses"}, HARDWARE(BRANCH_MISSES), "mispredicted branches"},
+    {{"bus-cycles"}, HARDWARE(BUS_CYCLES), "bus cycles"},
+    {{"stalled-cycles-frontend", "idle-cycles-frontend"},
+     HARDWARE(STALLED_CYCLES_FRONTEND),
+     "cycles spent waiting for instructions"},
+    {{"stalled-cycles-backend", "idle-cycles-backend"},
+     HARDWARE(STALLED_CYCLES_BACKEND),
+     "cycles spent waiting for data or an execution unit"},
+    {{"ref-cycles", "ref-cpu-cycles"}, HARDWARE(REF_CPU_CYCLES), "cycles at the CPU's nominal speed"},
+    {{"cpu-clock"}, SOFTWARE(CPU_CLOCK), "time on a CPU, by the CPU's clock"},
+    {{"task-clock"}, SOFTWARE(TASK_CLOCK), "time on a CPU, user and kernel together"},
+    {{"page-faults", "faults"}, SOFTWARE(PAGE_FAULTS), "page faults"},
+    {{"context-switches", "cs"}, SOFTWARE(CONTEXT_SWITCHES), "times the task left a CPU"},
+    {{"cpu-migrations", "migrations"}, SOFTWARE(CPU_MIGRATIONS), "times the task moved to another CPU"},
+    {{"minor-faults", "page-fault-minor"}, SOFTWARE(PAGE_FAULTS_MIN), "page faults served from memory"},
+    {{"major-faults", "page-fault-major"}, SOFTWARE(PAGE_FAULTS_MAJ), "page faults that waited for storage"},
+    {{"alignment-faults"}, SOFTWARE(ALIGNMENT_FAULTS), "unaligned accesses that the kernel had to mend"},
+    {{"emulation-faults"}, SOFTWARE(EMULATION_FAULTS), "instructions that the kernel had to emulate"},
+    {{"cgroup-switches"}, SOFTWARE(CGROUP_SWITCH_COUNT), "switches to a task of another cgroup"},
+    {{"dummy"}, SOFTWARE(DUMMY), "counts nothing"},
+    {{"duration_time"}, TOOL(WALL_NS), "wall time"},
+    {{"user_time"}, TOOL(USER_NS), "CPU time in user mode, to a scheduler tick"},
+    {{"system_time"}, TOOL(SYSTEM_NS), "CPU time in the kernel, to a scheduler tick"},
+};
+
+/* A cache event's name is CACHE-OPERATIONS, CACHE-OPERATION-access or CACHE-OPERATION-misses. These tables
+ * are in the order of the kernel's numbers. */
+static const struct cache {
+    const char *spellings[3];
+    const char *description;
+} caches[] = {
+    {{"L1-dcache", "l1d", "l1d-cache"}, "level 1 data cache"},
+    {{"L1-icache", "l1i", "l1i-cache"}, "level 1 instruction cache"},
+    {{"LLC", "LL", "llc-cache"}, "last-level cache"},
+    {{"dTLB"}, "data TLB"},
+    {{"iTLB"}, "instruction TLB"},
+    {{"branch", "BPU"}, "branch predictor"},
+    {{"node"}, "local memory"},
+};
+
+static const struct operation {
+    const char *singular[2];
+    const char *plural[2];
+} operations[] = {
+    {{"load", "read"}, {"loads", "reads"}},
+    {{"store", "write"}, {"stores", "writes"}},
+    {{"prefetch", "speculative-read"}, {"prefetches", "speculative-reads"}},
+};
+
+static uint64_t cache_config(size_t cache, size_t operation, bool misses)
+{
+    return cache | operation << 8 | (uint64_t)misses << 16;
+}
+
+static bool parse_cache_operation(const char *text, size_t cache, uint64_t *config)
+{
+    static const char *const outcomes[] = {"-access", "-misses", "-miss"};
+    static const char *const predictions[] = {"predicts", "mispredicts"};
+    int prediction = hwt_word_index(text, predictions, LENGTH(predictions));
+    if (cache == PERF_COUNT_HW_CACHE_BPU && prediction >= 0) {
+        *config = cache_config(cache, PERF_COUNT_HW_CACHE_OP_READ, prediction > 0);
+        return true;
+    }
+    for (size_t i = 0; i < LENGTH(operations); i++) {
+        for (size_t j = 0; j < LENGTH(operations[i].singular); j++) {
+            const char *rest = hwt_after(text, operations[i].singular[j]);
+            int outcome = rest ? hwt_word_index(rest, outcomes, LENGTH(outcomes)) : -1;
+            if (outcome < 0 && !hwt_same_word(text, operations[i].plural[j]))
+                continue;
+            *config = cache_config(cache, i, outcome > 0);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool parse_cache_event(const char *name, uint64_t *config)
+{
+    for (size_t i = 0; i < LENGTH(caches); i++) {
+        for (size_t j = 0; j < LENGTH(caches[i].spellings) && caches[i].spellings[j]; j++) {
+            const char *rest = hwt_after(name, caches[i].spellings[j]);
+            if (rest && *rest == '-' && parse_cache_operation(rest + 1, i, config))
+                return true;
+        }
+    }
+    return false;
+}
+
+static void describe_cache_event(uint64_t config, char *name, char *description, size_t size)
+{
+    const struct cache *cache = &caches[config & 0xff];
+    const struct operation *operation = &operations[config >> 8 & 0xff];
+    bool misses = config >> 16;
+    snprintf(name, size, "%s-%s%s", cache->spellings[0],
+             misses ? operation->singular[0] : operation->plural[0], misses ? "-misses" : "");
+    snprintf(description, size, "%s %s%s", cache->description, operation->plural[0],
+             misses ? " that missed" : "");
+}
+
+static const struct named *find_named(const char *name)
+{
+    for (const struct named *row = named; row < named + LENGTH(named); row++)
+        if (hwt_word_index(name, row->spellings, row->spellings[1] ? 2 : 1) >= 0)
+            return row;
+    return NULL;
+}
+
+bool hwt_find_builtin(const char *name, struct builtin *builtin)
+{
+    char bare[48] = "";
+    size_t length = strcspn(name, ":");
+    if (length >= sizeof bare)
+        return false;
+    memcpy(bare, name, length);
+    const struct named *row = find_named(bare);
+    *builtin = row ? row->builtin : (struct builtin){KIND_CACHE, PERF_TYPE_HW_CACHE, 0};
+    return row || parse_cache_event(bare, &builtin->config);
+}
+
+bool hwt_same_event_name(const char *one, const char *other)
+{
+    struct builtin first;
+    struct builtin second;
+    if (strcmp(one, other) == 0)
+        return true;
+    return strcmp(hwt_builtin_suffix(one), hwt_builtin_suffix(other)) == 0 && hwt_find_builtin(one, &first) &&
+           hwt_find_builtin(other, &second) && hwt_same_builtin(first, second);
+}
+
+int hwt_resolve_builtin(const struct request *request)
+{
+    struct builtin builtin;
+    if (strchr(request->name, ':') || !hwt_find_builtin(request->name, &builtin))
+        return NOT_MINE;
+    struct encoding encoding = {.type = builtin.type, .config = {builtin.config}};
+    const struct named *row = find_named(request->name);
+    if (row)
+        return hwt_add_encoded(request, builtin.kind, encoding, row->description);
+    char name[64];
+    char description[64];
+    describe_cache_event(builtin.config, name, description, sizeof name);
+    return hwt_add_encoded(request, builtin.kind, encoding, hwt_pool_copy(&request->list->pool, description));
+}
+
+void hwt_walk_builtin(const struct visitor *visitor)
+{
+    for (const struct named *row = named; row < named + LENGTH(named); row++)
+        visitor->visit(visitor->context, row->spellings[0], row->builtin.kind, row->description);
+    for (size_t i = 0; i < 2 * LENGTH(operations) * LENGTH(caches); i++) {
+        size_t row = i / LENGTH(caches);
+        char name[64];
+        char description[64];
+        describe_cache_event(
+            cache_config(i % LENGTH(caches), row % LENGTH(operations), row >= LENGTH(operations)), name,
+            description, sizeof name);
+        visitor->visit(visitor->context, name, KIND_CACHE, description);
+    }
+}

@@ -1,0 +1,30 @@
+/* The names that mean the same on every machine: hardware, cache, software and tool events. */
+#ifndef HWT_EVENT_BUILTIN_H
+#define HWT_EVENT_BUILTIN_H
+
+#include "event/event.h"
+
+struct builtin {
+    enum event_kind kind;
+    uint32_t type;
+    uint64_t config;
+};
+
+/* Any spelling, in any letter case. Whatever follows a colon is ignored. */
+bool hwt_find_builtin(const char *name, struct builtin *builtin);
+
+static inline bool hwt_same_builtin(struct builtin one, struct builtin other)
+{
+    return one.kind == other.kind && one.config == other.config;
+}
+
+/* The modifiers at the end of a built-in name, with their colon, or "". */
+static inline const char *hwt_builtin_suffix(const char *name)
+{
+    return name + strcspn(name, ":");
+}
+
+/* True for equal names, and for two spellings of one built-in event with the same modifiers. */
+bool hwt_same_event_name(const char *one, const char *other);
+
+#endif

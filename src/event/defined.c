@@ -1,0 +1,61 @@
+/* Names that the program gave with hwtally_define. They last as long as the process. */
+#include "event/builtin.h"
+#include "event/resolve.h"
+
+#include <stdlib.h>
+
+struct definition {
+    struct definition *next;
+    struct encoding encoding;
+    char name[];
+};
+
+static const char description[] = "defined by the program";
+
+/* Only ever added to at its head, so reading takes no lock. */
+static struct definition *definitions;
+
+static const struct definition *find(const struct definition *head, const char *name)
+{
+    while (head && strcmp(head->name, name) != 0)
+        head = head->next;
+    return head;
+}
+
+int hwtally_define(const char *name, uint32_t type, uint64_t config)
+{
+    struct builtin builtin;
+    if (!name || !hwt_made_of(name, NAME_CHARACTERS) || strlen(name) > EVENT_NAME_MAX_BYTES)
+        return -EINVAL;
+    if (hwt_find_builtin(name, &builtin))
+        return builtin.type == type && builtin.config == config ? 0 : -EEXIST;
+
+    size_t size = strlen(name) + 1;
+    struct definition *definition = malloc(sizeof *definition + size);
+    if (!definition)
+        return -ENOMEM;
+    definition->encoding = (struct encoding){.type = type, .config = {config}};
+    memcpy(definition->name, name, size);
+    definition->next = LOAD_ACQUIRE(definitions);
+    do {
+        const struct definition *earlier = find(definition->next, name);
+        if (earlier) {
+            free(definition);
+            return earlier->encoding.type == type && earlier->encoding.config[0] == config ? 0 : -EEXIST;
+        }
+    } while (!__atomic_compare_exchange_n(&definitions, &definition->next, definition, false,
+                                          __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE));
+    return 0;
+}
+
+int hwt_resolve_defined(const struct request *request)
+{
+    const struct definition *definition = find(LOAD_ACQUIRE(definitions), request->name);
+    return definition ? hwt_add_encoded(request, KIND_RAW, definition->encoding, description) : NOT_MINE;
+}
+
+void hwt_walk_defined(const struct visitor *visitor)
+{
+    for (const struct definition *each = LOAD_ACQUIRE(definitions); each; each = each->next)
+        visitor->visit(visitor->context, each->name, KIND_RAW, description);
+}

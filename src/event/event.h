@@ -1,0 +1,98 @@
+/* Event descriptions, and the parser that makes them from text. */
+#ifndef HWT_EVENT_EVENT_H
+#define HWT_EVENT_EVENT_H
+
+#include "base/error.h"
+#include "base/text.h"
+
+#include <linux/perf_event.h>
+
+enum { EVENT_LIST_MAX_BYTES = 256 * 1024, EVENT_NAME_MAX_BYTES = 1024, EVENT_LIST_MAX_EVENTS = 4096 };
+
+enum event_kind {
+    KIND_HARDWARE,
+    KIND_CACHE,
+    KIND_SOFTWARE,
+    KIND_TRACEPOINT,
+    KIND_BREAKPOINT,
+    KIND_RAW,
+    KIND_PMU,
+    KIND_VENDOR,
+    KIND_TOOL, /* measured without perf; its config is a usage_item */
+    KIND_COUNT
+};
+
+extern const char *const hwt_kind_names[KIND_COUNT];
+
+/* What kept a name that may be real from being encoded on this machine. */
+enum obstacle {
+    OBSTACLE_NONE,
+    OBSTACLE_TRACEFS_UNMOUNTED,
+    OBSTACLE_TRACEFS_UNREADABLE,
+    OBSTACLE_NO_SUCH_TRACEPOINT,
+    OBSTACLE_NO_SUCH_PMU,
+    OBSTACLE_OTHER_CPU,
+    OBSTACLE_NO_LIBPFM,
+    OBSTACLE_GAUGE
+};
+
+struct pmu {
+    const char *name;
+    uint32_t type;
+    bool core; /* its counters are a CPU's own, shared by rotation */
+    bool whole_machine;
+    const char *cpus; /* where a core PMU exists or a whole-machine one is opened; NULL for everywhere */
+};
+
+struct encoding {
+    uint32_t type;
+    uint32_t breakpoint_type;
+    uint64_t config[3];
+    const struct pmu *pmu; /* NULL unless one was named */
+    bool needs_slots;      /* a topdown metric, which counts only in a group led by `slots` */
+};
+
+struct event {
+    const char *name;
+    const char *description;
+    const char *unit;
+    double scale;
+    enum event_kind kind;
+    enum obstacle obstacle;
+    unsigned modifiers;
+    unsigned group;         /* events in one pair of braces share a nonzero number */
+    struct encoding *parts; /* one for each PMU that the name covers; their counts add up */
+    size_t part_count;
+};
+
+/* A zeroed list is empty. It also keeps what was learnt about the machine while parsing. */
+struct event_list {
+    struct pool pool;
+    struct event *events;
+    size_t count;
+
+    struct pmu *pmus;
+    size_t pmu_count;
+    bool pmus_known;
+    const char *tracefs;
+    enum obstacle tracefs_obstacle;
+    bool tracefs_known;
+};
+
+/* Fills a zeroed list from `text`, where NULL means "@default". The caller frees the pool, also on failure.
+ */
+int hwt_parse_events(struct event_list *list, const char *text, hwtally_error *error);
+
+/* The type, configs and modifier bits of one part of an event. */
+void hwt_event_attr(const struct event *event, const struct encoding *part, struct perf_event_attr *attr);
+
+/* Called for each name that a source of events knows. */
+struct visitor {
+    void (*visit)(void *context, const char *name, enum event_kind kind, const char *description);
+    void *context;
+};
+
+/* Every event that has a name on this machine. */
+void hwt_walk_events(struct event_list *list, const struct visitor *visitor);
+
+#endif

@@ -1,0 +1,18 @@
+/* Takes the place of vendor.c in the core-only build, which must not need the dynamic loader. */
+#include "event/resolve.h"
+
+bool hwt_vendor_names_available(void)
+{
+    return false;
+}
+
+int hwt_resolve_vendor(const struct request *request)
+{
+    (void)request;
+    return NOT_MINE;
+}
+
+void hwt_walk_vendor(const struct visitor *visitor)
+{
+    (void)visitor;
+}

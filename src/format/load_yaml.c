@@ -1,0 +1,133 @@
+/* YAML as the same tree that JSON parses to. */
+#include "format/load.h"
+
+#include <yaml.h>
+
+struct builder {
+    json_object *open[DEEPEST_NESTING]; /* the containers that have not ended; the first owns the rest */
+    size_t depth;
+    char *key; /* waiting for its value */
+    json_object *root;
+    bool bracketed; /* the root is in braces, so that its end shows without a closing "..." */
+};
+
+static int scalar_from(const yaml_event_t *event, json_object **value)
+{
+    const char *text = (const char *)event->data.scalar.value;
+    bool plain = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+    uint64_t whole = 0;
+    double real = 0;
+    if (plain && (!*text || strcmp(text, "~") == 0 || hwt_same_word(text, "null")))
+        return 0;
+    if (plain && hwt_parse_integer(text, &whole))
+        *value = json_object_new_uint64(whole);
+    else if (plain && hwt_parse_real(text, &real))
+        *value = json_object_new_double(real);
+    else
+        *value = json_object_new_string_len(text, (int)event->data.scalar.length);
+    return *value ? 0 : -ENOMEM;
+}
+
+static int attach(struct builder *builder, json_object *value)
+{
+    json_object *parent = builder->depth ? builder->open[builder->depth - 1] : NULL;
+    int result = 0;
+    if (!parent)
+        builder->root = value;
+    else if (json_object_is_type(parent, json_type_array))
+        result = json_object_array_add(parent, value) == 0 ? 0 : -ENOMEM;
+    else if (!builder->key)
+        result = -EINVAL;
+    else
+        result = json_object_object_add(parent, builder->key, value) == 0 ? 0 : -ENOMEM;
+    if (result < 0)
+        json_object_put(value);
+    free(builder->key);
+    builder->key = NULL;
+    return result;
+}
+
+static int add_scalar(struct builder *builder, const yaml_event_t *event)
+{
+    if (builder->depth && !builder->key &&
+        json_object_is_type(builder->open[builder->depth - 1], json_type_object)) {
+        builder->key = strdup((const char *)event->data.scalar.value);
+        return builder->key ? 0 : -ENOMEM;
+    }
+    json_object *value = NULL;
+    int result = scalar_from(event, &value);
+    return result < 0 ? result : attach(builder, value);
+}
+
+static int open_container(struct builder *builder, const yaml_event_t *event)
+{
+    if (builder->depth == DEEPEST_NESTING)
+        return -EINVAL;
+    bool mapping = event->type == YAML_MAPPING_START_EVENT;
+    if (builder->depth == 0)
+        builder->bracketed = mapping && event->data.mapping_start.style == YAML_FLOW_MAPPING_STYLE;
+    json_object *container = mapping ? json_object_new_object() : json_object_new_array();
+    int result = container ? attach(builder, container) : -ENOMEM;
+    if (result == 0)
+        builder->open[builder->depth++] = container;
+    return result;
+}
+
+static int build(struct builder *builder, const yaml_event_t *event, hwtally_error *error)
+{
+    int result = 0;
+    if (event->type == YAML_SCALAR_EVENT)
+        result = add_scalar(builder, event);
+    else if (event->type == YAML_MAPPING_START_EVENT || event->type == YAML_SEQUENCE_START_EVENT)
+        result = open_container(builder, event);
+    else if (event->type == YAML_MAPPING_END_EVENT || event->type == YAML_SEQUENCE_END_EVENT)
+        builder->depth--;
+    else if (event->type == YAML_ALIAS_EVENT)
+        result = -EINVAL;
+    if (result == -ENOMEM)
+        return OUT_OF_MEMORY(error);
+    return result < 0
+               ? FAIL(error, EINVAL, "it is not a hwtally result: see line %zu", event->start_mark.line + 1)
+               : 0;
+}
+
+static int end_document(struct builder *builder, const yaml_event_t *event, tree_taker *take, void *context,
+                        hwtally_error *error)
+{
+    json_object *format = json_object_object_get(builder->root, "format");
+    bool ours = json_object_is_type(format, json_type_string) &&
+                strcmp(json_object_get_string(format), FORMAT_NAME) == 0;
+    int result = ours && event->data.document_end.implicit && !builder->bracketed
+                     ? FAIL(error, EINVAL, "it is truncated: a YAML result ends with a line of three dots")
+                     : take(builder->root, context, error);
+    json_object_put(builder->root);
+    builder->root = NULL;
+    return result;
+}
+
+int hwt_parse_yaml(const char *bytes, size_t length, tree_taker *take, void *context, hwtally_error *error)
+{
+    yaml_parser_t parser;
+    if (!yaml_parser_initialize(&parser))
+        return OUT_OF_MEMORY(error);
+    yaml_parser_set_input_string(&parser, (const unsigned char *)bytes, length);
+    struct builder builder = {0};
+    int result = 0;
+    for (bool ended = false; !ended && result == 0;) {
+        yaml_event_t event;
+        if (!yaml_parser_parse(&parser, &event)) {
+            result = FAIL(error, EINVAL,
+                          "it is truncated, or is not a hwtally result in JSON or YAML: %s on line %zu",
+                          parser.problem ? parser.problem : "out of memory", parser.problem_mark.line + 1);
+            break;
+        }
+        ended = event.type == YAML_STREAM_END_EVENT;
+        result = event.type == YAML_DOCUMENT_END_EVENT ? end_document(&builder, &event, take, context, error)
+                                                       : build(&builder, &event, error);
+        yaml_event_delete(&event);
+    }
+    free(builder.key);
+    json_object_put(builder.root);
+    yaml_parser_delete(&parser);
+    return result;
+}

@@ -1,0 +1,32 @@
+/* Where a report goes, and in which format. */
+#ifndef HWT_FORMAT_OUTPUT_H
+#define HWT_FORMAT_OUTPUT_H
+
+#include "format/view.h"
+
+#define FORMAT_NAMES "table, json, yaml, csv, markdown or html"
+
+struct output {
+    const char *path; /* NULL or "-" for the stream */
+    writer *write;    /* NULL to go by the path's ending, and else to write a table */
+    FILE *stream;
+};
+
+static inline bool hwt_output_is_file(const struct output *output)
+{
+    return output->path && strcmp(output->path, "-") != 0;
+}
+
+/* Replaces %p by the pid, %h by the host, %r by the MPI or Slurm rank, and %% by %. */
+const char *hwt_expand_path(struct pool *pool, const char *pattern);
+
+int hwt_choose_format(const char *name, writer **write, hwtally_error *error);
+writer *hwt_output_writer(const struct output *output);
+/* Call it before measuring, so that a bad path does not cost a long run. */
+int hwt_output_check(const struct output *output, hwtally_error *error);
+int hwt_output_write(const struct output *output, const struct view *view, hwtally_error *error);
+/* For results that cannot be had again: a failure is reported on stderr, followed by the results as a table.
+ */
+int hwt_output_deliver(const struct output *output, const struct view *view);
+
+#endif

@@ -1,0 +1,28 @@
+/* hwtally_print, which needs nothing beyond libc. */
+#include "format/result_view.h"
+
+int hwt_print_set(hwtally_counters *set, FILE *stream, writer *write,
+                  struct view (*view_of)(const struct document *))
+{
+    struct document document;
+    hwt_document_begin(&document);
+    struct result result = hwt_result_named(&document.pool, RESULT_SESSION, "counters");
+    int outcome = hwt_result_read(&document.pool, &result, set);
+    hwt_document_add(&document, &result);
+    struct view view = view_of(&document);
+    if (outcome == 0)
+        outcome =
+            document.pool.failed ? -ENOMEM : hwt_write_to_stream(write, &view, stream ? stream : stderr);
+    hwt_pool_free(&document.pool);
+    return outcome;
+}
+
+static struct view view_for_people(const struct document *document)
+{
+    return (struct view){.subject = document, .lay_out = hwt_lay_out_results};
+}
+
+int hwtally_print(hwtally_counters *counters, FILE *stream)
+{
+    return hwt_print_set(counters, stream, hwt_write_table, view_for_people);
+}

@@ -1,0 +1,136 @@
+/* The result document as a tree. docs/hwtally.schema.json describes it, and load.c reads it back. */
+#include "format/result_view.h"
+#include "format/tree.h"
+#include "result/metrics.h"
+
+#include <math.h>
+
+/* What an event and a duration have in common besides their value. */
+static void put_distribution(struct tree *tree, json_object *object, const struct figure *figure)
+{
+    if (figure->has_interval)
+        hwt_put_numbers(tree, object, "interval", (const double[]){figure->low, figure->high}, 2);
+    if (figure->samples.count)
+        hwt_put_numbers(tree, object, "samples", figure->samples.items, figure->samples.count);
+    if (figure->spread.workers < 2)
+        return;
+    json_object *spread = hwt_put_object(tree, object, "spread");
+    hwt_put_number(tree, spread, "workers", figure->spread.workers);
+    hwt_put_number(tree, spread, "sum", figure->spread.sum);
+    hwt_put_number(tree, spread, "min", figure->spread.min);
+    hwt_put_number(tree, spread, "max", figure->spread.max);
+    hwt_put_number(tree, spread, "imbalance", hwt_imbalance(&figure->spread));
+    hwt_put_text(tree, spread, "min_worker", figure->spread.min_worker);
+    hwt_put_text(tree, spread, "max_worker", figure->spread.max_worker);
+}
+
+static void put_event(struct tree *tree, json_object *object, const struct result *result,
+                      const struct figure *figure)
+{
+    hwt_put_text(tree, object, "name", figure->name);
+    hwt_put_number(tree, object, "value", hwt_has_value(figure) ? figure->value : NAN);
+    if (hwt_has_value(figure) && figure->has_self)
+        hwt_put_number(tree, object, "self", figure->self);
+    hwt_put_text(tree, object, "unit", figure->unit);
+    hwt_put_text(tree, object, "status", hwt_status_names[figure->status]);
+    hwt_put_text(tree, object, "reason", figure->reason);
+    if (!hwt_has_value(figure))
+        return;
+    hwt_put_number(tree, object, "coverage", round(figure->coverage * 1e6) / 1e6);
+    hwt_put_text(tree, object, "mode", hwt_mode_names[figure->mode]);
+    hwt_put_text(tree, object, "source", hwt_source_names[figure->source]);
+    double rate = 0;
+    if (hwt_per_second(result, figure, &rate))
+        hwt_put_number(tree, object, "per_second", rate);
+    put_distribution(tree, object, figure);
+}
+
+static void put_metrics(struct tree *tree, json_object *array, const struct result *result)
+{
+    struct metrics metrics;
+    hwt_metrics_of(result, &metrics);
+    for (const struct metric *metric = metrics.items; metric < metrics.items + metrics.count; metric++) {
+        json_object *object = hwt_put_object(tree, array, NULL);
+        hwt_put_text(tree, object, "name", metric->name);
+        hwt_put_number(tree, object, "value", metric->value);
+        hwt_put_text(tree, object, "unit", metric->unit);
+        hwt_put_text(tree, object, "status", hwt_status_names[metric->status]);
+    }
+}
+
+void hwt_put_identity(struct tree *tree, json_object *object, const struct result *result)
+{
+    hwt_put_text(tree, object, "kind", hwt_result_kind_names[result->kind]);
+    hwt_put_text(tree, object, "name", hwt_result_name(result));
+    json_object *path = hwt_put_array(tree, object, "path");
+    for (size_t i = 0; i < result->depth; i++)
+        hwt_put_text(tree, path, NULL, result->path[i]);
+}
+
+static void put_if_set(struct tree *tree, json_object *object, const char *key, double number)
+{
+    if (number > 0)
+        hwt_put_number(tree, object, key, number);
+}
+
+static void put_result(struct tree *tree, json_object *object, const struct result *result)
+{
+    hwt_put_identity(tree, object, result);
+    hwt_put_text(tree, object, "worker", result->worker.name);
+    put_if_set(tree, object, "pid", result->worker.pid);
+    put_if_set(tree, object, "tid", result->worker.tid);
+    hwt_put_number(tree, object, "machine", result->machine);
+    hwt_put_number(tree, object, "calls", result->calls);
+    if (result->has_exit_status)
+        hwt_put_number(tree, object, "exit_status", result->exit_status);
+    hwt_put_text(tree, object, "warning", result->warning);
+    put_if_set(tree, object, "items", result->items);
+    put_if_set(tree, object, "bytes", result->bytes);
+    hwt_put_number(tree, object, "duration_ns",
+                   hwt_has_value(&result->duration) ? result->duration.value : NAN);
+    if (result->duration.status == HWTALLY_PARTIAL)
+        hwt_put_text(tree, object, "duration_partial", result->duration.reason);
+    if (result->duration.has_self)
+        hwt_put_number(tree, object, "self_ns", result->duration.self);
+    put_distribution(tree, object, &result->duration);
+    json_object *events = hwt_put_array(tree, object, "events");
+    for (size_t i = 0; i < result->figure_count; i++)
+        put_event(tree, hwt_put_object(tree, events, NULL), result, &result->figures[i]);
+    put_metrics(tree, hwt_put_array(tree, object, "metrics"), result);
+}
+
+static void put_item(const void *subject, size_t index, struct tree *tree, json_object *object)
+{
+    const struct result *result = &((const struct document *)subject)->results[index];
+    put_result(tree, object, result);
+    json_object *workers = hwt_put_array(tree, object, "workers");
+    for (size_t i = 0; i < result->worker_count; i++)
+        put_result(tree, hwt_put_object(tree, workers, NULL), &result->workers[i]);
+}
+
+static void put_head(const void *subject, struct tree *tree, json_object *object)
+{
+    const struct document *document = subject;
+    hwt_put_format(tree, object, FORMAT_NAME);
+    put_if_set(tree, object, "time_ns", (double)document->time_ns);
+    put_if_set(tree, object, "marker_cost_ns", document->marker_ns);
+    json_object *machines = hwt_put_array(tree, object, "machines");
+    for (size_t i = 0; i < document->machine_count; i++)
+        hwt_put_machine(tree, hwt_put_object(tree, machines, NULL), &document->machines[i]);
+    json_object *notes = document->note_count ? hwt_put_array(tree, object, "notes") : NULL;
+    for (size_t i = 0; i < document->note_count; i++)
+        hwt_put_text(tree, notes, NULL, document->notes[i]);
+}
+
+struct view hwt_result_view(const struct document *document)
+{
+    return (struct view){.subject = document,
+                         .lay_out = hwt_lay_out_results,
+                         .has_charts = true,
+                         .head = put_head,
+                         .list_key = "results",
+                         .item_count = document->result_count,
+                         .item = put_item,
+                         .on_one_line = document->time_ns != 0,
+                         .rows = hwt_result_rows};
+}

@@ -1,0 +1,24 @@
+/* The result document as a view. */
+#ifndef HWT_FORMAT_RESULT_VIEW_H
+#define HWT_FORMAT_RESULT_VIEW_H
+
+#include "format/view.h"
+#include "result/document.h"
+
+struct view hwt_result_view(const struct document *document);
+
+/* The parts of that view. The first needs nothing beyond libc. */
+void hwt_lay_out_results(const void *document, struct page *page);
+void hwt_result_rows(const void *document, struct pool *pool, FILE *stream);
+void hwt_put_identity(struct tree *tree, struct json_object *object, const struct result *result);
+
+/* Reads a set into a document of its own, and writes the view that `view_of` makes of it. */
+int hwt_print_set(hwtally_counters *set, FILE *stream, writer *write,
+                  struct view (*view_of)(const struct document *));
+
+/* A value as a table shows it: "~" marks an estimate, ">=" a lower bound, and "-" stands for none. */
+const char *hwt_figure_text(struct pool *pool, const struct figure *figure);
+/* Adds one note for each cause of missing or partial values, and the document's own notes. */
+void hwt_lay_out_notes(const struct document *document, struct page *page);
+
+#endif

@@ -1,0 +1,47 @@
+/* Something that can be written in any format: a result document, a comparison, or a listing. */
+#ifndef HWT_FORMAT_VIEW_H
+#define HWT_FORMAT_VIEW_H
+
+#include "base/error.h"
+#include "format/page.h"
+
+struct tree;
+struct json_object;
+
+struct view {
+    const void *subject;
+
+    /* For people. */
+    void (*lay_out)(const void *subject, struct page *page);
+    bool has_charts;
+
+    /* For programs: an object's first keys, and last a list that is built and written one item at a time. */
+    void (*head)(const void *subject, struct tree *tree, struct json_object *object);
+    const char *list_key;
+    size_t item_count;
+    void (*item)(const void *subject, size_t index, struct tree *tree, struct json_object *object);
+    bool on_one_line;
+
+    /* For spreadsheets. If it is NULL, the page's first grid serves. */
+    void (*rows)(const void *subject, struct pool *pool, FILE *stream);
+};
+
+/* A writer gives 0 or -ENOMEM, and leaves errors of the stream to its caller. */
+typedef int writer(const struct view *view, FILE *stream, bool colour);
+
+writer hwt_write_table;
+writer hwt_write_json;
+writer hwt_write_yaml;
+writer hwt_write_csv;
+writer hwt_write_markdown;
+writer hwt_write_html;
+
+/* Lays the view out and hands the page to `draw`. */
+int hwt_draw_page(const struct view *view, FILE *stream, void (*draw)(struct page *, FILE *, const void *),
+                  const void *context);
+
+/* Both write in the C locale, whatever the host's is, and give 0 or a negative errno. */
+int hwt_write_to_stream(writer *write, const struct view *view, FILE *stream);
+int hwt_write_to_file(writer *write, const struct view *view, const char *path);
+
+#endif

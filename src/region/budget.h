@@ -1,0 +1,12 @@
+/* A total and its regions count the same threads at once, so each needs hardware counters of its own. With
+ * the default events they share them out rather than take turns: branches go first, then cycles and
+ * instructions. */
+#ifndef HWT_REGION_BUDGET_H
+#define HWT_REGION_BUDGET_H
+
+/* The lists are static strings. */
+void hwt_budget_split(const char **total_events, const char **region_events);
+/* The fullest default list that fits beside two others, either of which may be NULL. */
+const char *hwt_budget_remainder(const char *held, const char *also_held);
+
+#endif

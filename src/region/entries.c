@@ -1,0 +1,103 @@
+/* A thread's index of its entries, and its stack of frames. Both grow only when a name is first used. */
+#include "region/thread.h"
+
+#include <stdlib.h>
+
+enum { FIRST_INDEX_SIZE = 64, FIRST_FRAMES = 8 };
+
+static void insert(struct index_slot *index, size_t mask, struct index_slot slot)
+{
+    size_t at = slot.hash;
+    while (index[at & mask].entry)
+        at++;
+    index[at & mask] = slot;
+}
+
+/* Not calloc, whose fresh pages would fault later, in the middle of a measurement. */
+static void *touched_zeros(size_t size)
+{
+    void *memory = malloc(size);
+    if (memory)
+        explicit_bzero(memory, size);
+    return memory;
+}
+
+/* At most a quarter full, so that nearly every search ends at its first slot. */
+static bool make_room_in_index(struct region_thread *thread, size_t entries)
+{
+    size_t old_size = thread->index ? thread->index_mask + 1 : 0;
+    size_t size = old_size ? old_size : FIRST_INDEX_SIZE;
+    while (size < 4 * entries)
+        size *= 2;
+    if (size == old_size)
+        return true;
+    struct index_slot *index = touched_zeros(size * sizeof *index);
+    if (!index)
+        return false;
+    for (size_t i = 0; i < old_size; i++)
+        if (thread->index[i].entry)
+            insert(index, size - 1, thread->index[i]);
+    free(thread->index);
+    thread->index = index;
+    thread->index_mask = size - 1;
+    return true;
+}
+
+static bool make_room_for_frames(struct region_thread *thread, size_t depth)
+{
+    static struct ledger_entry root;
+    size_t capacity = thread->frame_capacity ? thread->frame_capacity : FIRST_FRAMES;
+    while (capacity <= depth)
+        capacity *= 2;
+    if (capacity == thread->frame_capacity)
+        return true;
+    char *frames = touched_zeros(capacity * thread->frame_size);
+    if (!frames)
+        return false;
+    if (thread->frames)
+        memcpy(frames, thread->frames, thread->frame_capacity * thread->frame_size);
+    free(thread->frames);
+    ((struct frame *)(void *)frames)->entry = &root;
+    thread->frames = frames;
+    thread->frame_capacity = capacity;
+    thread->top = (struct frame *)(void *)(frames + thread->depth * thread->frame_size);
+    return true;
+}
+
+struct ledger_entry *hwt_region_add_entry(struct region_thread *thread, const char *name, uint64_t hash)
+{
+    size_t entries = thread->last_entry ? thread->last_entry->number + 1 : 1;
+    if (thread->depth >= REGION_MAX_DEPTH || entries > REGIONS_PER_THREAD ||
+        strlen(name) > REGION_NAME_MAX_BYTES || !make_room_in_index(thread, entries) ||
+        !make_room_for_frames(thread, thread->depth + 1))
+        return NULL;
+    struct ledger_entry *entry = hwt_ledger_add_entry(thread->ledger, thread->sheet, thread->last_entry,
+                                                      thread->top->entry->number, name);
+    if (!entry)
+        return NULL;
+    thread->last_entry = entry;
+    insert(thread->index, thread->index_mask, (struct index_slot){hash, entry});
+    return entry;
+}
+
+bool hwt_region_use_sheet(struct region_thread *thread, struct ledger *ledger, struct sheet *sheet)
+{
+    thread->ledger = ledger;
+    thread->sheet = sheet;
+    thread->last_entry = NULL;
+    free(thread->index);
+    thread->index = NULL;
+    /* Any entry may be the deepest, so a sheet that has some gets the most frames that they could need. */
+    bool ready = make_room_in_index(thread, 1) &&
+                 make_room_for_frames(thread, sheet->first_entry ? REGION_MAX_DEPTH : 1);
+    struct ledger_entry *entry = hwt_ledger_at(ledger, sheet->first_entry, sizeof *entry);
+    for (; entry && ready; entry = hwt_ledger_at(ledger, entry->next, sizeof *entry)) {
+        uint64_t hash =
+            hwt_region_hash(hwt_entry_name(entry, sheet->event_count), entry->name_length, entry->parent);
+        ready = make_room_in_index(thread, entry->number);
+        if (ready)
+            insert(thread->index, thread->index_mask, (struct index_slot){hash, entry});
+        thread->last_entry = entry;
+    }
+    return ready;
+}

@@ -1,0 +1,159 @@
+#include "region/ledger.h"
+
+#include "sys/process.h"
+
+/* The last byte is the layout's version: a program with another one keeps a ledger of its own. */
+#define LEDGER_MAGIC UINT64_C(0x687774616c6c7901)
+
+/* Whole cache lines, so that no two workers write to the same one. */
+enum { GRAIN = 64 };
+_Static_assert(sizeof(struct ledger_head) <= GRAIN, "the head is the first grain");
+
+int hwt_ledger_create(struct ledger *ledger, char path[64])
+{
+    ledger->guest = false;
+    int result = path ? hwt_sys_map_named(LEDGER_SIZE, &ledger->mapping, path)
+                      : hwt_sys_map_shared(LEDGER_SIZE, &ledger->mapping);
+    if (result == 0)
+        *hwt_ledger_head(ledger) = (struct ledger_head){.magic = LEDGER_MAGIC, .used = GRAIN};
+    return result;
+}
+
+int hwt_ledger_join(struct ledger *ledger, const char *path)
+{
+    int result = hwt_sys_map_existing(path, &ledger->mapping);
+    ledger->guest = true;
+    if (result < 0 || (ledger->mapping.size <= LEDGER_SIZE && hwt_ledger_head(ledger)->magic == LEDGER_MAGIC))
+        return result;
+    hwt_sys_unmap(&ledger->mapping);
+    return -EINVAL;
+}
+
+static ledger_offset reserve(struct ledger *ledger, size_t size)
+{
+    size = (size + GRAIN - 1) / GRAIN * GRAIN;
+    uint64_t offset = FETCH_ADD(hwt_ledger_head(ledger)->used, size);
+    return offset + size <= ledger->mapping.size ? (ledger_offset)offset : 0;
+}
+
+void *hwt_ledger_at(const struct ledger *ledger, ledger_offset offset, size_t size)
+{
+    return offset && offset % GRAIN == 0 && offset + size <= ledger->mapping.size
+               ? ledger->mapping.bytes + offset
+               : NULL;
+}
+
+const char *hwt_ledger_text(const struct ledger *ledger, ledger_offset offset)
+{
+    const char *text = hwt_ledger_at(ledger, offset, 1);
+    return text && memchr(text, '\0', ledger->mapping.size - offset) ? text : NULL;
+}
+
+ledger_offset hwt_ledger_add_text(struct ledger *ledger, const char *text)
+{
+    size_t size = text ? strlen(text) + 1 : 0;
+    ledger_offset offset = size ? reserve(ledger, size) : 0;
+    if (offset)
+        memcpy(ledger->mapping.bytes + offset, text, size);
+    return offset;
+}
+
+static bool holds_text(const struct ledger *ledger, ledger_offset offset, const char *text)
+{
+    const char *held = hwt_ledger_text(ledger, offset);
+    return held && text ? strcmp(held, text) == 0 : held == text;
+}
+
+/* Most sheets have the strings of the one before them. False if there is no room. */
+static bool reuse_or_add(struct ledger *ledger, ledger_offset *offset, const char *text)
+{
+    if (!holds_text(ledger, *offset, text))
+        *offset = hwt_ledger_add_text(ledger, text);
+    return *offset || !text;
+}
+
+static bool write_labels(struct ledger *ledger, struct sheet *sheet, const hwtally_counters *set, size_t size)
+{
+    const struct sheet *model =
+        hwt_ledger_at(ledger, LOAD_ACQUIRE(hwt_ledger_head(ledger)->newest_sheet), size);
+    for (size_t slot = 0; slot < set->size; slot++) {
+        struct figure labels = hwt_labels_of_slot(set, slot);
+        const struct scaling *scaling = &set->outcomes[slot].scaling;
+        struct ledger_label *label = &sheet->labels[slot];
+        *label = (struct ledger_label){.scaling = {scaling->scale, LOAD(scaling->flags), scaling->shortfall},
+                                       .mode = (uint16_t)labels.mode,
+                                       .source = (uint16_t)labels.source};
+        if (model && slot < model->event_count) {
+            label->name = model->labels[slot].name;
+            label->unit = model->labels[slot].unit;
+            label->reason = model->labels[slot].reason;
+        }
+        if (!reuse_or_add(ledger, &label->name, labels.name) ||
+            !reuse_or_add(ledger, &label->unit, labels.unit) ||
+            !reuse_or_add(ledger, &label->reason, labels.reason))
+            return false;
+    }
+    return true;
+}
+
+struct sheet *hwt_ledger_add_sheet(struct ledger *ledger, enum result_kind kind, const hwtally_counters *set)
+{
+    size_t size = sizeof(struct sheet) + set->size * sizeof(struct ledger_label);
+    ledger_offset offset = reserve(ledger, size);
+    struct sheet *sheet = hwt_ledger_at(ledger, offset, size);
+    if (!sheet || !write_labels(ledger, sheet, set, size))
+        return NULL;
+    sheet->kind = kind;
+    sheet->event_count = (uint32_t)set->size;
+    sheet->pid = hwt_sys_process_id();
+    sheet->tid = hwt_sys_thread_id();
+    sheet->threads = 1;
+    hwt_sys_thread_name(sheet->thread_name);
+    struct ledger_head *head = hwt_ledger_head(ledger);
+    sheet->previous = LOAD(head->newest_sheet);
+    while (!__atomic_compare_exchange_n(&head->newest_sheet, &sheet->previous, offset, false,
+                                        __ATOMIC_ACQ_REL, __ATOMIC_RELAXED))
+        continue;
+    return sheet;
+}
+
+struct ledger_entry *hwt_ledger_add_entry(struct ledger *ledger, struct sheet *sheet,
+                                          struct ledger_entry *last, uint32_t parent, const char *name)
+{
+    size_t length = strlen(name);
+    size_t size = sizeof(struct ledger_entry) + sheet->event_count * sizeof(struct reading) + length + 1;
+    ledger_offset offset = reserve(ledger, size);
+    struct ledger_entry *entry = hwt_ledger_at(ledger, offset, size);
+    if (!entry)
+        return NULL;
+    /* It is zero already, but its pages must be faulted in now and not while it is being measured. */
+    memset(entry, 0, size);
+    entry->number = last ? last->number + 1 : 1;
+    entry->parent = parent;
+    entry->name_length = (uint32_t)length;
+    memcpy(entry->totals + sheet->event_count, name, length + 1);
+    STORE_RELEASE(*(last ? &last->next : &sheet->first_entry), offset);
+    return entry;
+}
+
+bool hwt_sheet_fits(const struct ledger *ledger, const struct sheet *sheet, const hwtally_counters *set)
+{
+    if (sheet->event_count != set->size || LOAD(sheet->reported))
+        return false;
+    for (size_t slot = 0; slot < set->size; slot++) {
+        struct figure labels = hwt_labels_of_slot(set, slot);
+        const struct ledger_label *label = &sheet->labels[slot];
+        if (label->mode != labels.mode || label->source != labels.source ||
+            !holds_text(ledger, label->name, labels.name) ||
+            !holds_text(ledger, label->reason, labels.reason))
+            return false;
+    }
+    return true;
+}
+
+void hwt_sheet_note_failures(struct sheet *sheet, const hwtally_counters *set)
+{
+    for (size_t slot = 0; slot < set->size; slot++)
+        STORE(sheet->labels[slot].scaling.flags,
+              sheet->labels[slot].scaling.flags | LOAD(set->outcomes[slot].scaling.flags));
+}

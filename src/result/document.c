@@ -1,0 +1,142 @@
+#include "result/document.h"
+
+#include "event/builtin.h"
+
+const char *const hwt_result_kind_names[] = {"command", "session", "region", "benchmark"};
+
+void hwt_document_begin(struct document *document)
+{
+    *document = (struct document){0};
+    struct machine *machine = POOL_APPEND(&document->pool, document->machines, document->machine_count);
+    if (machine)
+        *machine = hwt_sys_machine(&document->pool);
+}
+
+void hwt_document_add(struct document *document, const struct result *result)
+{
+    struct result *added = POOL_APPEND(&document->pool, document->results, document->result_count);
+    if (added)
+        *added = *result;
+}
+
+void hwt_document_note(struct document *document, const char *note)
+{
+    enum { MOST_NOTES = 100 };
+    for (size_t i = 0; i < document->note_count; i++)
+        if (i == MOST_NOTES || strcmp(document->notes[i], note) == 0)
+            return;
+    if (document->note_count == MOST_NOTES)
+        note = "further notes are left out";
+    const char **added = POOL_APPEND(&document->pool, document->notes, document->note_count);
+    if (added)
+        *added = hwt_pool_copy(&document->pool, note);
+}
+
+struct result hwt_result_named(struct pool *pool, enum result_kind kind, const char *name)
+{
+    static const char *nameless[] = {""};
+    const char **path = POOL_ARRAY(pool, const char *, 1);
+    if (path)
+        path[0] = name;
+    return (struct result){.kind = kind,
+                           .path = path ? path : nameless,
+                           .depth = 1,
+                           .duration = {.name = DURATION_NAME, .unit = "ns"}};
+}
+
+struct figure hwt_duration_of(uint64_t nanoseconds)
+{
+    return (struct figure){
+        .name = DURATION_NAME, .unit = "ns", .status = HWTALLY_COUNTED, .coverage = 1, .value = nanoseconds};
+}
+
+struct figure hwt_figure_of(const struct figure *labels, const struct scaling *scaling,
+                            const hwtally_value *value)
+{
+    struct figure figure = *labels;
+    figure.status = value->status;
+    figure.reason = hwt_value_reason(scaling, value, labels->reason);
+    figure.coverage = value->coverage;
+    figure.running_ns = value->running_ns;
+    figure.idle = value->status == HWTALLY_NOT_COUNTED && value->enabled_ns == 0 &&
+                  !(LOAD(scaling->flags) & SCALING_LOST);
+    if (hwt_has_value(&figure))
+        figure.value = (long double)value->count * scaling->scale;
+    return figure;
+}
+
+struct figure hwt_labels_of_slot(const hwtally_counters *set, size_t slot)
+{
+    const struct event *event = &set->plan->events.events[slot];
+    const struct outcome *outcome = &set->outcomes[slot];
+    return (struct figure){.name = event->name,
+                           .unit = event->unit,
+                           .reason = outcome->diagnosis.reason,
+                           .mode = outcome->mode,
+                           .source = outcome->source};
+}
+
+void hwt_result_add_figure(struct pool *pool, struct result *result, struct figure figure)
+{
+    struct figure *added = POOL_APPEND(pool, result->figures, result->figure_count);
+    if (added)
+        *added = figure;
+}
+
+void hwt_result_add_values(struct pool *pool, struct result *result, const hwtally_counters *set,
+                           const hwtally_value *values)
+{
+    for (size_t slot = 0; slot < set->size; slot++) {
+        struct figure labels = hwt_labels_of_slot(set, slot);
+        hwt_result_add_figure(pool, result,
+                              hwt_figure_of(&labels, &set->outcomes[slot].scaling, &values[slot]));
+    }
+}
+
+int hwt_result_read(struct pool *pool, struct result *result, hwtally_counters *set)
+{
+    int outcome = hwt_set_check(set);
+    if (outcome < 0)
+        return outcome;
+    hwtally_value *values = POOL_ARRAY(pool, hwtally_value, set->size);
+    if (!values)
+        return -ENOMEM;
+    uint64_t wall_ns = 0;
+    hwt_set_read_with_time(set, values, &wall_ns);
+    result->calls = 1;
+    result->duration = hwt_duration_of(wall_ns);
+    hwt_result_add_values(pool, result, set, values);
+    return pool->failed ? -ENOMEM : 0;
+}
+
+static bool is_like(const struct figure *figure, const struct figure *like)
+{
+    return strcmp(figure->unit, like->unit) == 0 && hwt_same_event_name(figure->name, like->name);
+}
+
+struct figure *hwt_find_figure(const struct result *result, const struct figure *like, size_t hint)
+{
+    if (hint < result->figure_count && is_like(&result->figures[hint], like))
+        return &result->figures[hint];
+    for (size_t i = 0; i < result->figure_count; i++)
+        if (is_like(&result->figures[i], like))
+            return &result->figures[i];
+    return NULL;
+}
+
+const char *hwt_path_text(struct pool *pool, const struct result *result)
+{
+    size_t size = 1;
+    for (size_t i = 0; i < result->depth; i++)
+        size += strlen(result->path[i]) + 3;
+    char *text = POOL_ARRAY(pool, char, size);
+    char *end = text;
+    for (size_t i = 0; text && i < result->depth; i++)
+        end = stpcpy(stpcpy(end, i ? " / " : ""), result->path[i]);
+    return text ? text : "";
+}
+
+double hwt_imbalance(const struct spread *spread)
+{
+    return spread->sum > 0 ? (double)(spread->max * (long double)spread->workers / spread->sum - 1) : 0;
+}

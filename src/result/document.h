@@ -1,0 +1,148 @@
+/* The result document: what everything that measures produces, and everything that renders or compares
+ * consumes. docs/format.md describes it field by field. Strings are borrowed unless a function says that it
+ * copies. */
+#ifndef HWT_RESULT_DOCUMENT_H
+#define HWT_RESULT_DOCUMENT_H
+
+#include "base/names.h"
+#include "count/set.h"
+#include "sys/machine.h"
+
+#define FORMAT_NAME "hwtally"
+#define DURATION_NAME "wall-time"
+enum { FORMAT_VERSION = 1 };
+
+struct samples {
+    double *items;
+    size_t count;
+};
+
+/* How a figure is shared among workers; there is none unless `workers` is at least 2. */
+struct spread {
+    uint64_t workers;
+    long double sum;
+    long double min;
+    long double max;
+    const char *min_worker;
+    const char *max_worker;
+};
+
+/* One event's value, or a result's duration. A long double holds every 64-bit count exactly. */
+struct figure {
+    const char *name;
+    const char *unit;
+    const char *reason;
+    uint32_t status;
+    enum mode mode;
+    enum source source;
+    float coverage;
+    bool idle; /* not counted only because the target never ran, so it takes nothing from a sum */
+    bool has_self;
+    bool has_interval;
+    long double value;
+    long double self;
+    uint64_t running_ns;
+    double low;
+    double high;
+    struct samples samples;
+    struct spread spread;
+    uint64_t shares; /* while absorbing: how many shares have had a value or been idle */
+    uint64_t last_share;
+};
+
+enum result_kind { RESULT_COMMAND, RESULT_SESSION, RESULT_REGION, RESULT_BENCHMARK, RESULT_KINDS };
+extern const char *const hwt_result_kind_names[RESULT_KINDS];
+
+struct worker {
+    const char *name;
+    int pid; /* 0 if it does not apply, as for tid */
+    int tid;
+};
+
+struct result {
+    enum result_kind kind;
+    const char **path; /* ends with the result's own name */
+    size_t depth;
+    size_t machine;
+    uint64_t calls;
+    struct figure duration;
+    struct figure *figures;
+    size_t figure_count;
+    bool has_exit_status;
+    int exit_status;
+    double items; /* for each iteration; 0 if not given, as for bytes */
+    double bytes;
+    const char *warning;
+    struct worker worker; /* if this is one worker's share */
+    struct result *workers;
+    size_t worker_count;
+    uint64_t shares; /* while absorbing */
+};
+
+struct document {
+    struct pool pool;
+    struct machine *machines;
+    size_t machine_count;
+    struct result *results;
+    size_t result_count;
+    const char **notes;
+    size_t note_count;
+    double marker_ns;      /* what a region's begin and end cost; 0 if there are no regions */
+    uint64_t time_ns;      /* the end of the interval, for one of a stream; otherwise 0 */
+    bool continues_stream; /* an earlier interval has been written, with any header */
+};
+
+static inline bool hwt_has_value(const struct figure *figure)
+{
+    return figure->status > HWTALLY_NOT_COUNTED;
+}
+
+static inline bool hwt_is_time(const struct figure *figure)
+{
+    return strcmp(figure->unit, "ns") == 0;
+}
+
+/* Commands and benchmarks give their values for each run or iteration; the others give totals. */
+static inline bool hwt_is_per_call(const struct result *result)
+{
+    return result->kind == RESULT_COMMAND || result->kind == RESULT_BENCHMARK;
+}
+
+static inline const char *hwt_result_name(const struct result *result)
+{
+    return result->path[result->depth - 1];
+}
+
+/* The duration is figure 0, and the events follow it. */
+static inline struct figure *hwt_figure_at(const struct result *result, size_t index)
+{
+    return index ? &result->figures[index - 1] : (struct figure *)(uintptr_t)&result->duration;
+}
+
+/* A document of this machine with no results yet. Its pool records any failure. */
+void hwt_document_begin(struct document *document);
+void hwt_document_add(struct document *document, const struct result *result);
+/* Copies the note, unless the document has it already. */
+void hwt_document_note(struct document *document, const char *note);
+
+/* A result with a path of one name, no figures and no duration. If the pool fails, its name is empty. */
+struct result hwt_result_named(struct pool *pool, enum result_kind kind, const char *name);
+struct figure hwt_duration_of(uint64_t nanoseconds);
+/* `labels` gives the name, unit, mode, source and the event's own reason. */
+struct figure hwt_figure_of(const struct figure *labels, const struct scaling *scaling,
+                            const hwtally_value *value);
+struct figure hwt_labels_of_slot(const hwtally_counters *set, size_t slot);
+void hwt_result_add_figure(struct pool *pool, struct result *result, struct figure figure);
+void hwt_result_add_values(struct pool *pool, struct result *result, const hwtally_counters *set,
+                           const hwtally_value *values);
+/* Reads the set, and gives the result its totals and their duration. */
+int hwt_result_read(struct pool *pool, struct result *result, hwtally_counters *set);
+
+/* The event of that name and unit, or NULL. Where the event at `hint` fits, it is that one. */
+struct figure *hwt_find_figure(const struct result *result, const struct figure *like, size_t hint);
+/* The path with " / " between its names. */
+const char *hwt_path_text(struct pool *pool, const struct result *result);
+/* How far the busiest worker is above the mean, as a share of the mean. */
+double hwt_imbalance(const struct spread *spread);
+
+#endif

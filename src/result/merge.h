@@ -1,0 +1,24 @@
+/* Merging many workers' results by kind and path, in time linear in their number. */
+#ifndef HWT_RESULT_MERGE_H
+#define HWT_RESULT_MERGE_H
+
+#include "result/absorb.h"
+
+/* Set `document` and `flags`, and zero the rest. */
+struct merger {
+    struct document *document;
+    unsigned flags; /* as for hwt_absorb; ABSORB_AS_SAMPLE applies only to commands and benchmarks */
+    struct merge_entry *first;
+    struct merge_entry *last;
+    void *index;
+    void *machine_index;
+};
+
+/* Copies what it keeps, but for the share's worker name. Failures are recorded in the document's pool. */
+void hwt_merge_result(struct merger *merger, const struct result *share);
+/* Takes a whole document as the share of one worker. */
+void hwt_merge_document(struct merger *merger, const struct document *share, const char *worker);
+/* Appends the totals to the document in order of first appearance, each followed by those nested in it. */
+int hwt_merge_finish(struct merger *merger);
+
+#endif

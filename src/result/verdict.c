@@ -1,0 +1,200 @@
+#include "result/verdict.h"
+
+#include "event/builtin.h"
+#include "result/statistics.h"
+
+#include <math.h>
+
+const char *const hwt_verdict_names[] = {"not-judged",   "same",           "faster",
+                                         "inconclusive", "cannot-compare", "slower"};
+
+/* The chance that a whole suite of unchanged code shows a change, half of it for each direction. */
+#define RISK 0.05
+/* A result is judged on wall time, CPU time and instructions. */
+#define FIGURES_JUDGED 3
+#define INTERIM_RISK 0.01
+#define ONE_PROCESS_THRESHOLD 0.005
+#define INSTRUCTIONS_THRESHOLD 0.002
+/* A time that was taken once or twice shows nothing of its own noise, so only a gross change counts. */
+#define LONE_TIME_NOISE 0.25
+#define LONE_TIME_NOISE_NS 1e6
+enum { FEWEST_TO_SHOW_NOISE = 3, FIRST_LOOK = 8 };
+
+static bool is_named(const struct figure *figure, const char *name)
+{
+    struct builtin own;
+    struct builtin wanted;
+    if (hwt_same_word(figure->name, name))
+        return true;
+    return !strchr(name, ':') && hwt_find_builtin(figure->name, &own) && hwt_find_builtin(name, &wanted) &&
+           hwt_same_builtin(own, wanted);
+}
+
+static bool is_judged(struct pool *pool, const struct figure *figure, const char *judged)
+{
+    for (const char *rest = judged ? judged : DURATION_NAME ",task-clock,instructions"; rest;)
+        if (is_named(figure, hwt_next_field(pool, &rest, ',')))
+            return true;
+    return false;
+}
+
+static double threshold_for(const struct figure *figure, const struct rules *rules)
+{
+    if (rules->threshold >= 0)
+        return rules->threshold;
+    if (is_named(figure, "instructions"))
+        return INSTRUCTIONS_THRESHOLD;
+    return rules->design == DESIGN_ONE_PROCESS ? ONE_PROCESS_THRESHOLD : LAYOUT_EFFECT;
+}
+
+static const char *why_incomparable(struct pool *pool, const struct figure *before,
+                                    const struct figure *after, bool judged)
+{
+    if (!before || !hwt_has_value(before))
+        return "it has no old value";
+    if (!after || !hwt_has_value(after))
+        return "it has no new value";
+    if (before->source != after->source)
+        return hwt_pool_text(pool, "its source changed from %s to %s", hwt_source_names[before->source],
+                             hwt_source_names[after->source]);
+    if (before->mode != after->mode)
+        return hwt_pool_text(pool, "its mode changed from %s to %s; measure both as the same user",
+                             hwt_mode_names[before->mode], hwt_mode_names[after->mode]);
+    if (judged && hwt_weaker(before->status, after->status) == HWTALLY_PARTIAL)
+        return "it is only a lower bound";
+    return NULL;
+}
+
+static double effect_of(double before, double after)
+{
+    if (before == after)
+        return 0;
+    return before > 0 ? after / before - 1 : INFINITY;
+}
+
+/* What the samples say: sorted effects of the pairs, or else each side's own sorted samples. */
+struct evidence {
+    struct samples pairs;
+    struct samples sides[2];
+    double values[2];
+};
+
+static struct evidence gather(struct pool *pool, const struct change *change, const struct rules *rules)
+{
+    const struct samples *before = &change->before->samples;
+    const struct samples *after = &change->after->samples;
+    struct evidence evidence = {.values = {(double)change->before->value, (double)change->after->value}};
+    if (rules->design == DESIGN_SAVED || before->count != after->count || before->count == 0) {
+        evidence.sides[0] = hwt_sorted(pool, *before);
+        evidence.sides[1] = hwt_sorted(pool, *after);
+        return evidence;
+    }
+    struct samples effects = {POOL_ARRAY(pool, double, before->count), 0};
+    for (; effects.items && effects.count < before->count; effects.count++)
+        effects.items[effects.count] = effect_of(before->items[effects.count], after->items[effects.count]);
+    evidence.pairs = hwt_sorted(pool, effects);
+    return evidence;
+}
+
+static struct estimate estimate_effect(const struct evidence *evidence, double risk)
+{
+    if (evidence->pairs.count)
+        return hwt_median(evidence->pairs, risk);
+    /* Each side's margins, as shares of its own value, add like independent errors. */
+    double below[2] = {0, 0};
+    double above[2] = {0, 0};
+    for (size_t i = 0; i < 2; i++) {
+        struct estimate side = hwt_median(evidence->sides[i], risk);
+        below[i] = evidence->values[i] > 0 ? fmax(0, 1 - side.low / evidence->values[i]) : 0;
+        above[i] = evidence->values[i] > 0 ? fmax(0, side.high / evidence->values[i] - 1) : 0;
+    }
+    double ratio = 1 + effect_of(evidence->values[0], evidence->values[1]);
+    return (struct estimate){ratio - 1, ratio / (1 + hypot(below[1], above[0])) - 1,
+                             ratio * (1 + hypot(above[1], below[0])) - 1, true};
+}
+
+/* How far from no change the interval must stay before a change is believed. */
+static double margin_for(const struct change *change, const struct evidence *evidence,
+                         const struct rules *rules)
+{
+    bool exact = change->before->status == HWTALLY_SIMULATED;
+    if (exact || evidence->pairs.count)
+        return rules->interim && !exact ? change->threshold : 0;
+    if (!hwt_is_time(change->before))
+        return change->threshold;
+    if (evidence->sides[0].count >= FEWEST_TO_SHOW_NOISE && evidence->sides[1].count >= FEWEST_TO_SHOW_NOISE)
+        return fmax(change->threshold, rules->drift);
+    return fmax(fmax(LONE_TIME_NOISE, rules->drift), LONE_TIME_NOISE_NS / fmax(evidence->values[0], 1));
+}
+
+static double strict_risk(const struct rules *rules)
+{
+    return RISK / FIGURES_JUDGED / (double)(rules->suite_size ? rules->suite_size : 1);
+}
+
+/* A change must be both too large to ignore and too clear to be chance, even in a large suite. Sameness needs
+ * no such allowance: a suite is the same only if every one of its results is. */
+static enum verdict decide(const struct change *change, const struct evidence *evidence,
+                           const struct rules *rules)
+{
+    double risk = rules->interim ? INTERIM_RISK : RISK;
+    struct estimate plain = estimate_effect(evidence, risk);
+    struct estimate strict = estimate_effect(evidence, strict_risk(rules));
+    double margin = margin_for(change, evidence, rules);
+    if (strict.confident && change->effect > change->threshold && strict.low > margin)
+        return VERDICT_SLOWER;
+    if (strict.confident && change->effect < -change->threshold && strict.high < -margin / (1 + margin))
+        return VERDICT_FASTER;
+    if (plain.confident && plain.low >= -change->threshold && plain.high <= change->threshold)
+        return VERDICT_SAME;
+    return VERDICT_INCONCLUSIVE;
+}
+
+struct change hwt_judge(struct pool *pool, const struct figure *before, const struct figure *after,
+                        const struct rules *rules)
+{
+    struct change change = {.before = before, .after = after, .effect = NAN};
+    if (!(before && hwt_has_value(before)) && !(after && hwt_has_value(after)))
+        return change;
+    struct pool scratch = {0};
+    bool judged = is_judged(&scratch, before ? before : after, rules->judged);
+    change.reason = why_incomparable(pool, before, after, judged);
+    if (change.reason) {
+        change.verdict = VERDICT_CANNOT_COMPARE;
+    } else if (before && after && !judged) {
+        change.effect = effect_of((double)before->value, (double)after->value);
+    } else if (before && after) {
+        struct evidence evidence = gather(&scratch, &change, rules);
+        struct estimate estimate = estimate_effect(&evidence, RISK);
+        change.effect = estimate.middle;
+        change.low = estimate.low;
+        change.high = estimate.high;
+        change.has_interval = before->samples.count > 1 || after->samples.count > 1;
+        change.threshold = threshold_for(before, rules);
+        change.verdict = decide(&change, &evidence, rules);
+    }
+    pool->failed |= scratch.failed;
+    hwt_pool_free(&scratch);
+    return change;
+}
+
+bool hwt_is_time_to_look(size_t pairs)
+{
+    /* 8, 12, 16, 24, 32, 48, ... */
+    size_t odd_part = pairs >= FIRST_LOOK ? pairs >> __builtin_ctzl(pairs) : 0;
+    return odd_part == 1 || odd_part == 3;
+}
+
+size_t hwt_fewest_pairs(const struct rules *rules)
+{
+    return 2 * (size_t)ceil(log2(2 / strict_risk(rules)) / 2);
+}
+
+int hwt_verdict_exit_status(enum verdict verdict)
+{
+    static const int statuses[VERDICT_COUNT] = {[VERDICT_NOT_JUDGED] = 2,
+                                                [VERDICT_SLOWER] = 1,
+                                                [VERDICT_CANNOT_COMPARE] = 2,
+                                                [VERDICT_INCONCLUSIVE] = 3};
+    return statuses[verdict];
+}

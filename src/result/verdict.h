@@ -1,0 +1,65 @@
+/* The one routine that decides whether a figure got better, got worse, or did not change. */
+#ifndef HWT_RESULT_VERDICT_H
+#define HWT_RESULT_VERDICT_H
+
+#include "result/document.h"
+
+/* In order of precedence, when several are summed up in one. */
+enum verdict {
+    VERDICT_NOT_JUDGED,
+    VERDICT_SAME,
+    VERDICT_FASTER,
+    VERDICT_INCONCLUSIVE,
+    VERDICT_CANNOT_COMPARE,
+    VERDICT_SLOWER,
+    VERDICT_COUNT
+};
+
+extern const char *const hwt_verdict_names[VERDICT_COUNT];
+
+/* How the two sides' samples were taken. */
+enum design {
+    DESIGN_ONE_PROCESS, /* in turns, so that sample i of one side belongs with sample i of the other */
+    DESIGN_PROGRAMS,    /* the same, each sample a process of its own */
+    DESIGN_SAVED        /* one side after the other, with whatever drift came between */
+};
+
+/* Between two builds, time under about this much can come from where the code happens to lie. */
+#define LAYOUT_EFFECT 0.03
+
+struct rules {
+    enum design design;
+    double threshold;   /* the least change that matters, as a share; negative for the defaults */
+    const char *judged; /* names separated by commas; NULL for wall time, CPU time and instructions */
+    size_t suite_size;  /* how many results are judged together, and share the risk of a false alarm */
+    double drift;       /* how far saved times may differ for no reason, beyond what their samples show */
+    bool interim;       /* more samples can be had, so give a verdict only where they could not change it */
+};
+
+/* Effects are shares of the old value: 0.03 is 3% more. */
+struct change {
+    const struct figure *before;
+    const struct figure *after;
+    double effect; /* NaN if there is none */
+    bool has_interval;
+    double low; /* of the 95% interval */
+    double high;
+    double threshold;
+    enum verdict verdict;
+    const char *reason; /* why it cannot be compared */
+};
+
+/* Either figure may be NULL. */
+struct change hwt_judge(struct pool *pool, const struct figure *before, const struct figure *after,
+                        const struct rules *rules);
+
+/* True at the numbers of pairs where an interim verdict may be asked for. Looking at will would raise false
+ * alarms. */
+bool hwt_is_time_to_look(size_t pairs);
+
+/* With fewer pairs than this, not even a change that shows in every one of them could be told from chance. */
+size_t hwt_fewest_pairs(const struct rules *rules);
+
+int hwt_verdict_exit_status(enum verdict verdict);
+
+#endif

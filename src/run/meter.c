@@ -1,0 +1,137 @@
+#include "run/meter.h"
+
+#include "result/absorb.h"
+#include "sys/launch.h"
+#include "sys/process.h"
+
+struct gauge {
+    hwtally_counters *set;
+    hwtally_options options;
+    struct worker worker;
+    hwtally_value *earlier;
+    hwtally_value *latest;
+    bool used;
+};
+
+int hwt_meter_add(struct meter *meter, hwtally_options options, struct worker worker, hwtally_error *error)
+{
+    /* This process is ours, so only a few descriptors need be left for the rest of it. */
+    enum { SPARE_DESCRIPTORS = 6 };
+    hwt_sys_raise_descriptor_limit();
+    uint64_t limit = hwt_sys_descriptor_limit();
+    options.size = sizeof options;
+    options.max_descriptors =
+        limit > SPARE_DESCRIPTORS ? (uint32_t)(limit < INT32_MAX ? limit : INT32_MAX) - SPARE_DESCRIPTORS : 1;
+
+    hwtally_counters *set = NULL;
+    int result = hwt_set_plan_and_open(meter->events, &options, CAUSE_NONE, &set, error);
+    if (result < 0)
+        return result;
+    hwtally_value *values = POOL_ARRAY(&meter->pool, hwtally_value, 2 * set->size);
+    struct gauge *gauge = values ? POOL_APPEND(&meter->pool, meter->gauges, meter->count) : NULL;
+    if (!gauge) {
+        hwtally_close(set);
+        return OUT_OF_MEMORY(error);
+    }
+    *gauge = (struct gauge){set, options, worker, values, values + set->size, false};
+    return 0;
+}
+
+int hwt_meter_add_launched(struct meter *meter, hwtally_error *error)
+{
+    return hwt_meter_add(meter, (hwtally_options){.flags = HWTALLY_START_AT_EXEC}, (struct worker){0}, error);
+}
+
+int hwt_meter_require(const struct meter *meter, bool all, hwtally_error *error)
+{
+    int result = 0;
+    for (const struct gauge *gauge = meter->gauges; gauge < meter->gauges + meter->count && !(all && result);
+         gauge++) {
+        size_t available = 0;
+        result = hwt_set_require_all(gauge->set, &available, error);
+        if (!all && available > 0)
+            return 0;
+    }
+    return result;
+}
+
+/* A program that an earlier run left behind still has that run's counters, and must not be counted in the
+ * next. */
+static int leave_stragglers_behind(const struct meter *meter, struct gauge *gauge, hwtally_error *error)
+{
+    if (!gauge->used || gauge->set->plan->target.kind != TARGET_LAUNCHED || !hwt_sys_has_unreaped_children())
+        return 0;
+    hwtally_counters *fresh = NULL;
+    int result = hwt_set_plan_and_open(meter->events, &gauge->options, CAUSE_NONE, &fresh, error);
+    if (result < 0)
+        return result;
+    if (fresh->size != gauge->set->size) {
+        hwtally_close(fresh);
+        return FAIL(error, ESTALE, "the kernel's events changed between two runs");
+    }
+    /* Closed here and now: a thread that did it later would be given a copy of the fresh counters. */
+    hwt_set_close(gauge->set, false);
+    gauge->set = fresh;
+    return 0;
+}
+
+int hwt_meter_start(struct meter *meter, hwtally_error *error)
+{
+    for (struct gauge *gauge = meter->gauges; gauge < meter->gauges + meter->count; gauge++) {
+        int result = leave_stragglers_behind(meter, gauge, error);
+        if (result < 0)
+            return result;
+        hwtally_reset(gauge->set);
+        hwtally_start(gauge->set);
+        memset(gauge->earlier, 0, gauge->set->size * sizeof *gauge->earlier);
+        gauge->used = true;
+    }
+    meter->since_ns = hwt_sys_now();
+    return 0;
+}
+
+static struct result take_share(struct gauge *gauge, struct pool *pool, struct result share)
+{
+    size_t size = gauge->set->size;
+    hwtally_subtract(gauge->set, gauge->latest, gauge->earlier, gauge->earlier, size);
+    hwt_result_add_values(pool, &share, gauge->set, gauge->earlier);
+    memcpy(gauge->earlier, gauge->latest, size * sizeof *gauge->latest);
+    share.worker = gauge->worker;
+    return share;
+}
+
+struct result hwt_meter_take(struct meter *meter, struct pool *pool)
+{
+    uint64_t now = hwt_sys_now();
+    for (struct gauge *gauge = meter->gauges; gauge < meter->gauges + meter->count; gauge++)
+        hwtally_read(gauge->set, gauge->latest, gauge->set->size);
+    struct result total = hwt_result_named(pool, RESULT_COMMAND, meter->name);
+    struct result blank = total;
+    blank.calls = 1;
+    blank.duration = hwt_duration_of(now - meter->since_ns);
+    meter->since_ns = now;
+    for (size_t i = 0; i < meter->count; i++) {
+        struct result share = take_share(&meter->gauges[i], pool, blank);
+        hwt_absorb(pool, &total, &share, meter->by_worker ? ABSORB_WORKER | ABSORB_SPREAD : 0);
+    }
+    hwt_settle(pool, &total);
+    /* The sets ran side by side, in one run. */
+    total.calls = 1;
+    total.duration = blank.duration;
+    return total;
+}
+
+void hwt_meter_close(struct meter *meter)
+{
+    bool slow = false;
+    for (size_t i = 0; i < meter->count; i++) {
+        hwtally_stop(meter->gauges[i].set);
+        slow |= hwt_set_closes_slowly(meter->gauges[i].set);
+    }
+    if (slow)
+        hwt_sys_close_after_exit();
+    for (size_t i = 0; i < meter->count; i++)
+        hwt_set_close(meter->gauges[i].set, false);
+    hwt_pool_free(&meter->pool);
+    meter->count = 0;
+}

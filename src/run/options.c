@@ -1,0 +1,112 @@
+#include "run/options.h"
+
+#include "format/comparison_view.h"
+
+#include <inttypes.h>
+
+int hwt_parse_count(const char *option, const char *text, uint64_t least, uint64_t most, uint64_t *count,
+                    hwtally_error *error)
+{
+    struct pool pool = {0};
+    bool valid =
+        hwt_parse_integer(hwt_trimmed(&pool, text, strlen(text)), count) && *count >= least && *count <= most;
+    hwt_pool_free(&pool);
+    return valid ? 0
+                 : FAIL(error, EINVAL, "%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%.40s'",
+                        option, least, most, text);
+}
+
+static int parse_threshold(struct options *options, const char *text)
+{
+    const char *rest = text;
+    double percent = 0;
+    if (!hwt_parse_real(hwt_next_field(&options->pool, &rest, '%'), &percent) || percent < 0 ||
+        (rest && *rest))
+        return FAIL(&options->error, EINVAL, "--threshold takes a percentage such as 2.5, not '%.40s'", text);
+    options->rules.threshold = percent / 100;
+    return 0;
+}
+
+static int parse_time(struct options *options, const char *text)
+{
+    double seconds = 0;
+    if (!hwt_parse_real(text, &seconds) || seconds < 1e-4 || seconds > 86400)
+        return FAIL(&options->error, EINVAL, "--time takes seconds from 0.0001 to 86400, not '%.40s'", text);
+    options->time_ns = (uint64_t)(seconds * 1e9);
+    return 0;
+}
+
+static const char *with_item(struct pool *pool, const char *list, const char *item)
+{
+    return list ? hwt_pool_text(pool, "%s,%s", list, item) : item;
+}
+
+static int take(struct options *options, const struct syntax *syntax, void *context, int option,
+                const char *word)
+{
+    switch (option) {
+    case 'o':
+        options->output.path = hwt_expand_path(&options->pool, optarg);
+        return 0;
+    case OPTION_FORMAT:
+        return hwt_choose_format(optarg, &options->output.write, &options->error);
+    case 'e':
+        options->events = with_item(&options->pool, options->events, optarg);
+        return 0;
+    case OPTION_SIM:
+        options->simulate = true;
+        return 0;
+    case OPTION_THRESHOLD:
+        return parse_threshold(options, optarg);
+    case OPTION_JUDGE:
+        options->rules.judged = with_item(&options->pool, options->rules.judged, optarg);
+        return 0;
+    case OPTION_TIME:
+        return parse_time(options, optarg);
+    case 'h':
+        options->wants_help = true;
+        fputs(syntax->help, stdout);
+        return 0;
+    case ':':
+        return FAIL(&options->error, EINVAL, "%.100s needs a value", word);
+    case '?':
+        return optopt > 0 && optopt < OPTION_FORMAT
+                   ? FAIL(&options->error, EINVAL, "unknown option -%c; try --help", optopt)
+                   : FAIL(&options->error, EINVAL, "unknown option %.100s; try --help", word);
+    default:
+        return syntax->take(context, option, optarg, &options->error);
+    }
+}
+
+int hwt_parse_options(int argc, char **argv, const struct syntax *syntax, void *context,
+                      struct options *options)
+{
+    *options = (struct options){.output.stream = stdout, .rules.threshold = -1};
+    optind = 0;
+    int result = 0;
+    while (result == 0 && !options->wants_help) {
+        int option = getopt_long(argc, argv, syntax->letters, syntax->words, NULL);
+        if (option == -1)
+            break;
+        result = take(options, syntax, context, option, argv[optind - 1]);
+    }
+    if (options->pool.failed)
+        return OUT_OF_MEMORY(&options->error);
+    return result < 0 || options->wants_help ? result : hwt_output_check(&options->output, &options->error);
+}
+
+int hwt_complain(const hwtally_error *error, int status)
+{
+    fprintf(stderr, "hwtally: %s\n", error->message);
+    return status;
+}
+
+int hwt_deliver_comparison(struct options *options, const struct comparison *comparison)
+{
+    int failure = hwt_verdict_exit_status(VERDICT_CANNOT_COMPARE);
+    if (comparison->pool.failed)
+        return hwt_complain(&(hwtally_error){ENOMEM, "out of memory"}, failure);
+    struct view view = hwt_comparison_view(comparison);
+    return hwt_output_deliver(&options->output, &view) < 0 ? failure
+                                                           : hwt_verdict_exit_status(comparison->verdict);
+}

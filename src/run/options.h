@@ -1,0 +1,75 @@
+/* The command-line options that the hwtally command and benchmark programs share. */
+#ifndef HWT_RUN_OPTIONS_H
+#define HWT_RUN_OPTIONS_H
+
+#include "format/output.h"
+#include "result/comparison.h"
+
+#include <getopt.h>
+
+enum { OPTION_FORMAT = 256, OPTION_THRESHOLD, OPTION_JUDGE, OPTION_TIME, OPTION_SIM, FIRST_OWN_OPTION };
+
+/* Rows for a getopt_long table, and their help. */
+#define OUTPUT_OPTIONS                                                                                       \
+    {"output", required_argument, NULL, 'o'}, {"format", required_argument, NULL, OPTION_FORMAT},            \
+    {                                                                                                        \
+        "help", no_argument, NULL, 'h'                                                                       \
+    }
+#define OUTPUT_HELP                                                                                          \
+    "  -o, --output FILE       write to a file; %p is the pid, %h the host, %r the MPI or Slurm rank\n"      \
+    "      --format FORMAT     " FORMAT_NAMES "; by default the file's ending says\n"                        \
+    "  -h, --help\n"
+#define EVENT_OPTIONS                                                                                        \
+    {"event", required_argument, NULL, 'e'},                                                                 \
+    {                                                                                                        \
+        "sim", no_argument, NULL, OPTION_SIM                                                                 \
+    }
+#define EVENT_HELP                                                                                           \
+    "  -e, --event EVENTS      what to count, in perf's syntax (default @default); may be repeated\n"        \
+    "      --sim               count instructions, branches and cache misses under Callgrind\n"
+#define VERDICT_OPTIONS                                                                                      \
+    {"threshold", required_argument, NULL, OPTION_THRESHOLD},                                                \
+    {                                                                                                        \
+        "judge", required_argument, NULL, OPTION_JUDGE                                                       \
+    }
+#define VERDICT_HELP                                                                                         \
+    "      --threshold PERCENT the least change that matters (default 3 for time between programs,\n"        \
+    "                          0.5 for time within one, 0.2 for instructions)\n"                             \
+    "      --judge EVENTS      what the verdict rests on (default wall-time,task-clock,instructions)\n"
+
+#define ALLOW_NEW_HELP "      --allow-new         accept results and events that only the new side has\n"
+#define VERDICT_STATUS_HELP                                                                                  \
+    "\nExit status: 0 the same or faster, 1 slower, 2 cannot compare, 3 inconclusive.\n"
+
+struct options {
+    struct pool pool;
+    hwtally_error error;
+    struct output output;
+    const char *events;
+    bool simulate;
+    struct rules rules;
+    uint64_t time_ns; /* 0 unless it was given */
+    bool wants_help;
+};
+
+struct syntax {
+    const char *letters; /* as for getopt, starting with "+" or ":" */
+    const struct option *words;
+    const char *help;
+    /* Called for each option that is not one of the shared ones. May be NULL. */
+    int (*take)(void *context, int option, const char *value, hwtally_error *error);
+};
+
+/* Fills in the options, whose pool the caller frees, and leaves `optind` at the first operand. Prints the
+ * help if it is asked for. */
+int hwt_parse_options(int argc, char **argv, const struct syntax *syntax, void *context,
+                      struct options *options);
+int hwt_parse_count(const char *option, const char *text, uint64_t least, uint64_t most, uint64_t *count,
+                    hwtally_error *error);
+
+/* Prints the error on stderr, and gives `status`. */
+int hwt_complain(const hwtally_error *error, int status);
+/* Writes the comparison, and gives the exit status for its verdict. */
+int hwt_deliver_comparison(struct options *options, const struct comparison *comparison);
+
+#endif

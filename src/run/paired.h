@@ -1,0 +1,22 @@
+/* Measuring two things in turns, so that whatever the machine does to one it does to the other. */
+#ifndef HWT_RUN_PAIRED_H
+#define HWT_RUN_PAIRED_H
+
+#include "result/comparison.h"
+
+struct pairing {
+    /* Measures side 0 (old) or 1 (new) once. What it puts in the pool is freed afterwards. */
+    int (*sample)(void *context, int side, struct pool *pool, struct result *result, hwtally_error *error);
+    void *context;
+    void (*progress)(void *context, double share_done); /* may be NULL */
+    void *progress_context;
+    const struct rules *rules;
+    uint64_t budget_ns; /* an inconclusive comparison goes on for twice and then four times as long */
+    size_t pairs;       /* exactly this many; 0 to stop as soon as the verdict is clear */
+};
+
+/* The two totals come with their kinds and paths, and get their figures from the pool. */
+int hwt_run_paired(const struct pairing *pairing, struct pool *pool, struct result totals[2],
+                   hwtally_error *error);
+
+#endif

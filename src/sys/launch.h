@@ -1,0 +1,34 @@
+/* Starting programs and waiting for them. This changes the whole process's signals and limits, so it is only
+ * for programs that hwtally itself controls: the command, and a benchmark program's main. */
+#ifndef HWT_SYS_LAUNCH_H
+#define HWT_SYS_LAUNCH_H
+
+#include "base/compiler.h"
+
+enum { FOREVER = -1 };
+
+/* Raises the soft limit on descriptors as far as it goes; programs started later get the old one. */
+void hwt_sys_raise_descriptor_limit(void);
+
+/* From now on Ctrl-C and the like are only noted, in hwt_sys_wait, and orphaned descendants become our
+ * children. */
+void hwt_sys_begin_supervising(void);
+/* The last such signal, or 0. */
+int hwt_sys_interruption(void);
+
+/* Gives the pid, or a negative errno from the exec. A quiet program's standard streams are /dev/null. */
+int hwt_sys_spawn(char *const *arguments, bool quiet);
+
+/* True once the child has ended, with its status as a shell gives it; `*signal` is 0 unless one killed it.
+ * False after the timeout or an interruption, which is passed on to the child. With no child (0) it only
+ * sleeps. */
+bool hwt_sys_wait(int child, int64_t timeout_ns, int *status, int *signal);
+
+/* Hands copies of our descriptors to a detached process that holds them for a moment and then exits, so that
+ * the slow last close of tracepoints is neither ours nor in the way of a run that follows at once. */
+void hwt_sys_close_after_exit(void);
+
+/* The running program's own file. False if it cannot be told. */
+bool hwt_sys_own_program(char path[PATH_MAX]);
+
+#endif

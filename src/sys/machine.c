@@ -1,0 +1,43 @@
+#include "sys/machine.h"
+
+#include "base/text.h"
+#include "sys/files.h"
+
+#include <sys/utsname.h>
+
+static const char *field(struct pool *pool, const char *cpuinfo, const char *label)
+{
+    while (cpuinfo) {
+        const char *value = hwt_next_field(pool, &cpuinfo, '\n');
+        if (strcmp(hwt_next_field(pool, &value, ':'), label) == 0 && value)
+            return hwt_trimmed(pool, value, strlen(value));
+    }
+    return NULL;
+}
+
+/* Clouds give one name to several generations of a CPU, so the family and model numbers are part of ours. */
+static const char *cpu_model(struct pool *pool, const char *architecture)
+{
+    char cpuinfo[1024];
+    hwt_sys_read_text("/proc/cpuinfo", cpuinfo, sizeof cpuinfo);
+    const char *name = field(pool, cpuinfo, "model name");
+    const char *family = field(pool, cpuinfo, "cpu family");
+    const char *model = field(pool, cpuinfo, "model");
+    if (name && family && model)
+        return hwt_pool_text(pool, "%s (family %s, model %s)", name, family, model);
+    const char *implementer = field(pool, cpuinfo, "CPU implementer");
+    const char *part = field(pool, cpuinfo, "CPU part");
+    if (implementer && part)
+        return hwt_pool_text(pool, "%s (implementer %s, part %s)", architecture, implementer, part);
+    if (!name)
+        name = field(pool, cpuinfo, "cpu");
+    return name ? name : hwt_pool_copy(pool, architecture);
+}
+
+struct machine hwt_sys_machine(struct pool *pool)
+{
+    struct utsname names = {0};
+    uname(&names);
+    return (struct machine){cpu_model(pool, names.machine), hwt_pool_copy(pool, names.release),
+                            hwt_pool_copy(pool, names.nodename)};
+}

@@ -1,0 +1,21 @@
+/* Large mappings that cost only what is touched. Failures are negative errnos. */
+#ifndef HWT_SYS_MEMORY_H
+#define HWT_SYS_MEMORY_H
+
+#include "base/compiler.h"
+
+struct mapping {
+    char *bytes;
+    size_t size;
+};
+
+/* Zeroed memory that forked children share. It is smaller than asked where address space is limited. */
+int hwt_sys_map_shared(size_t size, struct mapping *mapping);
+/* The same, for programs that this one starts: they pass `path` to hwt_sys_map_existing while it lives. */
+int hwt_sys_map_named(size_t size, struct mapping *mapping, char path[64]);
+int hwt_sys_map_existing(const char *path, struct mapping *mapping);
+/* A stack whose lowest page is a guard. */
+int hwt_sys_map_stack(size_t size, struct mapping *mapping);
+void hwt_sys_unmap(struct mapping *mapping);
+
+#endif

@@ -1,0 +1,80 @@
+#include "sys/perf.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static long call(long number, long first, long second, long third, long fourth, long fifth)
+{
+    int saved = errno;
+    long result = syscall(number, first, second, third, fourth, fifth);
+    if (result < 0)
+        result = -errno;
+    errno = saved;
+    return result;
+}
+
+static int control(int descriptor, unsigned long request, long argument)
+{
+    return (int)call(SYS_ioctl, descriptor, (long)request, argument, 0, 0);
+}
+
+int hwt_sys_perf_open(const struct perf_event_attr *attr, struct place place, int leader)
+{
+    /* The kernel writes its own size back when it refuses ours. */
+    struct perf_event_attr copy = *attr;
+    copy.size = sizeof copy;
+    unsigned long flags = PERF_FLAG_FD_CLOEXEC | (place.cgroup ? PERF_FLAG_PID_CGROUP : 0);
+    return (int)call(SYS_perf_event_open, (long)&copy, place.pid, place.cpu, leader, (long)flags);
+}
+
+long hwt_sys_perf_read(int descriptor, uint64_t *words, size_t count)
+{
+    return call(SYS_read, descriptor, (long)words, (long)(count * sizeof *words), 0, 0);
+}
+
+int hwt_sys_perf_switch(int descriptor, bool on)
+{
+    return control(descriptor, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+int hwt_sys_perf_set_period(int descriptor, uint64_t period)
+{
+    return control(descriptor, PERF_EVENT_IOC_PERIOD, (long)&period);
+}
+
+int hwt_sys_perf_share_ring(int descriptor, int leader, uint64_t *id)
+{
+    int result = control(descriptor, PERF_EVENT_IOC_SET_OUTPUT, leader);
+    return result < 0 ? result : control(descriptor, PERF_EVENT_IOC_ID, (long)id);
+}
+
+static size_t mapping_size(bool with_ring)
+{
+    return (size_t)sysconf(_SC_PAGESIZE) * (with_ring ? 2 : 1);
+}
+
+int hwt_sys_perf_map(int descriptor, bool with_ring, perf_page **page)
+{
+    size_t size = mapping_size(with_ring);
+    const volatile char *bytes = mmap(NULL, size, PROT_READ, MAP_SHARED, descriptor, 0);
+    if (bytes == MAP_FAILED)
+        return -errno;
+    /* Older kernels map these pages on first use, which would count as the program's faults. */
+    (void)bytes[0];
+    (void)bytes[size - 1];
+    *page = (const volatile void *)bytes;
+    return 0;
+}
+
+void hwt_sys_perf_unmap(perf_page *page, bool with_ring)
+{
+    call(SYS_munmap, (long)page, (long)mapping_size(with_ring), 0, 0, 0);
+}
+
+void hwt_sys_close(int descriptor)
+{
+    call(SYS_close, descriptor, 0, 0, 0, 0);
+}

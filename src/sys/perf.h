@@ -1,0 +1,41 @@
+/* perf_event_open and its descriptors. Failures are negative errnos, and errno itself is left alone. */
+#ifndef HWT_SYS_PERF_H
+#define HWT_SYS_PERF_H
+
+#include "base/compiler.h"
+
+#include <linux/perf_event.h>
+
+typedef const volatile struct perf_event_mmap_page perf_page;
+
+/* What an event counts: a task on any CPU, or a CPU for all tasks (pid -1) or for a cgroup's. */
+struct place {
+    int pid; /* the cgroup directory's descriptor if `cgroup` is set */
+    int cpu;
+    bool cgroup;
+};
+
+#define CALLING_THREAD ((struct place){.pid = 0, .cpu = -1})
+
+int hwt_sys_perf_open(const struct perf_event_attr *attr, struct place place, int leader);
+/* The number of bytes read. Safe in a signal handler, and no cancellation point. */
+long hwt_sys_perf_read(int descriptor, uint64_t *words, size_t count);
+int hwt_sys_perf_switch(int descriptor, bool on);
+int hwt_sys_perf_set_period(int descriptor, uint64_t period);
+/* Sends an event's records to the leader's ring, and gives the id that they will carry. */
+int hwt_sys_perf_share_ring(int descriptor, int leader, uint64_t *id);
+
+/* The event's page, followed by a one-page ring if asked, which the kernel overwrites freely. */
+int hwt_sys_perf_map(int descriptor, bool with_ring, perf_page **page);
+void hwt_sys_perf_unmap(perf_page *page, bool with_ring);
+
+/* The 64-bit word at a position in the ring. */
+static inline uint64_t hwt_ring_word(perf_page *page, uint64_t position)
+{
+    const volatile uint64_t *ring = (const volatile uint64_t *)page + page->data_offset / 8;
+    return ring[(position & (page->data_size - 1)) / 8];
+}
+
+void hwt_sys_close(int descriptor);
+
+#endif

@@ -1,0 +1,104 @@
+#include "sys/usage.h"
+
+#include "sys/files.h"
+#include "sys/process.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static uint64_t nanoseconds(struct timeval time)
+{
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_usec * 1000;
+}
+
+/* getrusage's own times lag by up to a scheduler tick for a task that is running; the CPU clocks do not. */
+static int read_cpu_clock(clockid_t clock, struct usage *usage)
+{
+    struct timespec time;
+    if (clock_gettime(clock, &time) < 0)
+        return -errno;
+    usage->items[USAGE_CPU_NS] = (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+    return 0;
+}
+
+static void set_faults(struct usage *usage, uint64_t minor, uint64_t major)
+{
+    usage->items[USAGE_MINOR_FAULTS] = minor;
+    usage->items[USAGE_MAJOR_FAULTS] = major;
+    usage->items[USAGE_FAULTS] = minor + major;
+}
+
+int hwt_sys_usage(enum usage_of whom, struct usage *usage)
+{
+    static const int who[] = {RUSAGE_THREAD, RUSAGE_SELF, RUSAGE_CHILDREN};
+    struct rusage kept;
+    if (getrusage(who[whom], &kept) < 0)
+        return -errno;
+    *usage = (struct usage){0};
+    usage->items[USAGE_USER_NS] = nanoseconds(kept.ru_utime);
+    usage->items[USAGE_SYSTEM_NS] = nanoseconds(kept.ru_stime);
+    usage->items[USAGE_CPU_NS] = usage->items[USAGE_USER_NS] + usage->items[USAGE_SYSTEM_NS];
+    usage->items[USAGE_SWITCHES] = (uint64_t)kept.ru_nvcsw + (uint64_t)kept.ru_nivcsw;
+    set_faults(usage, (uint64_t)kept.ru_minflt, (uint64_t)kept.ru_majflt);
+    if (whom == USAGE_OF_REAPED_CHILDREN)
+        return 0;
+    return read_cpu_clock(whom == USAGE_OF_THREAD ? CLOCK_THREAD_CPUTIME_ID : CLOCK_PROCESS_CPUTIME_ID,
+                          usage);
+}
+
+void hwt_sys_own_accounts(struct thread_accounts *accounts)
+{
+    pthread_getcpuclockid(pthread_self(), &accounts->clock);
+    int thread = hwt_sys_thread_id();
+    snprintf(accounts->stat_path, sizeof accounts->stat_path, "/proc/self/task/%d/stat", thread);
+    snprintf(accounts->status_path, sizeof accounts->status_path, "/proc/self/task/%d/status", thread);
+}
+
+/* Fields are numbered as in proc(5). The second is a name that may itself hold spaces and brackets. */
+static uint64_t stat_field(const char *text, int number)
+{
+    const char *field = strrchr(text, ')');
+    for (int i = 2; field && i < number; i++)
+        field = strchr(field + 1, ' ');
+    return field ? strtoull(field, NULL, 10) : 0;
+}
+
+int hwt_sys_usage_of_thread(const struct thread_accounts *accounts, struct usage *usage)
+{
+    char text[4096];
+    int result = hwt_sys_read_text(accounts->stat_path, text, sizeof text);
+    if (result < 0)
+        return result;
+    *usage = (struct usage){0};
+    uint64_t tick_ns = 1000000000 / (uint64_t)sysconf(_SC_CLK_TCK);
+    set_faults(usage, stat_field(text, 10), stat_field(text, 12));
+    usage->items[USAGE_USER_NS] = stat_field(text, 14) * tick_ns;
+    usage->items[USAGE_SYSTEM_NS] = stat_field(text, 15) * tick_ns;
+
+    static const char *const labels[] = {"\nvoluntary_ctxt_switches:", "\nnonvoluntary_ctxt_switches:"};
+    result = hwt_sys_read_text(accounts->status_path, text, sizeof text);
+    for (size_t i = 0; i < LENGTH(labels); i++) {
+        const char *line = strstr(text, labels[i]);
+        if (!line)
+            return result < 0 ? result : -ENODATA;
+        usage->items[USAGE_SWITCHES] += strtoull(line + strlen(labels[i]), NULL, 10);
+    }
+    return read_cpu_clock(accounts->clock, usage);
+}
+
+bool hwt_sys_has_unreaped_children(void)
+{
+    siginfo_t child;
+    if (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0)
+        return true;
+    struct sigaction action;
+    return sigaction(SIGCHLD, NULL, &action) < 0 || action.sa_handler == SIG_IGN ||
+           (action.sa_flags & SA_NOCLDWAIT);
+}

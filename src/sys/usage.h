@@ -1,0 +1,42 @@
+/* The accounts that the kernel keeps without perf. Every call is safe in a signal handler. */
+#ifndef HWT_SYS_USAGE_H
+#define HWT_SYS_USAGE_H
+
+#include "base/compiler.h"
+
+#include <time.h>
+
+enum usage_item {
+    USAGE_CPU_NS,
+    USAGE_USER_NS,
+    USAGE_SYSTEM_NS,
+    USAGE_FAULTS,
+    USAGE_MINOR_FAULTS,
+    USAGE_MAJOR_FAULTS,
+    USAGE_SWITCHES,
+    USAGE_WALL_NS, /* left for the caller to fill in */
+    USAGE_ITEMS
+};
+
+enum usage_of { USAGE_OF_THREAD, USAGE_OF_PROCESS, USAGE_OF_REAPED_CHILDREN };
+
+struct usage {
+    uint64_t items[USAGE_ITEMS];
+};
+
+/* What lets other threads of the process ask about this one. */
+struct thread_accounts {
+    clockid_t clock;
+    char stat_path[48];
+    char status_path[48];
+};
+
+int hwt_sys_usage(enum usage_of whom, struct usage *usage);
+void hwt_sys_own_accounts(struct thread_accounts *accounts);
+/* Fails once that thread has exited. */
+int hwt_sys_usage_of_thread(const struct thread_accounts *accounts, struct usage *usage);
+/* True if there may be children that USAGE_OF_REAPED_CHILDREN leaves out: live ones, or ones nobody waits
+ * for. */
+bool hwt_sys_has_unreaped_children(void);
+
+#endif
