@@ -8,6 +8,7 @@ project(hwtally VERSION ${version} LANGUAGES C
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
 option(HWTALLY_CORE_ONLY "Build only the counter API, as a static library that needs libc alone" OFF)
 option(HWTALLY_WERROR "Treat warnings as errors" OFF)
+option(HWTALLY_FUZZ "Build the libFuzzer targets; needs clang" OFF)
 option(HWTALLY_INSTALL "Generate the install rules" ${top_level})
 
 if(top_level AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -7,3 +7,19 @@ endfunction()
 
 add_benchmark(reads timing.c)
 add_benchmark(regions timing.c)
+add_benchmark(suite)
+
+find_library(GOOGLE_BENCHMARK_LIBRARY benchmark)
+if(GOOGLE_BENCHMARK_LIBRARY AND CMAKE_CXX_COMPILER)
+  enable_language(CXX)
+  add_executable(suite_google suite_google.cpp)
+  target_link_libraries(suite_google PRIVATE ${GOOGLE_BENCHMARK_LIBRARY} pthread)
+endif()
+
+# Cross-builds are for the guest.
+if(CMAKE_CROSSCOMPILING)
+  find_library(PAPI_LIBRARY papi REQUIRED)
+  add_benchmark(papi)
+  target_include_directories(bench_papi SYSTEM PRIVATE ${hwtally_system_includes})
+  target_link_libraries(bench_papi PRIVATE ${PAPI_LIBRARY})
+endif()

@@ -86,23 +86,36 @@ static void read_group(void *group, long repeats)
             abort();
 }
 
-static void switch_group(void *group, long repeats)
+static void toggle(const struct by_hand *group, unsigned flags, long repeats)
 {
     for (long i = 0; i < repeats; i++) {
-        ioctl(((struct by_hand *)group)->descriptors[0], PERF_EVENT_IOC_DISABLE, 0);
-        ioctl(((struct by_hand *)group)->descriptors[0], PERF_EVENT_IOC_ENABLE, 0);
+        ioctl(group->descriptors[0], PERF_EVENT_IOC_DISABLE, flags);
+        ioctl(group->descriptors[0], PERF_EVENT_IOC_ENABLE, flags);
     }
+}
+
+static void switch_leader(void *group, long repeats)
+{
+    toggle(group, 0, repeats);
+}
+
+/* As many programs do it, although switching the leader is enough. */
+static void switch_members(void *group, long repeats)
+{
+    toggle(group, PERF_IOC_FLAG_GROUP, repeats);
 }
 
 static void race_reads(size_t events)
 {
     hwtally_counters *set = open_like_group(events);
     struct by_hand group = open_group(events);
-    struct contender contenders[] = {{"clock_gettime", read_clock_repeatedly, NULL, 5000, 0},
-                                     {"hwtally_read", read_set, set, 5000, 0},
-                                     {"group read()", read_group, &group, 200, 0},
-                                     {"hwtally_start + hwtally_pause", start_and_pause, set, 2500, 0},
-                                     {"ioctl disable + enable", switch_group, &group, 30, 0}};
+    struct contender contenders[] = {
+        {"clock_gettime", read_clock_repeatedly, NULL, 5000, 0},
+        {"hwtally_read", read_set, set, 5000, 0},
+        {"group read()", read_group, &group, 200, 0},
+        {"hwtally_start + hwtally_pause", start_and_pause, set, 2500, 0},
+        {"ioctl disable + enable, of the leader", switch_leader, &group, 30, 0},
+        {"ioctl disable + enable, of each member", switch_members, &group, 3, 0}};
     char title[64];
     snprintf(title, sizeof title, "%zu software events, running", events);
     race(title, contenders, LENGTH(contenders), 301);
@@ -145,7 +158,7 @@ static void race_faults(const char *title, long faults_between_reads)
         {"counted by hand, for each fault", fault_and_read, &(struct faulting){true, faults_between_reads},
          100000, 0},
         {"counted by hwtally", fault_and_read, &(struct faulting){false, faults_between_reads}, 100000, 0}};
-    race(title, contenders, LENGTH(contenders), 15);
+    race(title, contenders, LENGTH(contenders), 21);
 }
 
 static void open_and_close(void *events, long repeats)

@@ -31,7 +31,7 @@ static const char help[] =
     "      --strict            fail if an event is unavailable\n"
     "      --name NAME         the result's name, which `diff` matches on (default: the "
     "command)\n" OUTPUT_HELP "\nExit status: the command's, 128+N if signal N killed it, 126 if it cannot be "
-                             "run, 127 if it is not found,\n"
+    "run, 127 if it is not found,\n"
     "and 125 if hwtally itself fails.\n";
 
 static const struct option words[] = {{"repeat", required_argument, NULL, 'r'},

@@ -2,63 +2,63 @@
 
 #include "sys/clock.h"
 
-/* False if the usage is not up to date. */
-static bool own_usage(struct accounts *accounts, bool on_own_thread, struct usage *usage)
+struct gathered {
+    struct usage usage;
+    bool stale;      /* some of it could not be read */
+    bool incomplete; /* some of the target is not in the accounts */
+};
+
+static void gather_own(struct accounts *accounts, bool on_own_thread, struct gathered *gathered)
 {
-    int result = 0;
+    struct usage *usage = &gathered->usage;
     if (accounts->target->kind == TARGET_OWN_PROCESS)
-        result = hwt_sys_usage(USAGE_OF_PROCESS, usage);
+        gathered->stale = hwt_sys_usage(USAGE_OF_PROCESS, usage) < 0;
     else if (on_own_thread)
-        result = hwt_sys_usage(USAGE_OF_THREAD, usage);
+        gathered->stale = hwt_sys_usage(USAGE_OF_THREAD, usage) < 0;
     else
-        result = hwt_sys_usage_of_thread(&accounts->thread, usage);
+        gathered->stale = hwt_sys_usage_of_thread(&accounts->thread, usage) < 0;
     for (size_t i = 0; i < USAGE_ITEMS; i++) {
-        if (result == 0)
-            STORE(accounts->last.items[i], usage->items[i]);
-        else
+        if (gathered->stale)
             usage->items[i] = LOAD(accounts->last.items[i]);
+        else
+            STORE(accounts->last.items[i], usage->items[i]);
     }
-    return result == 0;
 }
 
-/* A child's whole life is booked when it is reaped. False if children are missing. */
-static bool add_children(struct accounts *accounts, enum edge edge, struct usage *usage)
+/* A child's whole life is booked when it is reaped. */
+static void gather_children(struct accounts *accounts, enum edge edge, struct gathered *gathered)
 {
-    bool missing = hwt_sys_has_unreaped_children();
+    gathered->incomplete = hwt_sys_has_unreaped_children();
     if (edge == EDGE_OPENING)
-        STORE(accounts->with_children, !missing || accounts->target->kind == TARGET_LAUNCHED);
+        STORE(accounts->with_children, !gathered->incomplete || accounts->target->kind == TARGET_LAUNCHED);
     struct usage children = {0};
-    if (LOAD(accounts->with_children) && hwt_sys_usage(USAGE_OF_REAPED_CHILDREN, &children) < 0)
-        missing = true;
+    gathered->stale |=
+        LOAD(accounts->with_children) && hwt_sys_usage(USAGE_OF_REAPED_CHILDREN, &children) < 0;
     for (size_t i = 0; i < USAGE_ITEMS; i++)
-        usage->items[i] += children.items[i];
-    return !missing;
+        gathered->usage.items[i] += children.items[i];
 }
 
-static bool gather(struct accounts *accounts, bool on_own_thread, enum edge edge, struct usage *usage)
+bool hwt_accounts_add(struct accounts *accounts, bool on_own_thread, struct sink sink)
 {
     const struct target *target = accounts->target;
-    if (target->kind == TARGET_OWN_THREAD)
-        return own_usage(accounts, on_own_thread, usage) && !target->follows_threads;
-    bool complete = target->kind != TARGET_OWN_PROCESS || own_usage(accounts, on_own_thread, usage);
-    bool has_children = target->follows_children && target->pid == 0;
-    return (!has_children || add_children(accounts, edge, usage)) && complete;
-}
-
-void hwt_accounts_add(struct accounts *accounts, bool on_own_thread, struct sink sink)
-{
     int saved = errno;
-    struct usage usage = {0};
-    bool complete = gather(accounts, on_own_thread, (enum edge)sink.edge, &usage);
+    struct gathered gathered = {0};
+    if (hwt_target_includes_caller(target))
+        gather_own(accounts, on_own_thread, &gathered);
+    if (target->kind == TARGET_OWN_THREAD)
+        gathered.incomplete = target->follows_threads;
+    else if (target->follows_children && target->pid == 0)
+        gather_children(accounts, (enum edge)sink.edge, &gathered);
     uint64_t now = hwt_sys_now();
-    usage.items[USAGE_WALL_NS] = now;
+    gathered.usage.items[USAGE_WALL_NS] = now;
     for (const struct tap *tap = accounts->taps.items; tap < accounts->taps.items + accounts->taps.count;
          tap++) {
-        struct reading reading = {usage.items[tap->item], now, now};
+        struct reading reading = {gathered.usage.items[tap->item], now, now};
         /* At either edge this leaves the interval a nanosecond short, which makes it partial. */
-        if (!complete && tap->item != USAGE_WALL_NS)
+        if ((gathered.stale || gathered.incomplete) && tap->item != USAGE_WALL_NS)
             reading.running -= (uint64_t)sink.edge;
         hwt_sink_add(sink, tap->slot, reading);
     }
     errno = saved;
+    return !gathered.stale || sink.edge == EDGE_CLOSING;
 }

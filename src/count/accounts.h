@@ -14,6 +14,8 @@ struct accounts {
     bool with_children; /* no child was alive when the interval opened, so all that are reaped belong to it */
 };
 
-void hwt_accounts_add(struct accounts *accounts, bool on_own_thread, struct sink sink);
+/* False if an interval opened on figures that were out of date, so that its count will not even be a lower
+ * bound. */
+bool hwt_accounts_add(struct accounts *accounts, bool on_own_thread, struct sink sink);
 
 #endif

@@ -43,7 +43,7 @@ static int add_counter(struct attachment *attachment, struct group *group, const
         attachment->with_tripwire &= descriptor < 0;
     }
     if (descriptor >= 0) {
-        group->counters[group->count++] = (struct counter){descriptor, member};
+        group->counters[group->count++] = (struct counter){descriptor, member->slot, member};
         return 0;
     }
     if (hwt_is_shortage(descriptor) || descriptor == -ESRCH)
@@ -57,14 +57,18 @@ static int add_counter(struct attachment *attachment, struct group *group, const
     return 0;
 }
 
+static bool has_own_leader(const struct planned_group *planned)
+{
+    return planned->members.count && hwt_tripwire_can_lead(&planned->members.items[0].attr);
+}
+
 static int add_dummy_leader(struct attachment *attachment, struct group *group, struct place place)
 {
     struct member *leader = POOL_ARRAY(&attachment->set->pool, struct member, 1);
     if (!leader)
         return -ENOMEM;
     *leader = (struct member){.slot = NO_SLOT, .attr = hwt_dummy_attr()};
-    int result = add_counter(attachment, group, leader, place, false);
-    return result == 0 && group->count == 0 ? -EIO : result;
+    return add_counter(attachment, group, leader, place, false);
 }
 
 static int add_group(struct attachment *attachment, const struct planned_group *planned, struct place place)
@@ -81,14 +85,16 @@ static int add_group(struct attachment *attachment, const struct planned_group *
                             .set = set};
     int result = group->counters ? 0 : -ENOMEM;
     bool wired = first_software && attachment->with_tripwire;
-    if (result == 0 && (wired || (first_software && set->log.page)))
+    if (result == 0 && first_software && (wired || set->log.page) && !has_own_leader(planned))
         result = add_dummy_leader(attachment, group, place);
     for (size_t i = 0; i < planned->members.count && result == 0; i++)
         if (is_available(set, &planned->members.items[i]))
             result = add_counter(attachment, group, &planned->members.items[i], place, wired);
-    if (group->count == 0)
-        set->group_count--;
-    return result;
+    if (group->count > 0)
+        return result;
+    set->group_count--;
+    attachment->with_tripwire &= !first_software;
+    return result == 0 && first_software && set->log.page ? -EIO : result;
 }
 
 /* Gives the number of places that were still there. */
@@ -130,18 +136,18 @@ static int add_anchors(hwtally_counters *set)
     return 0;
 }
 
-static bool has_software_group(const struct plan *plan)
+static const struct planned_group *first_software_group(const struct plan *plan)
 {
     for (size_t i = 0; i < plan->group_count; i++)
         if (plan->groups[i].kind == GROUP_SOFTWARE)
-            return true;
-    return false;
+            return &plan->groups[i];
+    return NULL;
 }
 
 int hwt_set_attach(hwtally_counters *set, const struct places *places, bool *with_tripwire)
 {
     const struct plan *plan = set->plan;
-    bool has_software = has_software_group(plan);
+    bool has_software = first_software_group(plan) != NULL;
     struct attachment attachment = {
         set, &plan->target, plan->fast_reads && (has_software || set->log.page) && hwt_tripwire_works()};
     int present = 1;
@@ -164,7 +170,8 @@ size_t hwt_descriptors_needed(const struct plan *plan, const struct places *plac
     size_t needed = plan->logged.count > 0;
     if (plan->target.kind == TARGET_LAUNCHED && plan->group_count)
         needed += 2;
-    if (plan->logged.count || (plan->fast_reads && has_software_group(plan)))
+    const struct planned_group *software = first_software_group(plan);
+    if (plan->logged.count || (plan->fast_reads && software && !has_own_leader(software)))
         needed++;
     for (const struct planned_group *group = plan->groups; group < plan->groups + plan->group_count; group++)
         needed += group->members.count * (group->whole_machine ? group->cpus.count : places->count);

@@ -40,7 +40,7 @@ void hwt_set_switch(hwtally_counters *set, bool on)
     for (size_t i = 0; i < set->group_count; i++)
         if (!set->groups[i].starts_at_exec)
             hwt_group_switch(&set->groups[i], on);
-    STORE(set->tripwire.expires, 0);
+    /* The tripwire needs no telling: its page moves when its group is switched on. */
     hwt_registers_forget(&set->registers);
     set->switched_on = on;
 }

@@ -48,6 +48,10 @@ static const struct diagnosis causes[CAUSE_COUNT] = {
                            "hwtally's share of the descriptor limit is used up; raise the limit (ulimit -n)",
                            "ulimit -n hard"},
     [CAUSE_NO_ACCOUNTS] = {"no-accounts", "getrusage does not cover this target; use task-clock", NULL},
+    [CAUSE_NO_CGROUP_CONTROLLER] = {"no-cgroup-controller",
+                                    "the cgroup has no perf_event controller; cgroup v2 adds it once any "
+                                    "controller is enabled in the root's cgroup.subtree_control",
+                                    NULL},
     [CAUSE_NO_USER_ACCESS] = {"no-user-access",
                               "the kernel does not let programs read hardware counters themselves",
                               SYS_REGISTER_REMEDY},

@@ -4,11 +4,13 @@
 
 #include "count/plan.h"
 #include "count/sink.h"
+#include "sys/read.h"
 
 #define READ_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 
 struct counter {
     int descriptor;
+    uint32_t slot; /* the member's, kept at hand */
     const struct member *member;
 };
 
@@ -30,9 +32,23 @@ struct group_counts {
 };
 
 /* These are safe in a signal handler. A failure marks the group's slots as lost. */
-bool hwt_group_read(const struct group *group, struct group_counts *counts);
+void hwt_group_lose(const struct group *group);
 /* Gives the group's enabled time. */
 uint64_t hwt_group_add(const struct group *group, struct sink sink);
 void hwt_group_switch(const struct group *group, bool on);
+
+/* A pinned group that has lost its place reads as 0 bytes. */
+ALWAYS_INLINE bool hwt_group_read_bytes(const struct group *group, size_t index, void *buffer, size_t size)
+{
+    if (LIKELY(hwt_sys_perf_read(group->counters[index].descriptor, buffer, size) == (long)size))
+        return true;
+    hwt_group_lose(group);
+    return false;
+}
+
+ALWAYS_INLINE bool hwt_group_read(const struct group *group, struct group_counts *counts)
+{
+    return hwt_group_read_bytes(group, 0, counts, (3 + group->count) * sizeof(uint64_t));
+}
 
 #endif

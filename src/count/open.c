@@ -99,6 +99,9 @@ static void choose_ways_of_reading(hwtally_counters *set, bool with_tripwire)
     }
     if (set->tripwire.page || set->registers.count)
         set->fast_token = hwt_thread_token;
+    set->span = set->size;
+    while (set->span && (set->outcomes[set->span - 1].scaling.flags & SCALING_UNAVAILABLE))
+        set->span--;
     set->has_hardware = core_groups > 0;
     set->has_extras = set->group_count > (set->tripwire.page != NULL) || set->accounts.taps.count;
 }

@@ -2,6 +2,7 @@
 #include "count/plan.h"
 
 #include "count/descriptors.h"
+#include "count/tripwire.h"
 #include "event/modifiers.h"
 #include "event/pmu.h"
 #include "sys/process.h"
@@ -60,6 +61,8 @@ struct diagnosis hwt_plan_diagnose(const struct plan *plan, struct pool *pool, i
 {
     if (plan->forced_refusal.cause)
         return plan->forced_refusal;
+    if (plan->target.cgroup >= 0 && plan->access == ACCESS_NONE && error == ENOENT)
+        return hwt_diagnosis(CAUSE_NO_CGROUP_CONTROLLER);
     return hwt_diagnose_refusal(pool, error, plan->target.kind == TARGET_CPUS ? LEVEL_FOR_CPUS : needed,
                                 plan->target.pid != 0);
 }
@@ -122,28 +125,12 @@ bool hwt_plan_fit_access(struct plan *plan, uint32_t slot, struct perf_event_att
     return true;
 }
 
-static bool is_software(const struct perf_event_attr *attr, uint64_t config)
-{
-    return attr->type == PERF_TYPE_SOFTWARE && attr->config == config;
-}
-
-static bool is_clock(const struct perf_event_attr *attr)
-{
-    return is_software(attr, PERF_COUNT_SW_TASK_CLOCK) || is_software(attr, PERF_COUNT_SW_CPU_CLOCK);
-}
-
-static bool is_switch_or_migration(const struct perf_event_attr *attr)
-{
-    return is_software(attr, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
-           is_software(attr, PERF_COUNT_SW_CPU_MIGRATIONS);
-}
-
 /* Without the kernel these read 0, whatever happens. System call tracepoints carry the user's registers. */
 static bool happens_only_in_kernel(const struct event *event, const struct perf_event_attr *attr)
 {
     if (attr->type == PERF_TYPE_TRACEPOINT)
         return !hwt_after(event->name, "syscalls:");
-    return is_switch_or_migration(attr) ||
+    return hwt_is_switch_or_migration(attr) ||
            (attr->type == PERF_TYPE_SOFTWARE && attr->config > PERF_COUNT_SW_DUMMY);
 }
 
@@ -168,7 +155,7 @@ static bool stand_in(struct plan *plan, uint32_t slot, const struct perf_event_a
                                             [PERF_COUNT_SW_CPU_MIGRATIONS] = USAGE_ITEMS,
                                             [PERF_COUNT_SW_PAGE_FAULTS_MIN] = USAGE_MINOR_FAULTS,
                                             [PERF_COUNT_SW_PAGE_FAULTS_MAJ] = USAGE_MAJOR_FAULTS};
-    if (plan->access == ACCESS_USER && is_switch_or_migration(attr) &&
+    if (plan->access == ACCESS_USER && hwt_is_switch_or_migration(attr) &&
         hwt_target_is_caller_alone(&plan->target)) {
         struct outcome *outcome = &plan->outcomes[slot];
         outcome->scaling.shortfall = SHORTFALL_MISSED;
@@ -180,7 +167,8 @@ static bool stand_in(struct plan *plan, uint32_t slot, const struct perf_event_a
         items[attr->config] == USAGE_ITEMS || !has_accounts(&plan->target))
         return false;
     /* getrusage cannot tell a fault in user mode from one in the kernel. */
-    if (attr->exclude_kernel != attr->exclude_user && !is_clock(attr) && !is_switch_or_migration(attr))
+    if (attr->exclude_kernel != attr->exclude_user && !hwt_is_clock(attr) &&
+        !hwt_is_switch_or_migration(attr))
         return false;
     take_from_accounts(plan, slot, items[attr->config]);
     return true;
@@ -196,8 +184,15 @@ static void join_software_group(struct plan *plan, const struct member *member)
             group = &plan->groups[i];
     if (!group)
         group = hwt_plan_add_group(plan, GROUP_SOFTWARE, NULL);
-    if (group)
-        hwt_add_member(&plan->events.pool, &group->members, member);
+    if (!group)
+        return;
+    struct members *members = &group->members;
+    hwt_add_member(&plan->events.pool, members, member);
+    /* A leader that can hold the tripwire's page saves opening a dummy one. */
+    if (members->count && hwt_tripwire_can_lead(&member->attr) && !plan->events.pool.failed) {
+        members->items[members->count - 1] = members->items[0];
+        members->items[0] = *member;
+    }
 }
 
 static void plan_software(struct plan *plan, struct member *member)
@@ -218,7 +213,7 @@ static void plan_software(struct plan *plan, struct member *member)
     if (!hwt_plan_fit_access(plan, member->slot, attr))
         return;
     /* These count user and kernel together, whatever their bits say. */
-    if (is_clock(attr) || kernel_only || attr->type == PERF_TYPE_TRACEPOINT)
+    if (hwt_is_clock(attr) || kernel_only || attr->type == PERF_TYPE_TRACEPOINT)
         outcome->mode = MODE_ALL;
     /* They are never multiplexed, so there is nothing to pin, and only a leader may have these bits. */
     attr->pinned = attr->exclusive = 0;

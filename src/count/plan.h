@@ -72,6 +72,22 @@ struct plan {
     struct taps accounted; /* items are usage_items */
 };
 
+static inline bool hwt_is_software(const struct perf_event_attr *attr, uint64_t config)
+{
+    return attr->type == PERF_TYPE_SOFTWARE && attr->config == config;
+}
+
+static inline bool hwt_is_clock(const struct perf_event_attr *attr)
+{
+    return hwt_is_software(attr, PERF_COUNT_SW_TASK_CLOCK) || hwt_is_software(attr, PERF_COUNT_SW_CPU_CLOCK);
+}
+
+static inline bool hwt_is_switch_or_migration(const struct perf_event_attr *attr)
+{
+    return hwt_is_software(attr, PERF_COUNT_SW_CONTEXT_SWITCHES) ||
+           hwt_is_software(attr, PERF_COUNT_SW_CPU_MIGRATIONS);
+}
+
 /* With `without_perf`, plans as if perf_event_open were refused for that cause. */
 int hwt_plan(const char *events, const hwtally_options *options, enum cause without_perf, struct plan **plan,
              hwtally_error *error);

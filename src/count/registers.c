@@ -28,6 +28,7 @@ static int map_counters(struct registers *registers, struct pool *pool, bool ins
                 return -ENOMEM;
             }
             *mapped = (struct mapped_counter){page, counter->member->slot, i, owner};
+            registers->last = mapped;
             if (i == 0)
                 owner->page = page;
         }

@@ -28,6 +28,7 @@ struct mapped_counter {
 
 struct registers {
     struct mapped_counter *counters; /* instructions come last, to be nearest to the measured code */
+    struct mapped_counter *last;     /* NULL if there are none */
     size_t count;
     struct mapped_group *groups;
     size_t group_count;
@@ -69,7 +70,7 @@ ALWAYS_INLINE uint64_t hwt_register_count(const struct mapped_counter *counter)
 ALWAYS_INLINE void hwt_registers_add_counts(const struct registers *registers, struct sink sink)
 {
     const struct mapped_counter *first = registers->counters;
-    const struct mapped_counter *last = first + registers->count - 1;
+    const struct mapped_counter *last = registers->last;
     const struct mapped_counter *counter = sink.edge == EDGE_OPENING ? first : last;
     for (;; counter -= sink.edge) {
         uint64_t *raw = hwt_sink_slot(sink, counter->slot);

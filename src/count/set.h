@@ -37,6 +37,7 @@ struct hwtally_counters {
         fast_token; /* the thread that may read without a system call; one that no thread has if none may */
     uint64_t state;
     size_t size;
+    size_t span;     /* the slots up to the last that is available; the rest need no reading */
     bool busy;       /* that thread is in the middle of a read, so a signal handler must take the plain way */
     bool has_extras; /* there is more to read than the tripwire */
     bool has_hardware; /* some of that is on the CPU's own PMU */
@@ -79,6 +80,13 @@ ALWAYS_INLINE int hwt_set_check(const hwtally_counters *set)
     if (UNLIKELY(!set))
         return -EINVAL;
     return hwt_set_is_stale(set) ? -ESTALE : 0;
+}
+
+/* The slot is not counted until the next reset. */
+static inline void hwt_set_lose(hwtally_counters *set, uint32_t slot)
+{
+    STORE(set->has_failed, true);
+    __atomic_fetch_or(&set->outcomes[slot].scaling.flags, SCALING_LOST, __ATOMIC_RELAXED);
 }
 
 /* The plan must outlive the set. `most_descriptors` is as in hwtally_options. */

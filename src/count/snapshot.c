@@ -13,8 +13,11 @@ static void add_groups(hwtally_counters *set, size_t first, size_t end, struct s
 
 static void add_accounts(hwtally_counters *set, struct sink sink)
 {
-    if (set->accounts.taps.count)
-        hwt_accounts_add(&set->accounts, set->opener_token == hwt_thread_token, sink);
+    const struct taps *taps = &set->accounts.taps;
+    if (taps->count == 0 || hwt_accounts_add(&set->accounts, set->opener_token == hwt_thread_token, sink))
+        return;
+    for (size_t i = 0; i < taps->count; i++)
+        hwt_set_lose(set, taps->items[i].slot);
 }
 
 /* Takes off what all readings so far have added to events that see the library's own system calls. */
@@ -56,12 +59,20 @@ void hwt_snapshot_extras(hwtally_counters *set, uint64_t now, struct sink sink)
 {
     hwt_registers_add_times(&set->registers, now, sink);
     add_accounts(set, sink);
-    add_groups(set, set->tripwire.page != NULL, set->first_core_group, sink);
+    size_t first_plain_group = set->tripwire.page != NULL;
+    if (first_plain_group < set->first_core_group)
+        add_groups(set, first_plain_group, set->first_core_group, sink);
     if (sink.edge == EDGE_OPENING || !set->has_hardware)
         return;
-    for (size_t slot = 0; slot < set->size; slot++) {
-        hwt_sink_add(sink, slot, set->hardware[slot]);
-        set->hardware[slot] = (struct reading){0};
+    for (const struct group *group = set->groups + set->first_core_group;
+         group < set->groups + set->group_count; group++) {
+        for (const struct counter *counter = group->counters; counter < group->counters + group->count;
+             counter++) {
+            if (counter->slot == NO_SLOT)
+                continue;
+            hwt_sink_add(sink, counter->slot, set->hardware[counter->slot]);
+            set->hardware[counter->slot] = (struct reading){0};
+        }
     }
 }
 

@@ -33,7 +33,7 @@ ALWAYS_INLINE void hwt_leave_fast_path(hwtally_counters *set)
 
 ALWAYS_INLINE void hwt_snapshot_hardware(hwtally_counters *set, struct sink sink)
 {
-    if (LIKELY(set->registers.count))
+    if (LIKELY(set->registers.last))
         hwt_registers_add_counts(&set->registers, sink);
     else
         hwt_snapshot_core_groups(set, sink);
@@ -50,7 +50,7 @@ ALWAYS_INLINE uint64_t hwt_snapshot(hwtally_counters *set, const struct reading 
 
     uint64_t now = hwt_tripwire_moment(&set->tripwire, wants_time || set->has_hardware);
     const struct kept *kept = set->tripwire.kept;
-    for (size_t slot = 0, size = set->size; slot < size; slot++)
+    for (size_t slot = 0, span = set->span; slot < span; slot++)
         hwt_store_reading(
             hwt_sink_slot(sink, slot),
             hwt_reading_plus(hwt_load_reading(&base[slot]), sink.edge, hwt_kept_at(&kept[slot], now)));

@@ -19,7 +19,7 @@ static void run(int leader, bool try_register, struct trial *trial)
         hwt_sys_perf_unmap(page, false);
     }
     struct reading reading = {0};
-    trial->fits = hwt_sys_perf_read(leader, &reading.raw, 3) == sizeof reading;
+    trial->fits = hwt_sys_perf_read(leader, &reading, sizeof reading) == sizeof reading;
     trial->leader_stayed_zero = trial->fits && reading.running > 0 && reading.raw == 0;
 }
 

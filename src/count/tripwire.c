@@ -1,6 +1,5 @@
 #include "count/tripwire.h"
 
-#include "count/descriptors.h"
 #include "sys/process.h"
 
 /* Setting the period zeroes what is left of it, so the next hit writes a record and then none follows for
@@ -17,17 +16,15 @@ struct wire {
     bool tripped;
 };
 
-static bool is_clock(const struct perf_event_attr *attr)
+bool hwt_tripwire_can_lead(const struct perf_event_attr *attr)
 {
-    return attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
+    return hwt_is_software(attr, PERF_COUNT_SW_DUMMY) || hwt_is_switch_or_migration(attr);
 }
 
 /* Switches and migrations need none: the page's lock shows them. */
 static bool needs_wire(const struct perf_event_attr *attr)
 {
-    return attr->type != PERF_TYPE_SOFTWARE ||
-           !(is_clock(attr) || attr->config == PERF_COUNT_SW_DUMMY ||
-             attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES || attr->config == PERF_COUNT_SW_CPU_MIGRATIONS);
+    return !hwt_is_clock(attr) && !hwt_tripwire_can_lead(attr);
 }
 
 void hwt_tripwire_prepare(struct perf_event_attr *attr)
@@ -94,6 +91,8 @@ bool hwt_tripwire_works(void)
 int hwt_tripwire_open(struct tripwire *wire, struct pool *pool, const struct group *group,
                       struct switch_log *log)
 {
+    if (!hwt_tripwire_can_lead(&group->counters[0].member->attr))
+        return -EOPNOTSUPP;
     int leader = group->counters[0].descriptor;
     perf_page *page = NULL;
     wire->wires = POOL_ARRAY(pool, struct wire, group->count);
@@ -111,10 +110,11 @@ int hwt_tripwire_open(struct tripwire *wire, struct pool *pool, const struct gro
         return result;
     }
 
-    for (size_t i = 1; i < group->count; i++) {
+    wire->first_slotted = group->counters[0].slot == NO_SLOT;
+    for (size_t i = wire->first_slotted; i < group->count; i++) {
         const struct member *member = group->counters[i].member;
         wire->kept[member->slot].time_mask = UINT64_MAX;
-        wire->kept[member->slot].raw_mask = is_clock(&member->attr) ? UINT64_MAX : 0;
+        wire->kept[member->slot].raw_mask = hwt_is_clock(&member->attr) ? UINT64_MAX : 0;
     }
     for (size_t i = 0; log && i < log->taps->count; i++)
         wire->kept[log->taps->items[i].slot].time_mask = UINT64_MAX;
@@ -136,6 +136,7 @@ static void trip_all(struct tripwire *wire)
 void hwt_tripwire_trip(struct tripwire *wire)
 {
     trip_all(wire);
+    wire->clock.horizon = 0;
     wire->credit = wire->wire_count * COST_OF_ARMING * MOST_ARMINGS_SAVED;
     STORE(wire->expires, 0);
 }
@@ -145,6 +146,8 @@ static void note_tripped(struct tripwire *wire)
 {
     uint32_t lock = wire->page->lock;
     uint64_t head = LOAD_ACQUIRE(wire->page->data_head);
+    if (lock != wire->lock)
+        hwt_quick_clock_interrupt(&wire->clock);
     if (lock != wire->lock || head - wire->head > wire->wire_count * RECORD_BYTES)
         trip_all(wire);
     for (uint64_t at = wire->head; at < head && wire->tripped < wire->wire_count; at += RECORD_BYTES) {
@@ -206,8 +209,8 @@ static bool keep(struct tripwire *wire, const struct group_counts *counts, uint6
 {
     bool behind = false;
     uint64_t time = at_least(counts->enabled, wire->time_base + wire->latest, &behind) - moment;
-    for (size_t i = 1; i < wire->group->count; i++) {
-        struct kept *kept = &wire->kept[wire->group->counters[i].member->slot];
+    for (size_t i = wire->first_slotted; i < wire->group->count; i++) {
+        struct kept *kept = &wire->kept[wire->group->counters[i].slot];
         uint64_t raw = counts->raw[i];
         if (kept->raw_mask)
             raw = at_least(raw, kept->base.raw + wire->latest, &behind) - moment;
@@ -225,10 +228,8 @@ static bool keep(struct tripwire *wire, const struct group_counts *counts, uint6
     return !behind;
 }
 
-uint64_t hwt_tripwire_refresh(struct tripwire *wire, bool wants_time)
+static uint64_t refresh(struct tripwire *wire, bool wants_time)
 {
-    if (!wire->page)
-        return hwt_sys_now();
     /* The page is looked at first, so that whatever happens from here on spoils what is kept. */
     note_tripped(wire);
     wire->recent_state = 0;
@@ -240,4 +241,22 @@ uint64_t hwt_tripwire_refresh(struct tripwire *wire, bool wants_time)
     bool holds = has_counts && keep(wire, &counts, after) && armed && was_prompt(wire, after - before);
     STORE(wire->expires, holds ? after + KEPT_FOR_NS : 0);
     return after;
+}
+
+uint64_t hwt_tripwire_moment_slowly(struct tripwire *wire, bool wants_time)
+{
+    if (!wire->page)
+        return hwt_sys_now();
+    uint64_t expires = LOAD(wire->expires);
+    if (expires && wire->page->data_head == wire->head && wire->page->lock == wire->lock) {
+        /* A switch while the clock is being set would spoil the rate that it learns. */
+        struct quick_clock clock = wire->clock;
+        uint64_t now = hwt_quick_clock_set(&clock, wire->latest);
+        if (now < expires && hwt_tripwire_holds_at(wire, now)) {
+            wire->clock = clock;
+            return now;
+        }
+    }
+    wire->clock.horizon = 0;
+    return refresh(wire, wants_time);
 }

@@ -9,8 +9,8 @@
 #define HWT_COUNT_TRIPWIRE_H
 
 #include "count/group.h"
+#include "count/quick_clock.h"
 #include "count/switch_log.h"
-#include "sys/clock.h"
 
 /* How long a kept reading is trusted. The kernel's clock and ours drift apart, if only by parts in a million.
  */
@@ -24,8 +24,9 @@ struct kept {
 };
 
 struct tripwire {
-    uint64_t expires; /* 0 while nothing is kept */
-    perf_page *page;  /* NULL if the set has no tripwire */
+    struct quick_clock clock; /* it runs only while something is kept */
+    uint64_t expires;         /* 0 while nothing is kept */
+    perf_page *page;          /* NULL if the set has no tripwire */
     uint64_t head;
     uint32_t lock;
     struct kept *kept;
@@ -36,6 +37,7 @@ struct tripwire {
     uint64_t recent_moment;
 
     const struct group *group;
+    size_t first_slotted; /* 1 if the leader is only a helper */
     struct switch_log *log;
     struct wire *wires;
     size_t wire_count;
@@ -48,30 +50,36 @@ enum { CREDIT_FOR_FAST_READ = 64 };
 
 /* True if this kernel behaves as the method needs, which no manual promises. Tested once in a process. */
 bool hwt_tripwire_works(void);
+/* True for an event whose page moves whenever its thread is scheduled in, and that needs no arming itself. */
+bool hwt_tripwire_can_lead(const struct perf_event_attr *attr);
 /* Makes an attr fit to be armed, if its event needs that. */
 void hwt_tripwire_prepare(struct perf_event_attr *attr);
-/* Takes over a group led by a dummy event. On failure the group can still be read the plain way. */
+/* Takes over a group led by such an event. On failure the group can still be read the plain way. */
 int hwt_tripwire_open(struct tripwire *wire, struct pool *pool, const struct group *group,
                       struct switch_log *log);
 /* Forgets what is kept, and makes the next read arm every event again. */
 void hwt_tripwire_trip(struct tripwire *wire);
 
-uint64_t hwt_tripwire_refresh(struct tripwire *wire, bool wants_time);
+uint64_t hwt_tripwire_moment_slowly(struct tripwire *wire, bool wants_time);
+
+/* The clock must have been read first: a switch after that added nothing to it, and one before is seen here.
+ */
+ALWAYS_INLINE bool hwt_tripwire_holds_at(struct tripwire *wire, uint64_t now)
+{
+    COMPILER_BARRIER();
+    if (UNLIKELY(wire->page->lock != wire->lock || wire->page->data_head != wire->head))
+        return false;
+    wire->credit += CREDIT_FOR_FAST_READ;
+    wire->latest = now;
+    return true;
+}
 
 /* Gives a moment for hwt_kept_at. It is the present if `wants_time` is set, and may be 0 otherwise. */
 ALWAYS_INLINE uint64_t hwt_tripwire_moment(struct tripwire *wire, bool wants_time)
 {
-    uint64_t expires = LOAD(wire->expires);
-    if (UNLIKELY(!expires))
-        return hwt_tripwire_refresh(wire, wants_time);
-    /* The clock comes first: a switch after it cannot have added to the time, and one before it is seen
-     * below. */
-    uint64_t now = hwt_sys_now();
-    COMPILER_BARRIER();
-    if (UNLIKELY(now >= expires || wire->page->lock != wire->lock || wire->page->data_head != wire->head))
-        return hwt_tripwire_refresh(wire, wants_time);
-    wire->credit += CREDIT_FOR_FAST_READ;
-    wire->latest = now;
+    uint64_t now = 0;
+    if (UNLIKELY(!hwt_quick_clock_read(&wire->clock, &now) || !hwt_tripwire_holds_at(wire, now)))
+        return hwt_tripwire_moment_slowly(wire, wants_time);
     return now;
 }
 

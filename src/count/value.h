@@ -40,14 +40,14 @@ void hwt_value_in_general(const struct scaling *scaling, struct reading reading,
 
 ALWAYS_INLINE void hwt_value_of(const struct scaling *scaling, struct reading reading, hwtally_value *value)
 {
-    bool plain = reading.enabled == reading.running && (int64_t)(reading.raw | reading.enabled) >= 0;
     uint32_t flags = LOAD(scaling->flags);
     if (flags & SCALING_UNAVAILABLE) {
         *value = (hwtally_value){
             .count = HWTALLY_NO_COUNT, .value = __builtin_nan(""), .status = HWTALLY_UNAVAILABLE};
         return;
     }
-    if (UNLIKELY(flags || !plain)) {
+    if (UNLIKELY(flags || reading.enabled != reading.running ||
+                 (int64_t)(reading.raw | reading.enabled) < 0)) {
         hwt_value_in_general(scaling, reading, value);
         return;
     }

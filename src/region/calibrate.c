@@ -61,7 +61,7 @@ int64_t hwt_region_calibrate(struct region_thread *thread)
 {
     enum { GRAIN = 64 };
     size_t size = (2 * thread->frame_size / GRAIN + 8) * GRAIN;
-    struct ledger ledger = {.mapping = {calloc(1, size), size}};
+    struct ledger ledger = {.mapping = {.bytes = calloc(1, size), .size = size}};
     struct sheet sheet = {.event_count = (uint32_t)thread->set->size};
     int64_t marker_ns = -ENOMEM;
     if (ledger.mapping.bytes && hwt_region_use_sheet(thread, &ledger, &sheet)) {

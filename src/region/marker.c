@@ -158,8 +158,7 @@ static int end_call(struct region_thread *thread, const char *name)
     struct frame *frame = thread->top;
     uint64_t now = hwt_snapshot(set, frame->base, hwt_sink_of_readings(thread->scratch, EDGE_CLOSING), true);
     struct ledger_entry *entry = frame->entry;
-    size_t size = set->size;
-    if (UNLIKELY(name && strcmp(name, hwt_entry_name(entry, size)) != 0)) {
+    if (UNLIKELY(name && strcmp(name, hwt_entry_name(entry, set->size)) != 0)) {
         set_busy(thread, false);
         return -EINVAL;
     }
@@ -172,7 +171,7 @@ static int end_call(struct region_thread *thread, const char *name)
      * count. */
     __atomic_thread_fence(__ATOMIC_RELEASE);
     const struct reading *scratch = thread->scratch;
-    for (size_t slot = 0; slot < size; slot++)
+    for (size_t slot = 0, span = set->span; slot < span; slot++)
         hwt_store_reading(&entry->totals[slot], scratch[slot]);
     STORE(entry->wall_ns, frame->wall_ns + now);
     STORE_RELEASE(entry->crossings, entry->crossings + 1);

@@ -71,8 +71,11 @@ static void judge_row(struct comparison *comparison, struct compared *row)
             add_change(comparison, row, NULL, &after->figures[i]);
     row->verdict = sum_up(row);
     row->note = remark_on(row, &comparison->rules);
-    if (row->verdict == VERDICT_NOT_JUDGED)
-        row->verdict = VERDICT_CANNOT_COMPARE;
+    const char *missing = hwt_judged_but_missing(&comparison->pool, after, &comparison->rules);
+    if (missing)
+        row->note = hwt_pool_text(&comparison->pool, "'%s' is to be judged, but was not measured", missing);
+    if (missing || row->verdict == VERDICT_NOT_JUDGED)
+        row->verdict = graver(row->verdict, VERDICT_CANNOT_COMPARE);
 }
 
 static void add_row(struct comparison *comparison, const struct result *before, const struct result *after,

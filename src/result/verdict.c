@@ -38,6 +38,19 @@ static bool is_judged(struct pool *pool, const struct figure *figure, const char
     return false;
 }
 
+const char *hwt_judged_but_missing(struct pool *pool, const struct result *result, const struct rules *rules)
+{
+    for (const char *rest = rules->judged; rest;) {
+        const char *name = hwt_next_field(pool, &rest, ',');
+        bool found = false;
+        for (size_t i = 0; i <= result->figure_count && !found; i++)
+            found = hwt_has_value(hwt_figure_at(result, i)) && is_named(hwt_figure_at(result, i), name);
+        if (!found)
+            return name;
+    }
+    return NULL;
+}
+
 static double threshold_for(const struct figure *figure, const struct rules *rules)
 {
     if (rules->threshold >= 0)
@@ -77,13 +90,15 @@ struct evidence {
     struct samples pairs;
     struct samples sides[2];
     double values[2];
+    bool exact; /* simulated, so that one run says it all */
 };
 
 static struct evidence gather(struct pool *pool, const struct change *change, const struct rules *rules)
 {
     const struct samples *before = &change->before->samples;
     const struct samples *after = &change->after->samples;
-    struct evidence evidence = {.values = {(double)change->before->value, (double)change->after->value}};
+    struct evidence evidence = {.values = {(double)change->before->value, (double)change->after->value},
+                                .exact = change->before->status == HWTALLY_SIMULATED};
     if (rules->design == DESIGN_SAVED || before->count != after->count || before->count == 0) {
         evidence.sides[0] = hwt_sorted(pool, *before);
         evidence.sides[1] = hwt_sorted(pool, *after);
@@ -98,8 +113,11 @@ static struct evidence gather(struct pool *pool, const struct change *change, co
 
 static struct estimate estimate_effect(const struct evidence *evidence, double risk)
 {
-    if (evidence->pairs.count)
-        return hwt_median(evidence->pairs, risk);
+    if (evidence->pairs.count) {
+        struct estimate estimate = hwt_median(evidence->pairs, risk);
+        estimate.confident |= evidence->exact;
+        return estimate;
+    }
     /* Each side's margins, as shares of its own value, add like independent errors. */
     double below[2] = {0, 0};
     double above[2] = {0, 0};
@@ -117,9 +135,8 @@ static struct estimate estimate_effect(const struct evidence *evidence, double r
 static double margin_for(const struct change *change, const struct evidence *evidence,
                          const struct rules *rules)
 {
-    bool exact = change->before->status == HWTALLY_SIMULATED;
-    if (exact || evidence->pairs.count)
-        return rules->interim && !exact ? change->threshold : 0;
+    if (evidence->exact || evidence->pairs.count)
+        return rules->interim && !evidence->exact ? change->threshold : 0;
     if (!hwt_is_time(change->before))
         return change->threshold;
     if (evidence->sides[0].count >= FEWEST_TO_SHOW_NOISE && evidence->sides[1].count >= FEWEST_TO_SHOW_NOISE)

@@ -53,6 +53,9 @@ struct change {
 struct change hwt_judge(struct pool *pool, const struct figure *before, const struct figure *after,
                         const struct rules *rules);
 
+/* The first of the names given as `judged` that the result has no value for, or NULL. */
+const char *hwt_judged_but_missing(struct pool *pool, const struct result *result, const struct rules *rules);
+
 /* True at the numbers of pairs where an interim verdict may be asked for. Looking at will would raise false
  * alarms. */
 bool hwt_is_time_to_look(size_t pairs);

@@ -4,6 +4,9 @@
 #include "base/compiler.h"
 
 #include <time.h>
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
 
 /* Nanoseconds on the clock that ticks with the kernel's counter times: time daemons do not slew it. */
 ALWAYS_INLINE uint64_t hwt_sys_now(void)
@@ -11,6 +14,37 @@ ALWAYS_INLINE uint64_t hwt_sys_now(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC_RAW, &now);
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+/* The CPU's own tick counter. It is read only after the instructions before it have finished, or the tail of
+ * one interval's work would be timed in the next. */
+ALWAYS_INLINE uint64_t hwt_sys_ticks(void)
+{
+    uint64_t ticks = 0;
+#if defined(__x86_64__)
+    uint64_t high = 0;
+    __asm__ volatile("lfence; rdtsc" : "=a"(ticks), "=d"(high) : : "memory");
+    ticks |= high << 32;
+#elif defined(__aarch64__)
+    __asm__ volatile("isb; mrs %0, cntvct_el0" : "=r"(ticks) : : "memory");
+#endif
+    return ticks;
+}
+
+/* True if there is such a counter, and its rate does not follow the CPU's speed. */
+static inline bool hwt_sys_ticks_are_steady(void)
+{
+#if defined(__x86_64__)
+    const unsigned power_management_leaf = 0x80000007;
+    const unsigned invariant_tsc = 1 << 8;
+    unsigned words[4] = {0};
+    return __get_cpuid(power_management_leaf, &words[0], &words[1], &words[2], &words[3]) &&
+           (words[3] & invariant_tsc);
+#elif defined(__aarch64__)
+    return true;
+#else
+    return false;
+#endif
 }
 
 #endif

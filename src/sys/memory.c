@@ -21,7 +21,7 @@ static int map(size_t size, int flags, int descriptor, size_t guard, struct mapp
     }
     if (flags & MAP_SHARED)
         madvise(bytes, size, MADV_DONTDUMP);
-    *mapping = (struct mapping){bytes, size};
+    *mapping = (struct mapping){.bytes = bytes, .size = size};
     return 0;
 }
 
@@ -50,6 +50,8 @@ int hwt_sys_map_named(size_t size, struct mapping *mapping, char path[64])
         ftruncate(descriptor, (off_t)size) < 0 ? -errno : map(size, MAP_SHARED, descriptor, 0, mapping);
     if (result < 0)
         close(descriptor);
+    else
+        mapping->kept_open = descriptor + 1;
     snprintf(path, 64, "/proc/%d/fd/%d", getpid(), descriptor);
     return result;
 }
@@ -76,5 +78,7 @@ void hwt_sys_unmap(struct mapping *mapping)
 {
     if (mapping->bytes)
         munmap(mapping->bytes, mapping->size);
+    if (mapping->kept_open)
+        close(mapping->kept_open - 1);
     *mapping = (struct mapping){0};
 }

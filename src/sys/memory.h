@@ -7,6 +7,7 @@
 struct mapping {
     char *bytes;
     size_t size;
+    int kept_open; /* a descriptor plus one, or 0 */
 };
 
 /* Zeroed memory that forked children share. It is smaller than asked where address space is limited. */

@@ -30,11 +30,6 @@ int hwt_sys_perf_open(const struct perf_event_attr *attr, struct place place, in
     return (int)call(SYS_perf_event_open, (long)&copy, place.pid, place.cpu, leader, (long)flags);
 }
 
-long hwt_sys_perf_read(int descriptor, uint64_t *words, size_t count)
-{
-    return call(SYS_read, descriptor, (long)words, (long)(count * sizeof *words), 0, 0);
-}
-
 int hwt_sys_perf_switch(int descriptor, bool on)
 {
     return control(descriptor, on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);

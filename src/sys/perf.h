@@ -18,8 +18,6 @@ struct place {
 #define CALLING_THREAD ((struct place){.pid = 0, .cpu = -1})
 
 int hwt_sys_perf_open(const struct perf_event_attr *attr, struct place place, int leader);
-/* The number of bytes read. Safe in a signal handler, and no cancellation point. */
-long hwt_sys_perf_read(int descriptor, uint64_t *words, size_t count);
 int hwt_sys_perf_switch(int descriptor, bool on);
 int hwt_sys_perf_set_period(int descriptor, uint64_t period);
 /* Sends an event's records to the leader's ring, and gives the id that they will carry. */

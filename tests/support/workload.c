@@ -1,11 +1,13 @@
 #include "workload.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <grp.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -93,18 +95,27 @@ bool hop_to_another_cpu(void)
     return false;
 }
 
-bool forbid_system_calls(void)
+bool filter_system_call(unsigned number, unsigned action, unsigned action_for_others)
 {
     struct sock_filter program[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_exit_group, 2, 0),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_write, 1, 0),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, action),
+        BPF_STMT(BPF_RET | BPF_K, action_for_others),
     };
     struct sock_fprog filter = {sizeof program / sizeof *program, program};
     return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
            prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0;
+}
+
+uint64_t reads_made(void)
+{
+    char text[512] = "";
+    int descriptor = open("/proc/thread-self/io", O_RDONLY | O_CLOEXEC);
+    ssize_t length = read(descriptor, text, sizeof text - 1);
+    close(descriptor);
+    const char *line = length > 0 ? strstr(text, "syscr:") : NULL;
+    return line ? strtoull(line + strlen("syscr:"), NULL, 10) + 1 : 0;
 }
 
 static uint64_t read_clock(clockid_t clock)

@@ -24,8 +24,11 @@ void sleep_times(int count);
 void loop_of_two(uint64_t rounds);
 /* Moves the calling thread to the next of the CPUs that the process may use. False if there is only one. */
 bool hop_to_another_cpu(void);
-/* Makes each later system call but write and exit kill the process. */
-bool forbid_system_calls(void);
+/* Installs a seccomp filter. */
+bool filter_system_call(unsigned number, unsigned action, unsigned action_for_others);
+/* The calling thread's read() calls so far, by the kernel's accounts, or 0 if it keeps none. It adds one
+ * itself. */
+uint64_t reads_made(void);
 
 uint64_t now_ns(void);
 uint64_t thread_cpu_ns(void);

@@ -1,0 +1,142 @@
+"""Programs outside the checkout, built every way that the manual offers; and the manual's own code."""
+
+import re
+import shutil
+from pathlib import Path
+
+from support import BUILD, SOURCE, Case, main
+
+C_PROGRAM, CPP_PROGRAM = SOURCE / "examples/counters.c", SOURCE / "examples/wrapper.cpp"
+STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
+
+PROJECT = f"""cmake_minimum_required(VERSION 3.18)
+project(user C CXX)
+%s
+add_executable(c_program {C_PROGRAM})
+add_executable(cpp_program {CPP_PROGRAM})
+target_link_libraries(c_program hwtally::hwtally)
+target_link_libraries(cpp_program hwtally::static)
+"""
+
+
+class Adoption(Case):
+    def install(self):
+        self.run_program("cmake", "--install", BUILD, "--prefix", "my prefix")
+        return self.directory / "my prefix"
+
+    def cmake(self, source, *options):
+        self.run_program("cmake", "-S", source, "-B", "build", *options)
+        self.run_program("cmake", "--build", "build", "--parallel", 2)
+
+    def assert_counts(self, *programs, **more):
+        for program in programs:
+            self.assertRegex(self.run_program(program, **more).stdout, r"\b10\d\d page faults")
+
+    def build_with_pkg_config(self, prefix):
+        self.need("pkg-config")
+        description = next(prefix.rglob("hwtally.pc"))
+        settings = {"PKG_CONFIG_PATH": str(description.parent), "LD_LIBRARY_PATH": str(description.parents[1])}
+        for command in (f"cc -std=c99 -o c_program {C_PROGRAM} $(pkg-config --cflags --libs hwtally)",
+                        f"c++ -std=c++11 -o cpp_program {CPP_PROGRAM} $(pkg-config --cflags --libs hwtally)",
+                        f"cc -static -o static_program {C_PROGRAM} $(pkg-config --static --cflags --libs hwtally)"):
+            self.run_program("bash", "-c", f"eval \"{command} {' '.join(STRICT)}\"", env=settings)
+        self.assert_counts("./c_program", "./cpp_program", "./static_program", env=settings)
+
+    def test_pkg_config(self):
+        self.build_with_pkg_config(self.install())
+
+    def test_find_package(self):
+        Path("CMakeLists.txt").write_text(PROJECT % "find_package(hwtally 0.1 REQUIRED)")
+        self.cmake(".", f"-DCMAKE_PREFIX_PATH={self.install()}")
+        self.assert_counts("build/c_program", "build/cpp_program")
+
+    def test_fetch_content(self):
+        self.need("git")
+        shutil.copytree(SOURCE, "origin", ignore=shutil.ignore_patterns(".git", "build*", BUILD.name))
+        self.run_program("sh", "-c", "git init -qb main && git add . && git -c user.name=test -c user.email=test@example.org commit -qm test", cwd="origin")
+        Path("CMakeLists.txt").write_text(PROJECT % f"""include(FetchContent)
+FetchContent_Declare(hwtally GIT_REPOSITORY file://{self.directory}/origin GIT_TAG main)
+FetchContent_MakeAvailable(hwtally)""")
+        self.cmake(".")
+        self.assert_counts("build/c_program", "build/cpp_program")
+
+    def test_the_debian_package(self):
+        self.need("dpkg-shlibdeps")
+        self.run_program("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", self.directory)
+        package, = Path().glob("*.deb")
+        self.assertIn("libjson-c", self.run_program("dpkg-deb", "--field", package, "Depends").stdout)
+        self.run_program("dpkg-deb", "--extract", package, "root")
+        self.build_with_pkg_config(self.directory / "root")
+        self.assertIn("page-faults", self.run_program("root/usr/bin/hwtally", "stat", "true").stderr)
+        for name in ("man/man1/hwtally.1", "man/man3/hwtally.3", "bash-completion/completions/hwtally"):
+            self.assertTrue(Path("root/usr/share", name).exists(), name)
+
+    def test_the_shared_library_exports_the_api_alone(self):
+        exported = set(re.findall(r" [A-Z] (\w+)@@HWTALLY_0", symbols := self.run_program("nm", "-D", "--defined-only", BUILD / "libhwtally.so").stdout))
+        headers = "".join(path.read_text() for path in (SOURCE / "include").glob("*.h"))
+        self.assertEqual(exported, set(re.findall(r"^HWTALLY_API [^(;]*?(\w+)\(", headers, re.M)) | {"hwtally_regions_awake_"})
+        self.assertEqual(len(symbols.splitlines()), len(exported) + 1)
+        self.assertIn("[libhwtally.so.0]", self.run_program("readelf", "-d", BUILD / "libhwtally.so").stdout)
+        archived = re.findall(r" [TDRB] (\w+)", self.run_program("nm", BUILD / "libhwtally.a").stdout)
+        self.assertEqual([name for name in archived if not name.startswith(("hwt_", "hwtally_"))], [])
+
+    def check_core(self, compiler, *options):
+        self.cmake(SOURCE, "-DHWTALLY_CORE_ONLY=ON", "-DHWTALLY_WERROR=ON", f"-DCMAKE_C_COMPILER={compiler}", *options)
+        done = self.run_program(compiler, "-static", f"-I{SOURCE}/include", C_PROGRAM, "-Wl,--whole-archive", "build/libhwtally.a",
+                                "-Wl,--no-whole-archive", "-o", "program")
+        self.assertEqual(done.stderr, "")
+        self.assert_counts("./program")
+
+    def test_the_core_needs_libc_alone(self):
+        self.check_core("cc")
+
+    def test_the_core_with_musl(self):
+        self.need("musl-gcc")
+        # Debian's musl comes without the kernel's headers.
+        Path("kernel").mkdir()
+        for directory in ["/usr/include/linux", "/usr/include/asm-generic", f"/usr/include/{self.run_program('cc', '-dumpmachine').stdout.strip()}/asm"]:
+            Path("kernel", Path(directory).name).symlink_to(directory)
+        self.check_core("musl-gcc", f"-DCMAKE_C_FLAGS=-isystem {self.directory}/kernel")
+
+    def test_off_linux_it_compiles_and_says_why(self):
+        self.cmake(SOURCE, "-DCMAKE_SYSTEM_NAME=Generic", "-DHWTALLY_WERROR=ON")
+        self.run_program("cc", "-U__linux__", f"-I{SOURCE}/include", C_PROGRAM, "build/libhwtally.a", "-o", "program")
+        self.assertEqual(self.run_program("./program").stdout.count("unavailable: not Linux"), 3)
+
+    def test_for_windows(self):
+        compiler = "x86_64-w64-mingw32-gcc"
+        self.need(compiler)
+        self.cmake(SOURCE, "-DCMAKE_SYSTEM_NAME=Windows", f"-DCMAKE_C_COMPILER={compiler}", "-DHWTALLY_WERROR=ON")
+        for example in ("counters", "session", "regions"):
+            self.run_program(compiler, *STRICT, f"-I{SOURCE}/include", SOURCE / f"examples/{example}.c", "build/libhwtally.a", "-pthread", "-o", "program.exe")
+            self.assertEqual(Path("program.exe").read_bytes()[:2], b"MZ")
+
+    def test_disabled_markers_need_no_library(self):
+        for example in ("session", "regions"):
+            self.run_program("cc", *STRICT, "-DHWTALLY_DISABLE", f"-I{SOURCE}/include", SOURCE / f"examples/{example}.c", "-pthread", "-o", "program")
+            self.assertEqual(self.run_program("./program", env={"HWTALLY_OUTPUT": "-"}).stderr, "")
+
+    def test_benchmarks_compile_as_cpp_too(self):
+        self.run_program("c++", *STRICT, "-O2", "-xc++", f"-I{SOURCE}/include", SOURCE / "examples/benchmark.c", f"-L{BUILD}", "-lhwtally", f"-Wl,-rpath,{BUILD}")
+        self.assertEqual(len(self.run_program("./a.out", "--list").stdout.split()), 6)
+
+    def test_the_manuals_code_compiles_and_runs(self):
+        blocks = [block for page in [SOURCE / "README.md", *(SOURCE / "docs").glob("*.md")]
+                  for block in re.findall(r"^```(c|cpp)\n(.*?)^```", page.read_text(), re.M | re.S)]
+        manual = re.search(r"^\.SH EXAMPLES\n\.EX\n(.*?)^\.EE", (SOURCE / "docs/man/hwtally.3").read_text(), re.M | re.S)[1]
+        blocks.append(("c", manual.replace("\\-", "-").replace("\\e", "\\")))
+        self.assertGreater(len(blocks), 5)
+        for language, code in blocks:
+            Path(f"code.{language}").write_text(code)
+            self.run_program("cc" if language == "c" else "c++", *STRICT, "-O2", f"-I{SOURCE}/include", f"code.{language}",
+                             f"-L{BUILD}", "-lhwtally", f"-Wl,-rpath,{BUILD}")
+            self.run_program("./a.out")
+
+    def test_the_manuals_links_lead_somewhere(self):
+        for page in [SOURCE / "README.md", *(SOURCE / "docs").glob("*.md"), SOURCE / "benchmarks/README.md"]:
+            for target in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text()):
+                self.assertTrue((page.parent / target).exists(), f"{target} in {page.name}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,85 @@
+#include "faults.h"
+
+#include "sys/launch.h"
+#include "sys/memory.h"
+#include "sys/process.h"
+#include "sys/storage.h"
+#include "sys/usage.h"
+
+#include <errno.h>
+#include <json-c/json.h>
+#include <locale.h>
+
+static long calls_left;
+static int failure;
+static bool happened;
+long live_mappings;
+
+void plan_failure(long nth, int error)
+{
+    calls_left = nth;
+    failure = error;
+    happened = false;
+}
+
+bool failure_happened(void)
+{
+    return happened;
+}
+
+bool call_fails(void)
+{
+    bool fails = calls_left > 0 && --calls_left == 0;
+    happened |= fails;
+    return fails;
+}
+
+int planned_errno(void)
+{
+    return failure;
+}
+
+#define MAY_FAIL(type, name, parameters, arguments, result)                                                  \
+    WRAP(type, name, parameters)                                                                             \
+    {                                                                                                        \
+        return call_fails() ? (result) : __real_##name arguments;                                            \
+    }
+#define MAY_GIVE_NULL(type, name, parameters, arguments) MAY_FAIL(type, name, parameters, arguments, NULL)
+#define MAY_GIVE_ERRNO(name, parameters, arguments) MAY_FAIL(int, name, parameters, arguments, -failure)
+
+typedef int comparer(const void *, const void *);
+typedef int file_writer(FILE *, const void *);
+
+/* clang-format off */
+MAY_GIVE_NULL(void *, malloc, (size_t size), (size))
+MAY_GIVE_NULL(void *, calloc, (size_t count, size_t size), (count, size))
+MAY_GIVE_NULL(void *, realloc, (void *memory, size_t size), (memory, size))
+MAY_GIVE_NULL(char *, strdup, (const char *text), (text))
+MAY_GIVE_NULL(void *, tsearch, (const void *key, void **root, comparer *compare), (key, root, compare))
+MAY_GIVE_NULL(FILE *, open_memstream, (char **bytes, size_t *size), (bytes, size))
+MAY_GIVE_NULL(FILE *, fdopen, (int descriptor, const char *mode), (descriptor, mode))
+MAY_GIVE_NULL(locale_t, newlocale, (int mask, const char *name, locale_t base), (mask, name, base))
+MAY_GIVE_NULL(json_object *, json_object_new_object, (void), ())
+MAY_GIVE_NULL(json_object *, json_object_new_array, (void), ())
+MAY_GIVE_NULL(json_object *, json_object_new_string, (const char *text), (text))
+MAY_GIVE_NULL(json_object *, json_object_new_uint64, (uint64_t number), (number))
+MAY_GIVE_NULL(json_object *, json_object_new_double_s, (double number, const char *text), (number, text))
+MAY_GIVE_NULL(json_tokener *, json_tokener_new_ex, (int depth), (depth))
+MAY_GIVE_NULL(uint64_t *, hwt_sys_word_wiped_by_fork, (void), ())
+MAY_GIVE_ERRNO(hwt_sys_perf_set_period, (int descriptor, uint64_t period), (descriptor, period))
+MAY_GIVE_ERRNO(hwt_sys_perf_share_ring, (int descriptor, int leader, uint64_t *id), (descriptor, leader, id))
+MAY_GIVE_ERRNO(hwt_sys_fault_twice, (void), ())
+MAY_GIVE_ERRNO(hwt_sys_usage, (enum usage_of whom, struct usage *usage), (whom, usage))
+MAY_GIVE_ERRNO(hwt_sys_usage_of_thread, (const struct thread_accounts *of, struct usage *usage), (of, usage))
+MAY_GIVE_ERRNO(hwt_sys_set_environment, (const char *name, const char *value), (name, value))
+MAY_GIVE_ERRNO(hwt_sys_map_shared, (size_t size, struct mapping *mapping), (size, mapping))
+MAY_GIVE_ERRNO(hwt_sys_map_named, (size_t size, struct mapping *mapping, char path[64]), (size, mapping, path))
+MAY_GIVE_ERRNO(hwt_sys_map_existing, (const char *path, struct mapping *mapping), (path, mapping))
+MAY_GIVE_ERRNO(hwt_sys_map_stack, (size_t size, struct mapping *mapping), (size, mapping))
+MAY_GIVE_ERRNO(hwt_sys_read_file, (const char *path, size_t most, char **bytes, size_t *size), (path, most, bytes, size))
+MAY_GIVE_ERRNO(hwt_sys_write_file, (const char *path, file_writer *write, const void *what), (path, write, what))
+MAY_GIVE_ERRNO(hwt_sys_write_stream, (FILE *stream, const char *bytes, size_t size), (stream, bytes, size))
+MAY_GIVE_ERRNO(hwt_sys_check_writable, (const char *path), (path))
+MAY_GIVE_ERRNO(hwt_sys_make_scratch_directory, (struct pool *pool, const char **path), (pool, path))
+MAY_GIVE_ERRNO(hwt_sys_spawn, (char *const *arguments, bool quiet), (arguments, quiet))
+/* clang-format on */

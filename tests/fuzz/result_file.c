@@ -1,0 +1,64 @@
+/* The loader on any bytes. What it accepts must render in every format, merge, compare, and load again. */
+#include "fuzz.h"
+
+#include "format/comparison_view.h"
+#include "format/load.h"
+#include "format/result_view.h"
+#include "result/merge.h"
+
+#include <stdlib.h>
+
+static void render(const struct view *view, size_t results)
+{
+    writer *const writers[] = {hwt_write_json, hwt_write_yaml,     hwt_write_table,
+                               hwt_write_csv,  hwt_write_markdown, hwt_write_html};
+    for (size_t i = 0; i < LENGTH(writers); i++) {
+        char *text = NULL;
+        size_t length = 0;
+        FILE *stream = open_memstream(&text, &length);
+        if (writers[i](view, stream, false) < 0 || fclose(stream) != 0)
+            abort();
+        struct document again = {0};
+        if (i < 2 && results &&
+            (hwt_load_bytes(text, length, &again, NULL) < 0 || again.result_count != results))
+            abort();
+        hwt_pool_free(&again.pool);
+        free(text);
+    }
+}
+
+static void merge_and_compare(const struct document *document)
+{
+    struct document merged = {0};
+    struct merger merger = {.document = &merged, .flags = ABSORB_AS_SAMPLE | ABSORB_SPREAD | ABSORB_WORKER};
+    hwt_merge_document(&merger, document, "one");
+    hwt_merge_document(&merger, document, "other");
+    hwt_merge_finish(&merger);
+    struct view view = hwt_result_view(&merged);
+    render(&view, 0);
+
+    struct comparison comparison = {.labels = {"old", "new"},
+                                    .rules = {.design = DESIGN_SAVED, .threshold = -1}};
+    hwt_compare_documents(&comparison, document, &merged);
+    view = hwt_comparison_view(&comparison);
+    render(&view, 0);
+    hwt_pool_free(&comparison.pool);
+    hwt_pool_free(&merged.pool);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    struct pool pool = {0};
+    struct document document;
+    hwtally_error error = {0};
+    if (hwt_load_bytes(hwt_pool_slice(&pool, (const char *)bytes, size), size, &document, &error) == 0) {
+        struct view view = hwt_result_view(&document);
+        render(&view, document.result_count);
+        merge_and_compare(&document);
+    } else if (!error.message[0]) {
+        abort();
+    }
+    hwt_pool_free(&document.pool);
+    hwt_pool_free(&pool);
+    return 0;
+}

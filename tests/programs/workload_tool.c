@@ -1,0 +1,98 @@
+/* A command with a known cost, for the tests of the hwtally command. Its arguments are steps, each a word and
+ * a value, which it takes in order. */
+#include "workload.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <hwtally.h>
+#include <linux/seccomp.h>
+#include <locale.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static void *fault_on_each_signal(void *pages)
+{
+    sigset_t awaited;
+    sigemptyset(&awaited);
+    sigaddset(&awaited, SIGUSR1);
+    if (sigwaitinfo(&awaited, NULL) > 0)
+        take_faults((size_t)pages);
+    return NULL;
+}
+
+/* Two threads take N and 2N faults once SIGUSR1 has come. */
+static void serve(size_t pages)
+{
+    sigset_t blocked;
+    sigemptyset(&blocked);
+    sigaddset(&blocked, SIGUSR1);
+    pthread_sigmask(SIG_BLOCK, &blocked, NULL);
+    pthread_t thread;
+    pthread_create(&thread, NULL, fault_on_each_signal, (void *)(2 * pages));
+    puts("ready");
+    fflush(stdout);
+    getchar();
+    take_faults(pages);
+    pthread_kill(thread, SIGUSR1);
+    pthread_join(thread, NULL);
+}
+
+static void write_times(uint64_t count)
+{
+    int null = open("/dev/null", O_WRONLY);
+    while (count-- && write(null, "", 1) == 1)
+        continue;
+}
+
+static void take_library_step(const char *word, const char *value)
+{
+    if (strcmp(word, "begin") == 0)
+        hwtally_region_begin(value);
+    else if (strcmp(word, "end") == 0)
+        hwtally_region_end(value);
+    else if (strcmp(word, "session") == 0)
+        strcmp(value, "start") == 0 ? hwtally_session_start() : hwtally_session_end();
+    else if (strcmp(word, "locale") != 0 || !setlocale(LC_ALL, value))
+        exit(99);
+}
+
+int main(int argc, char **argv)
+{
+    for (char **step = argv + 1, **end = argv + argc; step + 1 < end; step += 2) {
+        uint64_t number = strtoull(step[1], NULL, 10);
+        if (strcmp(*step, "faults") == 0)
+            take_faults(number);
+        else if (strcmp(*step, "sleeps") == 0)
+            sleep_times((int)number);
+        else if (strcmp(*step, "loop") == 0)
+            loop_of_two(number);
+        else if (strcmp(*step, "writes") == 0)
+            write_times(number);
+        else if (strcmp(*step, "serve") == 0)
+            serve(number);
+        else if (strcmp(*step, "raise") == 0)
+            raise((int)number);
+        else if (strcmp(*step, "cd") == 0 && chdir(step[1]) == 0)
+            continue;
+        else if (strcmp(*step, "seccomp") == 0)
+            filter_system_call(SYS_perf_event_open, SECCOMP_RET_ERRNO | EPERM, SECCOMP_RET_ALLOW);
+        else if (strcmp(*step, "fork") == 0 && fork() == 0) /* the child takes the next N steps */
+            end = step + 2 + 2 * number;
+        else if (strcmp(*step, "fork") == 0 && wait(NULL) > 0)
+            step += 2 * number;
+        else if (strcmp(*step, "daemon") == 0 && daemon(1, 1) == 0)
+            continue;
+        else if (strcmp(*step, "system") == 0)
+            system(step[1]) == 0 ? (void)0 : exit(98);
+        else if (strcmp(*step, "exec") == 0)
+            return execv(step[1], step + 1);
+        else
+            take_library_step(step[0], step[1]);
+    }
+    return 0;
+}

@@ -1,0 +1,120 @@
+/* The verdict and its stopping rule, on seeded noise whose true effect is known. */
+#include "check.h"
+#include "machine.h"
+#include "result/statistics.h"
+#include "run/paired.h"
+
+#include <math.h>
+
+struct world {
+    uint64_t seed;
+    double effect;
+    double noise;
+    double speed; /* the machine's, which wanders */
+};
+
+static double uniform(struct world *world)
+{
+    return (double)next_random(&world->seed) / 0x1p31;
+}
+
+static double normal(struct world *world)
+{
+    return sqrt(-2 * log(1 - uniform(world))) * cos(2 * M_PI * uniform(world));
+}
+
+/* A run of 20 ms. One in ten is disturbed and takes up to twice as long. */
+static int sample(void *context, int side, struct pool *pool, struct result *result, hwtally_error *error)
+{
+    (void)error;
+    struct world *world = context;
+    world->speed += 0.002 * normal(world) - 0.01 * world->speed;
+    double time = 2e7 * exp(world->speed + world->noise * normal(world)) * (1 + side * world->effect);
+    if (uniform(world) < 0.1)
+        time *= 1 + uniform(world);
+    fake.now += (uint64_t)time;
+    *result = hwt_result_named(pool, RESULT_COMMAND, "");
+    result->duration = hwt_duration_of((uint64_t)time);
+    return 0;
+}
+
+static enum verdict compare_suite(struct world *world, size_t size)
+{
+    struct comparison comparison = {
+        .rules = {.design = DESIGN_PROGRAMS, .threshold = -1, .suite_size = size}};
+    struct pairing pairing = {
+        .sample = sample, .context = world, .rules = &comparison.rules, .budget_ns = 2600000000};
+    for (size_t i = 0; i < size; i++) {
+        struct result *results = POOL_ARRAY(&comparison.pool, struct result, 2);
+        results[0] = results[1] = hwt_result_named(&comparison.pool, RESULT_COMMAND, "");
+        assert_int_equal(hwt_run_paired(&pairing, &comparison.pool, results, NULL), 0);
+        hwt_compare_results(&comparison, &results[0], &results[1]);
+    }
+    hwt_pool_free(&comparison.pool);
+    return comparison.verdict;
+}
+
+static void tally(double effect, double noise, size_t size, unsigned verdicts[VERDICT_COUNT])
+{
+    struct world world = {.seed = 7, .effect = effect, .noise = noise};
+    fake.now = 1;
+    memset(verdicts, 0, VERDICT_COUNT * sizeof *verdicts);
+    for (int trial = 0; trial < 100; trial++)
+        verdicts[compare_suite(&world, size)]++;
+}
+
+static void unchanged_suites_pass(void)
+{
+    unsigned verdicts[VERDICT_COUNT];
+    tally(0, 0.03, 50, verdicts);
+    assert_in_range(verdicts[VERDICT_SLOWER], 0, 5);
+    assert_in_range(verdicts[VERDICT_SAME] + verdicts[VERDICT_FASTER], 90, 100);
+}
+
+static void real_changes_are_found_and_small_ones_let_pass(void)
+{
+    unsigned verdicts[VERDICT_COUNT];
+    tally(0.06, 0.03, 1, verdicts);
+    assert_in_range(verdicts[VERDICT_SLOWER], 95, 100);
+    tally(-0.06, 0.03, 1, verdicts);
+    assert_in_range(verdicts[VERDICT_FASTER], 95, 100);
+    tally(0.01, 0.01, 1, verdicts);
+    assert_in_range(verdicts[VERDICT_SAME], 95, 100);
+}
+
+static void great_noise_is_inconclusive_not_an_alarm(void)
+{
+    unsigned verdicts[VERDICT_COUNT];
+    tally(0, 0.5, 1, verdicts);
+    assert_in_range(verdicts[VERDICT_SLOWER], 0, 5);
+    assert_in_range(verdicts[VERDICT_INCONCLUSIVE], 85, 100);
+}
+
+/* The ranks are those of published tables of the sign test. */
+static void the_medians_interval_has_the_textbook_ranks(void)
+{
+    const struct {
+        size_t count;
+        double low;
+        double high;
+    } cases[] = {{6, 1, 6}, {10, 2, 9}, {20, 6, 15}, {100, 40, 61}};
+    double ranks[100];
+    for (size_t i = 0; i < COUNT_OF(ranks); i++)
+        ranks[i] = (double)i + 1;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct estimate estimate = hwt_median((struct samples){ranks, cases[i].count}, 0.05);
+        assert_true(estimate.confident && estimate.low == cases[i].low && estimate.high == cases[i].high);
+    }
+    assert_false(hwt_median((struct samples){ranks, 5}, 0.05).confident);
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        ISOLATED(unchanged_suites_pass),
+        ISOLATED(real_changes_are_found_and_small_ones_let_pass),
+        ISOLATED(great_noise_is_inconclusive_not_an_alarm),
+        ISOLATED(the_medians_interval_has_the_textbook_ranks),
+    };
+    return run_all(argc, argv, tests, COUNT_OF(tests));
+}
