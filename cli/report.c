@@ -5,6 +5,8 @@
 #include "format/result_view.h"
 #include "result/merge.h"
 
+#include <malloc.h>
+
 /* With more files than this, each one's share is left out and only the spread is kept, so that memory does
  * not grow with their number. */
 enum { MOST_FILES_LISTED = 64 };
@@ -20,6 +22,11 @@ static int merge_files(char **paths, size_t count, struct document *merged, hwta
     struct merger merger = {.document = merged,
                             .flags = ABSORB_AS_SAMPLE | ABSORB_SPREAD |
                                      (count <= MOST_FILES_LISTED ? ABSORB_WORKER : 0)};
+    /* Each file's tree is many small blocks, freed before the next is read. Left to itself, malloc would give
+     * their pages back to the kernel and fault them in again every time. */
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+    mallopt(M_MMAP_THRESHOLD, 16 << 20);
+    mallopt(M_MXFAST, 0);
     int result = 0;
     for (size_t i = 0; i < count && result == 0; i++) {
         struct document share;

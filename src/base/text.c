@@ -202,6 +202,11 @@ static size_t repair_utf8(const char *text, char *repaired)
 
 const char *hwt_valid_utf8(struct pool *pool, const char *text)
 {
+    const char *rest = text;
+    while (*rest && (unsigned char)*rest < 0x80)
+        rest++;
+    if (!*rest)
+        return text;
     size_t length = repair_utf8(text, NULL);
     if (length == strlen(text))
         return text;

@@ -12,20 +12,12 @@
 enum {
     BATCHES = 128,
     SHORTEST_BATCH_NS = 100 * 1000,
+    PAIRED_BATCH_NS = 25 * 1000,
     WARM_UP_SHARE = 12,
-    FEWEST_BATCHES = 5,
-    PATIENCE_NS = 1000 * 1000 * 1000,
-    LARGEST_BATCH = 1000 * 1000 * 1000,
-    SIMULATED_INSTRUCTIONS = 1000 * 1000,
-    LARGEST_SIMULATED_BATCH = 1000,
+    ROUNDS = 8,
+    SET_UPS_ALLOWED_FOR = 12,
     AGAIN =
-        1 /* other threads turned up, so the benchmark must be measured anew with the whole process counted */
-};
-
-struct subject {
-    struct harness *harness;
-    bench_run run;
-    uint64_t iterations;
+        1 /* other threads turned up, so the measurement must be made anew with the whole process counted */
 };
 
 static struct own_cost *own_cost(struct harness *harness)
@@ -33,26 +25,24 @@ static struct own_cost *own_cost(struct harness *harness)
     return &harness->costs[harness->instrument.whole_process];
 }
 
-/* The medians, for each iteration, of a few batches of one of the harness's own loops. */
-static int measure_own_loop(struct harness *harness, const struct benchmark *loop, uint64_t iterations,
+/* The medians of a few batches of one of the harness's own loops. */
+static int measure_own_loop(struct harness *harness, const struct benchmark *loop, long double iterations,
                             struct result *cost, hwtally_error *error)
 {
-    struct pool *pool = &harness->pool;
-    bench_run run;
-    *cost = hwt_result_named(pool, RESULT_BENCHMARK, loop->name);
-    int result = hwt_run_begin(&run, loop, &harness->instrument, error);
-    for (int i = 0; i < (harness->instrument.simulated ? 3 : 7) && result == 0; i++) {
-        struct result batch;
-        result = hwt_run_batch(&run, iterations, pool, &batch, error);
-        if (result == 0)
-            hwt_absorb(pool, cost, &batch, ABSORB_AS_SAMPLE);
-    }
-    hwt_run_end(&run, NULL);
+    *cost = hwt_result_named(&harness->pool, RESULT_BENCHMARK, loop->name);
+    int result = hwt_visit(&(visit){.benchmark = loop,
+                                    .instrument = &harness->instrument,
+                                    .iterations = (uint64_t)iterations,
+                                    .fewest_batches = 7,
+                                    .pool = &harness->pool,
+                                    .total = cost},
+                           error);
     for (size_t i = 0; i <= cost->figure_count; i++) {
         struct figure *figure = hwt_figure_at(cost, i);
-        figure->value = figure->samples.count ? hwt_median(hwt_sorted(pool, figure->samples), 1).middle : 0;
+        figure->value =
+            figure->samples.count ? hwt_median(hwt_sorted(&harness->pool, figure->samples), 1).middle : 0;
     }
-    return result == 0 && pool->failed ? OUT_OF_MEMORY(error) : result;
+    return result == 0 && harness->pool.failed ? OUT_OF_MEMORY(error) : result;
 }
 
 /* Two loops give two equations, in the cost of an iteration and the cost of an interval. */
@@ -63,11 +53,9 @@ static int calibrate(struct harness *harness, hwtally_error *error)
     struct own_cost *cost = own_cost(harness);
     if (cost->known)
         return 0;
-    int result =
-        measure_own_loop(harness, &harness->empty_loop, (uint64_t)loops, &cost->per_iteration, error);
+    int result = measure_own_loop(harness, &harness->empty_loop, loops, &cost->per_iteration, error);
     if (result == 0)
-        result =
-            measure_own_loop(harness, &harness->pausing_loop, (uint64_t)pauses, &cost->per_interval, error);
+        result = measure_own_loop(harness, &harness->pausing_loop, pauses, &cost->per_interval, error);
     for (size_t i = 0; result == 0 && i <= cost->per_iteration.figure_count; i++) {
         long double *iteration = &hwt_figure_at(&cost->per_iteration, i)->value;
         long double *interval = &hwt_figure_at(&cost->per_interval, i)->value;
@@ -78,192 +66,166 @@ static int calibrate(struct harness *harness, hwtally_error *error)
     return result;
 }
 
-/* The loop's instructions and branches add to the body's. Its one cycle overlaps with the body's work, so
- * taking that off would make a time too short. */
-static bool adds_up(const struct figure *figure)
+static bool seems_optimised_away(struct harness *harness, const struct result *result)
 {
-    static const char *const names[] = {"instructions", "branches"};
-    struct builtin own;
-    struct builtin other;
-    for (size_t i = 0; i < LENGTH(names) && hwt_find_builtin(figure->name, &own); i++)
-        if (hwt_find_builtin(names[i], &other) && hwt_same_builtin(own, other))
-            return true;
+    for (const struct figure *figure = result->figures; figure < result->figures + result->figure_count;
+         figure++)
+        if (hwt_has_value(figure) && hwt_is_spelling_of(figure->name, "instructions") &&
+            figure->mode != MODE_KERNEL)
+            return figure->value < 0.5L;
+    return hwt_has_value(&result->duration) &&
+           result->duration.value < 1.5L * own_cost(harness)->per_iteration.duration.value;
+}
+
+/* CPU time, since waiting for a busy machine makes wall time uneven too. */
+static bool is_uneven(const struct result *result)
+{
+    double standard_error = 0;
+    for (const struct figure *figure = result->figures; figure < result->figures + result->figure_count;
+         figure++)
+        if (figure->samples.count && hwt_is_spelling_of(figure->name, "task-clock"))
+            return hwt_mean(figure->samples, &standard_error) > 1.5 * (double)figure->value + 1;
     return false;
 }
 
-/* Gives the figures for one iteration, without the harness's cost. */
-static int sample(struct subject *subject, struct pool *pool, struct result *batch, hwtally_error *error)
+static void add_warning(struct harness *harness, struct result *result)
 {
-    struct harness *harness = subject->harness;
-    int result = hwt_run_batch(&subject->run, subject->iterations, pool, batch, error);
-    const struct own_cost *cost = own_cost(harness);
-    for (size_t i = 0; result == 0 && i <= batch->figure_count; i++) {
-        struct figure *figure = hwt_figure_at(batch, i);
-        figure->value -=
-            hwt_figure_at(&cost->per_interval, i)->value * (long double)harness->instrument.intervals;
-        figure->value /= (long double)subject->iterations;
-        if (adds_up(figure))
-            figure->value -= roundl(hwt_figure_at(&cost->per_iteration, i)->value);
-        figure->value = fmaxl(0, figure->value);
+    if (is_uneven(result))
+        result->warning =
+            "some batches took far longer than most, which a median leaves out; if the body has a rare "
+            "large cost, raise --iterations until every batch includes it";
+    if (seems_optimised_away(harness, result))
+        result->warning =
+            "no slower than an empty loop, so the body may have been optimised away; pass its result to "
+            "HWTALLY_KEEP";
+}
+
+/* Counting this thread alone is many times cheaper, so it is tried first. */
+static int get_ready(struct harness *harness, bool whole_process, hwtally_error *error)
+{
+    int result =
+        hwt_instrument_set_scope(&harness->instrument, whole_process || hwt_sys_has_other_threads(), error);
+    return result < 0 ? result : calibrate(harness, error);
+}
+
+/* `run` comes with its benchmark and its times. */
+static int pay_visit(struct harness *harness, visit *run, struct pool *pool, struct result *total,
+                     hwtally_error *error)
+{
+    run->instrument = &harness->instrument;
+    run->cost = own_cost(harness);
+    run->pool = pool;
+    run->total = total;
+    int result = hwt_visit(run, error);
+    return result == 0 && run->missed_threads ? AGAIN : result;
+}
+
+static int measure_round(struct harness *harness, struct subject *subject, uint64_t rounds, struct pool *pool)
+{
+    uint64_t time_ns = harness->time_ns;
+    int result = AGAIN;
+    while (result == AGAIN && (result = get_ready(harness, subject->whole_process, &subject->error)) == 0) {
+        visit run = {.benchmark = subject->benchmark,
+                     .iterations = subject->iterations,
+                     .batch_ns =
+                         time_ns / BATCHES > SHORTEST_BATCH_NS ? time_ns / BATCHES : SHORTEST_BATCH_NS,
+                     .warm_up_ns = time_ns / WARM_UP_SHARE / rounds,
+                     .measuring_ns = (time_ns - time_ns / WARM_UP_SHARE) / rounds,
+                     .fewest_batches = rounds > 1 ? 1 : FEWEST_BATCHES,
+                     .visits_it_may_replace = subject->result.shares ? 0 : rounds,
+                     .watches_for_threads = true};
+        result = pay_visit(harness, &run, pool, &subject->result, &subject->error);
+        subject->iterations = run.iterations;
+        subject->finished = run.replaced_visits;
+        subject->whole_process |= result == AGAIN;
+        if (result == AGAIN)
+            subject->result = hwt_result_named(pool, RESULT_BENCHMARK, subject->benchmark->name);
     }
     return result;
 }
 
-/* Under Callgrind the size of a batch must not depend on time, or no two runs would agree. */
-static int warm_up_simulated(struct subject *subject, hwtally_error *error)
+/* A machine's speed wanders over seconds, so each benchmark's time is spread over the whole suite's. */
+void hwt_measure_suite(struct harness *harness, struct subject *subjects, size_t count, struct pool *pool)
 {
-    struct pool pool = {0};
-    struct result batch;
-    int result = hwt_run_batch(&subject->run, 1, &pool, &batch, error);
-    if (result == 0)
-        result = hwt_run_batch(&subject->run, 1, &pool, &batch, error);
-    uint64_t instructions = subject->harness->instrument.simulation.last_instructions;
-    subject->iterations = 1;
-    while (subject->iterations < LARGEST_SIMULATED_BATCH &&
-           subject->iterations * instructions < SIMULATED_INSTRUCTIONS)
-        subject->iterations *= 10;
-    hwt_pool_free(&pool);
-    return result;
-}
-
-/* Runs ever larger batches, until one takes about `batch_ns` and the warm-up is over. */
-static int warm_up(struct subject *subject, uint64_t batch_ns, uint64_t warm_up_ns, hwtally_error *error)
-{
-    uint64_t start = hwt_sys_now();
-    double quickest = INFINITY;
-    subject->iterations = 1;
-    for (uint64_t before = start;; before = hwt_sys_now()) {
-        struct pool pool = {0};
-        struct result batch;
-        int result = hwt_run_batch(&subject->run, subject->iterations, &pool, &batch, error);
-        hwt_pool_free(&pool);
-        uint64_t after = hwt_sys_now();
-        quickest = fmin(quickest, (double)(after - before) / (double)subject->iterations);
-        uint64_t fitting = (uint64_t)fmax(1, fmin((double)batch_ns / quickest, LARGEST_BATCH));
-        bool large_enough = 2 * subject->iterations >= fitting;
-        subject->iterations = fitting < 10 * subject->iterations ? fitting : 10 * subject->iterations;
-        if (result < 0 || (large_enough && after - start >= warm_up_ns))
-            return result;
+    uint64_t rounds = count > 1 && !harness->instrument.simulated ? ROUNDS : 1;
+    for (uint64_t round = 1; round <= rounds; round++) {
+        for (struct subject *subject = subjects; subject < subjects + count; subject++) {
+            if (round == 1)
+                subject->iterations = harness->iterations;
+            if (subject->finished || subject->error.code || measure_round(harness, subject, rounds, pool) < 0)
+                continue;
+            if (!subject->finished && round < rounds)
+                continue;
+            hwt_settle(pool, &subject->result);
+            add_warning(harness, &subject->result);
+        }
     }
 }
 
-static int prepare(struct subject *subjects, size_t count, uint64_t batch_ns, hwtally_error *error)
-{
-    struct harness *harness = subjects->harness;
-    int result = calibrate(harness, error);
-    for (struct subject *subject = subjects; subject < subjects + count && result == 0; subject++) {
-        result = harness->instrument.simulated
-                     ? warm_up_simulated(subject, error)
-                     : warm_up(subject, batch_ns, harness->time_ns / WARM_UP_SHARE / count, error);
-        if (harness->iterations)
-            subject->iterations = harness->iterations;
-    }
-    /* Equal batches share the cost of a cold start equally. */
-    if (count == 2 && subjects[0].iterations < 2 * subjects[1].iterations &&
-        subjects[1].iterations < 2 * subjects[0].iterations)
-        subjects[1].iterations = subjects[0].iterations;
-    return result == 0 && hwt_instrument_misses_threads(&harness->instrument) ? AGAIN : result;
-}
+struct contest {
+    struct harness *harness;
+    visit first_visits[2];
+};
 
-static int sample_alone(struct subject *subject, struct pool *pool, struct result *total,
-                        hwtally_error *error)
-{
-    const struct harness *harness = subject->harness;
-    uint64_t time_ns = harness->time_ns - harness->time_ns / WARM_UP_SHARE;
-    uint64_t start = hwt_sys_now();
-    int result = 0;
-    for (bool enough = false; !enough && result == 0;) {
-        struct pool scratch = {0};
-        struct result batch;
-        result = sample(subject, &scratch, &batch, error);
-        if (result == 0)
-            hwt_absorb(pool, total, &batch, ABSORB_AS_SAMPLE);
-        hwt_pool_free(&scratch);
-        uint64_t elapsed = hwt_sys_now() - start;
-        enough = harness->instrument.simulated ||
-                 (elapsed >= time_ns && (total->shares >= FEWEST_BATCHES || elapsed >= PATIENCE_NS));
-    }
-    hwt_settle(pool, total);
-    return result;
-}
-
-static int sample_side(void *subjects, int side, struct pool *pool, struct result *batch,
+/* Each sample is a whole call of the function. Two calls that were alive at once would have their stacks and
+ * data at different addresses, which alone makes one of them slower; and they might share static variables. A
+ * slow set-up is made up for by measuring longer. */
+static int sample_side(void *context, int side, struct pool *pool, struct result *sample,
                        hwtally_error *error)
 {
-    return sample((struct subject *)subjects + side, pool, batch, error);
+    const struct contest *contest = context;
+    const visit *first = contest->first_visits;
+    uint64_t unmeasured_ns = first[0].unmeasured_ns + first[1].unmeasured_ns;
+    visit run = {.benchmark = first[side].benchmark,
+                 .iterations = first[side].iterations,
+                 .warm_up_ns = unmeasured_ns / 16,
+                 .measuring_ns = unmeasured_ns / 4};
+    *sample = hwt_result_named(pool, RESULT_BENCHMARK, run.benchmark->name);
+    int result = pay_visit(contest->harness, &run, pool, sample, error);
+    hwt_settle(pool, sample);
+    return result;
 }
 
-static int sample_all(struct subject *subjects, const struct rules *rules, struct pool *pool,
-                      struct result *results, hwtally_error *error)
+static int measure_in_turns(struct harness *harness, const struct benchmark *const benchmarks[2],
+                            const struct rules *rules, struct pool *pool, struct result results[2],
+                            hwtally_error *error)
 {
-    struct harness *harness = subjects->harness;
-    uint64_t batch_ns = rules ? 0 : harness->time_ns / BATCHES;
-    int result =
-        prepare(subjects, rules ? 2 : 1, batch_ns > SHORTEST_BATCH_NS ? batch_ns : SHORTEST_BATCH_NS, error);
-    if (result != 0)
-        return result;
+    struct contest contest = {.harness = harness};
     struct pairing pairing = {.sample = sample_side,
-                              .context = subjects,
+                              .context = &contest,
                               .rules = rules,
                               .budget_ns = harness->time_ns,
                               .pairs = harness->instrument.simulated};
-    result =
-        rules ? hwt_run_paired(&pairing, pool, results, error) : sample_alone(subjects, pool, results, error);
+    visit *first = contest.first_visits;
+    for (size_t side = 0; side < 2; side++) {
+        first[side] = (visit){.benchmark = benchmarks[side],
+                              .iterations = harness->iterations,
+                              .batch_ns = PAIRED_BATCH_NS,
+                              .warm_up_ns = harness->time_ns / WARM_UP_SHARE / 2,
+                              .watches_for_threads = true};
+        results[side] = hwt_result_named(pool, RESULT_BENCHMARK, benchmarks[side]->name);
+        struct result discarded = results[side];
+        int result = pay_visit(harness, &first[side], pool, &discarded, error);
+        if (result != 0)
+            return result;
+        pairing.budget_ns += SET_UPS_ALLOWED_FOR * first[side].unmeasured_ns;
+    }
+    /* Equal batches share the cost of a cold start equally. */
+    if (first[0].iterations < 2 * first[1].iterations && first[1].iterations < 2 * first[0].iterations)
+        first[1].iterations = first[0].iterations;
+    int result = hwt_run_paired(&pairing, pool, results, error);
     return result == 0 && hwt_instrument_misses_threads(&harness->instrument) ? AGAIN : result;
-}
-
-static bool seems_optimised_away(struct harness *harness, const struct result *result)
-{
-    const struct result *empty = &own_cost(harness)->per_iteration;
-    for (size_t i = 0; i < result->figure_count; i++)
-        if (hwt_has_value(&result->figures[i]) && hwt_after(result->figures[i].name, "instructions") &&
-            result->figures[i].mode != MODE_KERNEL)
-            return result->figures[i].value < 0.5L;
-    return hwt_has_value(&result->duration) && result->duration.value < 1.5L * empty->duration.value;
-}
-
-/* One benchmark, or with rules two of them in turns. */
-static int measure(struct harness *harness, const struct benchmark *const *benchmarks,
-                   const struct rules *rules, struct pool *pool, struct result *results, hwtally_error *error)
-{
-    struct subject subjects[2] = {{.harness = harness}, {.harness = harness}};
-    size_t count = rules ? 2 : 1;
-    size_t begun = 0;
-    int result = hwt_instrument_set_scope(
-        &harness->instrument, harness->instrument.whole_process && hwt_sys_has_other_threads(), error);
-    for (; begun < count && result == 0; begun++)
-        result = hwt_run_begin(&subjects[begun].run, benchmarks[begun], &harness->instrument, error);
-    for (bool again = result == 0; again;) {
-        for (size_t i = 0; i < count; i++)
-            results[i] = hwt_result_named(pool, RESULT_BENCHMARK, benchmarks[i]->name);
-        result = sample_all(subjects, rules, pool, results, error);
-        again =
-            result == AGAIN && (result = hwt_instrument_set_scope(&harness->instrument, true, error)) == 0;
-    }
-    for (size_t i = 0; i < begun; i++) {
-        int ended = hwt_run_end(&subjects[i].run, result == 0 ? error : NULL);
-        result = result == 0 ? ended : result;
-    }
-    for (size_t i = 0; i < count && result == 0; i++) {
-        results[i].items = subjects[i].run.items;
-        results[i].bytes = subjects[i].run.bytes;
-        if (seems_optimised_away(harness, &results[i]))
-            results[i].warning =
-                "no slower than an empty loop, so the body may have been optimised away; pass its "
-                "result to HWTALLY_KEEP";
-    }
-    return result == 0 && pool->failed ? OUT_OF_MEMORY(error) : result;
-}
-
-int hwt_measure_benchmark(struct harness *harness, const struct benchmark *benchmark, struct pool *pool,
-                          struct result *result, hwtally_error *error)
-{
-    return measure(harness, &benchmark, NULL, pool, result, error);
 }
 
 int hwt_measure_pair(struct harness *harness, const struct benchmark *const benchmarks[2],
                      const struct rules *rules, struct pool *pool, struct result results[2],
                      hwtally_error *error)
 {
-    return measure(harness, benchmarks, rules, pool, results, error);
+    int result = AGAIN;
+    for (bool whole_process = false;
+         result == AGAIN && (result = get_ready(harness, whole_process, error)) == 0; whole_process = true)
+        result = measure_in_turns(harness, benchmarks, rules, pool, results, error);
+    for (size_t side = 0; side < 2 && result == 0; side++)
+        add_warning(harness, &results[side]);
+    return result;
 }

@@ -1,16 +1,9 @@
-/* Measuring benchmarks: warm-up, the size of a batch, and taking off the harness's own cost. */
+/* Measuring benchmarks: alone or two in turns, with the harness's own cost found first. */
 #ifndef HWT_BENCH_HARNESS_H
 #define HWT_BENCH_HARNESS_H
 
-#include "bench/run.h"
+#include "bench/visit.h"
 #include "result/comparison.h"
-
-/* What the harness itself adds to each figure. */
-struct own_cost {
-    struct result per_iteration; /* of an empty loop */
-    struct result per_interval;  /* of one resume and pause */
-    bool known;
-};
 
 /* Set the first four fields, open the instrument, and zero the rest. */
 struct harness {
@@ -23,9 +16,18 @@ struct harness {
     struct pool pool;
 };
 
+/* Set the benchmark and a result with its name, and zero the rest. */
+struct subject {
+    const struct benchmark *benchmark;
+    struct result result;
+    hwtally_error error; /* its code is 0 unless the benchmark failed */
+    uint64_t iterations;
+    bool whole_process;
+    bool finished;
+};
+
 /* The results are built in the pool. */
-int hwt_measure_benchmark(struct harness *harness, const struct benchmark *benchmark, struct pool *pool,
-                          struct result *result, hwtally_error *error);
+void hwt_measure_suite(struct harness *harness, struct subject *subjects, size_t count, struct pool *pool);
 int hwt_measure_pair(struct harness *harness, const struct benchmark *const benchmarks[2],
                      const struct rules *rules, struct pool *pool, struct result results[2],
                      hwtally_error *error);

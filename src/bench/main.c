@@ -14,7 +14,7 @@ enum {
     OPTION_ITERATIONS,
     OPTION_INSIDE
 };
-enum { FAILURE = 2, BENCHMARK_NS = 80 * 1000 * 1000, COMPARISON_NS = 36 * 1000 * 1000 };
+enum { FAILURE = 2, BENCHMARK_NS = 120 * 1000 * 1000, COMPARISON_NS = 36 * 1000 * 1000 };
 
 struct program {
     struct options options;
@@ -33,7 +33,7 @@ static const char help[] =
     "      --only NAME         only this one\n"
     "      --list              name them instead of running them\n"
     "      --compare OLD NEW   run two of them in turns, and give a verdict\n"
-    "      --time SECONDS      for each benchmark (default 0.08) or comparison (0.036)\n"
+    "      --time SECONDS      for each benchmark (default 0.12) or comparison (0.036)\n"
     "      --iterations N      in each batch (by default chosen from the time)\n" EVENT_HELP VERDICT_HELP
         OUTPUT_HELP
     "\nExit status: 0 done, the same or faster; 1 slower; 2 failed or cannot compare; 3 inconclusive.\n";
@@ -118,14 +118,20 @@ static int run_suite(struct program *program, const struct benchmarks *chosen)
     struct options *options = &program->options;
     struct document document;
     hwt_document_begin(&document);
+    struct subject *subjects = POOL_ARRAY(&document.pool, struct subject, chosen->count);
+    size_t count = subjects ? chosen->count : 0;
+    for (size_t i = 0; i < count; i++) {
+        subjects[i].benchmark = &chosen->items[i];
+        subjects[i].result = hwt_result_named(&document.pool, RESULT_BENCHMARK, chosen->items[i].name);
+    }
+    if (!program->list)
+        hwt_measure_suite(&program->harness, subjects, count, &document.pool);
     int status = 0;
-    for (const struct benchmark *each = chosen->items; each < chosen->items + chosen->count; each++) {
-        struct result result = hwt_result_named(&document.pool, RESULT_BENCHMARK, each->name);
-        if (program->list ||
-            hwt_measure_benchmark(&program->harness, each, &document.pool, &result, &options->error) == 0)
-            hwt_document_add(&document, &result);
+    for (size_t i = 0; i < count; i++) {
+        if (subjects[i].error.code)
+            status = hwt_complain(&subjects[i].error, FAILURE);
         else
-            status = hwt_complain(&options->error, FAILURE);
+            hwt_document_add(&document, &subjects[i].result);
     }
     struct view view = hwt_result_view(&document);
     if (document.pool.failed)

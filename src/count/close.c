@@ -53,12 +53,12 @@ static void unmap_pages(hwtally_counters *set)
     hwt_registers_close(&set->registers);
 }
 
-void hwt_set_close(hwtally_counters *set, bool in_background)
+void hwt_set_close(hwtally_counters *set, bool for_host)
 {
     /* In a forked child the pages are not mapped, and the counters are the parent's: it only lets go of them.
      * The parent switches them off, because a child's descriptors would keep them running. */
     bool own = !hwt_set_is_stale(set);
-    if (own && set->switched_on)
+    if (own && for_host && set->switched_on)
         hwt_set_switch(set, false);
     if (own)
         unmap_pages(set);
@@ -66,7 +66,7 @@ void hwt_set_close(hwtally_counters *set, bool in_background)
         hwt_sys_close(set->log.descriptor);
     for (size_t i = 0; i < set->anchor_count; i++)
         hwt_sys_close(set->anchors[i]);
-    close_groups(set, own && in_background);
+    close_groups(set, own && for_host);
     hwt_release_descriptors(set->descriptors);
     hwt_plan_free(set->owned_plan);
     hwt_pool_free(&set->pool);

@@ -43,6 +43,23 @@ void hwt_set_switch(hwtally_counters *set, bool on)
     /* The tripwire needs no telling: its page moves when its group is switched on. */
     hwt_registers_forget(&set->registers);
     set->switched_on = on;
+    set->has_been_on |= on;
+}
+
+/* True if that has started the set as well. Counters that have never been on are known to read zero, which
+ * spares reading thousands of them for a large process. The caller's own would count the rest of the
+ * switching. */
+static OUT_OF_LINE bool switch_on(hwtally_counters *set, uint64_t state)
+{
+    const struct target *target = &set->plan->target;
+    bool at_zero = !set->has_been_on && !hwt_target_includes_caller(target) && !target->starts_at_exec &&
+                   set->accounts.taps.count == 0;
+    hwt_set_switch(set, true);
+    if (!at_zero)
+        return false;
+    STORE(spare_totals(set, state)->wall_ns, -hwt_sys_now());
+    switch_copies(set, state, STATE_RUNNING);
+    return true;
 }
 
 int hwtally_start(hwtally_counters *counters)
@@ -53,8 +70,8 @@ int hwtally_start(hwtally_counters *counters)
     uint64_t state = LOAD(counters->state);
     if (UNLIKELY(state & STATE_RUNNING))
         return -EALREADY;
-    if (UNLIKELY(!counters->switched_on))
-        hwt_set_switch(counters, true);
+    if (UNLIKELY(!counters->switched_on) && switch_on(counters, state))
+        return 0;
     cross_edge(counters, state, EDGE_OPENING);
     return 0;
 }

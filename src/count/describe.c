@@ -26,10 +26,8 @@ int hwtally_find(const hwtally_counters *counters, const char *name)
     return -ENOENT;
 }
 
-hwtally_description hwt_describe_slot(const hwtally_counters *set, size_t slot)
+hwtally_description hwt_describe(const struct event *event, const struct outcome *outcome)
 {
-    const struct event *event = &set->plan->events.events[slot];
-    const struct outcome *outcome = &set->outcomes[slot];
     return (hwtally_description){.size = sizeof(hwtally_description),
                                  .name = event->name,
                                  .kind = hwt_kind_names[event->kind],
@@ -60,7 +58,8 @@ int hwtally_describe(hwtally_counters *counters, size_t index, hwtally_descripti
         return -EINVAL;
     if (index >= counters->size)
         return -ERANGE;
-    hwtally_description whole = hwt_describe_slot(counters, index);
+    hwtally_description whole =
+        hwt_describe(&counters->plan->events.events[index], &counters->outcomes[index]);
     if (!(LOAD(counters->outcomes[index].scaling.flags) & SCALING_UNAVAILABLE))
         result = reason_for_present_value(counters, index, &whole.reason);
     if (description->size < whole.size)

@@ -4,6 +4,6 @@
 #include "count/set.h"
 
 /* The reason is the event's own, whatever its value; hwt_value_reason says whether it applies. */
-hwtally_description hwt_describe_slot(const hwtally_counters *set, size_t slot);
+hwtally_description hwt_describe(const struct event *event, const struct outcome *outcome);
 
 #endif

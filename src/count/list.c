@@ -29,26 +29,32 @@ static void collect(void *context, const char *name, enum event_kind kind, const
         *entry = (struct entry){hwt_pool_copy(pool, name), hwt_pool_copy(pool, description), kind};
 }
 
-/* An alias that needs a parameter cannot be opened as it stands, and the parser's message says so. */
-static int probe(struct pool *pool, const char *name, hwtally_description *found)
+/* A tracepoint is only planned, which checks tracefs and this user's rights: closing one again would take 60
+ * ms. An alias that needs a parameter cannot be opened as it stands, and the parser's message says so. */
+static int probe(struct pool *pool, const struct entry *entry, hwtally_description *found)
 {
+    struct plan *plan = NULL;
     hwtally_counters *set = NULL;
     hwtally_error error;
-    int result = hwt_set_plan_and_open(name, &(hwtally_options){0}, CAUSE_NONE, &set, &error);
-    if (result < 0) {
-        *found =
-            (hwtally_description){.size = sizeof *found, .unit = "count", .mode = "all", .source = "perf"};
-        found->reason = hwt_pool_copy(pool, error.message);
-        return result == -ENOMEM ? result : 0;
-    }
-    *found = hwt_describe_slot(set, 0);
+    int result = hwt_plan(entry->name, &(hwtally_options){0}, CAUSE_NONE, &plan, &error);
+    if (result == 0 && entry->kind != KIND_TRACEPOINT)
+        result = hwt_set_open(plan, 0, &set, &error);
+    const struct outcome *outcome = set ? set->outcomes : plan ? plan->outcomes : NULL;
+    *found = (hwtally_description){.size = sizeof *found, .unit = "count", .mode = "all", .source = "perf"};
+    if (result == 0)
+        *found = hwt_describe(plan->events.events, outcome);
     found->unit = hwt_pool_copy(pool, found->unit);
-    found->reason =
-        set->outcomes[0].scaling.flags & SCALING_UNAVAILABLE ? hwt_pool_copy(pool, found->reason) : NULL;
-    return hwtally_close(set);
+    if (result < 0)
+        found->reason = hwt_pool_copy(pool, error.message);
+    else
+        found->reason =
+            outcome->scaling.flags & SCALING_UNAVAILABLE ? hwt_pool_copy(pool, found->reason) : NULL;
+    hwtally_close(set);
+    hwt_plan_free(plan);
+    return result == -ENOMEM ? result : 0;
 }
 
-/* Closing a tracepoint is slow and there are thousands, so one stands for all. System calls' are a class of
+/* There are thousands of tracepoints, so one stands for all. System calls' are a class of
  * their own, since an ordinary user may count them. */
 static int describe_entry(struct pool *pool, const struct entry *entry, hwtally_description classes[2],
                           hwtally_description *found)
@@ -57,7 +63,7 @@ static int describe_entry(struct pool *pool, const struct entry *entry, hwtally_
     bool in_class = entry->kind == KIND_TRACEPOINT;
     int result = 0;
     if (!in_class || !class->size)
-        result = probe(pool, entry->name, in_class ? class : found);
+        result = probe(pool, entry, in_class ? class : found);
     if (in_class)
         *found = *class;
     found->name = entry->name;

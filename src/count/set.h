@@ -42,6 +42,7 @@ struct hwtally_counters {
     bool has_extras; /* there is more to read than the tripwire */
     bool has_hardware; /* some of that is on the CPU's own PMU */
     bool switched_on;
+    bool has_been_on;
     bool has_failed; /* a read has, at some time; the outcomes say which */
     struct outcome *outcomes;
     struct totals totals[2];
@@ -105,8 +106,9 @@ size_t hwt_descriptors_needed(const struct plan *plan, const struct places *plac
 
 /* Fails, naming the first event that is unavailable. Adds the number of the others to `*available`. */
 int hwt_set_require_all(const hwtally_counters *set, size_t *available, hwtally_error *error);
-/* hwtally_close, with the choice of whether a thread may be started to close tracepoints. */
-void hwt_set_close(hwtally_counters *set, bool in_background);
+/* With `for_host` it is hwtally_close. Without, it is for our own programs: it starts no thread to close
+ * tracepoints, and does not trouble to switch the counters off first. */
+void hwt_set_close(hwtally_counters *set, bool for_host);
 
 void hwt_set_switch(hwtally_counters *set, bool on);
 /* hwtally_read, and the wall time that the totals cover. */

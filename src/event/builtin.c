@@ -150,14 +150,18 @@ bool hwt_find_builtin(const char *name, struct builtin *builtin)
     return row || parse_cache_event(bare, &builtin->config);
 }
 
-bool hwt_same_event_name(const char *one, const char *other)
+bool hwt_is_spelling_of(const char *name, const char *other)
 {
     struct builtin first;
     struct builtin second;
-    if (strcmp(one, other) == 0)
-        return true;
-    return strcmp(hwt_builtin_suffix(one), hwt_builtin_suffix(other)) == 0 && hwt_find_builtin(one, &first) &&
-           hwt_find_builtin(other, &second) && hwt_same_builtin(first, second);
+    return hwt_find_builtin(name, &first) && hwt_find_builtin(other, &second) &&
+           hwt_same_builtin(first, second);
+}
+
+bool hwt_same_event_name(const char *one, const char *other)
+{
+    return strcmp(one, other) == 0 || (strcmp(hwt_builtin_suffix(one), hwt_builtin_suffix(other)) == 0 &&
+                                       hwt_is_spelling_of(one, other));
 }
 
 int hwt_resolve_builtin(const struct request *request)

@@ -24,6 +24,8 @@ static inline const char *hwt_builtin_suffix(const char *name)
     return name + strcspn(name, ":");
 }
 
+/* True if both are built-in names of one event, whatever their modifiers. */
+bool hwt_is_spelling_of(const char *name, const char *other);
 /* True for equal names, and for two spellings of one built-in event with the same modifiers. */
 bool hwt_same_event_name(const char *one, const char *other);
 

@@ -22,12 +22,8 @@ enum { FEWEST_TO_SHOW_NOISE = 3, FIRST_LOOK = 8 };
 
 static bool is_named(const struct figure *figure, const char *name)
 {
-    struct builtin own;
-    struct builtin wanted;
-    if (hwt_same_word(figure->name, name))
-        return true;
-    return !strchr(name, ':') && hwt_find_builtin(figure->name, &own) && hwt_find_builtin(name, &wanted) &&
-           hwt_same_builtin(own, wanted);
+    return hwt_same_word(figure->name, name) ||
+           (!strchr(name, ':') && hwt_is_spelling_of(figure->name, name));
 }
 
 static bool is_judged(struct pool *pool, const struct figure *figure, const char *judged)
@@ -162,7 +158,9 @@ static enum verdict decide(const struct change *change, const struct evidence *e
         return VERDICT_SLOWER;
     if (strict.confident && change->effect < -change->threshold && strict.high < -margin / (1 + margin))
         return VERDICT_FASTER;
-    if (plain.confident && plain.low >= -change->threshold && plain.high <= change->threshold)
+    /* A gain that may or may not be there is worth more samples, but is no reason to withhold a pass. */
+    bool may_be_faster = plain.low < -change->threshold;
+    if (plain.confident && plain.high <= change->threshold && !(may_be_faster && rules->interim))
         return VERDICT_SAME;
     return VERDICT_INCONCLUSIVE;
 }

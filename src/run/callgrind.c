@@ -43,13 +43,9 @@ static const char not_simulated[] =
 
 static unsigned costs_of(const struct event *event)
 {
-    struct builtin asked;
-    struct builtin offered;
     unsigned levels = event->modifiers & MODIFIER_LEVELS;
-    if ((levels && levels != MODIFIER_USER) || !hwt_find_builtin(event->name, &asked))
-        return 0;
-    for (size_t i = 0; i < LENGTH(simulated); i++)
-        if (hwt_find_builtin(simulated[i].name, &offered) && hwt_same_builtin(asked, offered))
+    for (size_t i = 0; i < LENGTH(simulated) && (!levels || levels == MODIFIER_USER); i++)
+        if (hwt_is_spelling_of(event->name, simulated[i].name))
             return simulated[i].costs;
     return 0;
 }

@@ -13,6 +13,21 @@ struct gauge {
     bool used;
 };
 
+/* The threads of one process can all be counted the same way, and planning costs more than opening. */
+static const struct plan *plan_of_sibling(struct meter *meter, struct worker worker)
+{
+    const struct gauge *last = meter->count ? &meter->gauges[meter->count - 1] : NULL;
+    if (!last || !worker.pid || !worker.tid || last->worker.pid != worker.pid ||
+        last->set->plan->target.kind != TARGET_THREAD)
+        return NULL;
+    struct plan *plan = POOL_ARRAY(&meter->pool, struct plan, 1);
+    if (plan) {
+        *plan = *last->set->plan;
+        plan->target.pid = worker.tid;
+    }
+    return plan;
+}
+
 int hwt_meter_add(struct meter *meter, hwtally_options options, struct worker worker, hwtally_error *error)
 {
     /* This process is ours, so only a few descriptors need be left for the rest of it. */
@@ -24,7 +39,9 @@ int hwt_meter_add(struct meter *meter, hwtally_options options, struct worker wo
         limit > SPARE_DESCRIPTORS ? (uint32_t)(limit < INT32_MAX ? limit : INT32_MAX) - SPARE_DESCRIPTORS : 1;
 
     hwtally_counters *set = NULL;
-    int result = hwt_set_plan_and_open(meter->events, &options, CAUSE_NONE, &set, error);
+    const struct plan *plan = plan_of_sibling(meter, worker);
+    int result = plan ? hwt_set_open(plan, options.max_descriptors, &set, error)
+                      : hwt_set_plan_and_open(meter->events, &options, CAUSE_NONE, &set, error);
     if (result < 0)
         return result;
     hwtally_value *values = POOL_ARRAY(&meter->pool, hwtally_value, 2 * set->size);
@@ -124,13 +141,14 @@ struct result hwt_meter_take(struct meter *meter, struct pool *pool)
 void hwt_meter_close(struct meter *meter)
 {
     bool slow = false;
-    for (size_t i = 0; i < meter->count; i++) {
-        hwtally_stop(meter->gauges[i].set);
+    for (size_t i = 0; i < meter->count; i++)
         slow |= hwt_set_closes_slowly(meter->gauges[i].set);
-    }
+    for (size_t i = 0; i < meter->count && slow; i++)
+        hwt_set_switch(meter->gauges[i].set, false);
     if (slow)
         hwt_sys_close_after_exit();
-    for (size_t i = 0; i < meter->count; i++)
+    /* Backwards, since a set may borrow the plan of an earlier one. */
+    for (size_t i = meter->count; i-- > 0;)
         hwt_set_close(meter->gauges[i].set, false);
     hwt_pool_free(&meter->pool);
     meter->count = 0;

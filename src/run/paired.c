@@ -53,7 +53,7 @@ int hwt_run_paired(const struct pairing *pairing, struct pool *pool, struct resu
          */
         new_first = pairs % 2 ? hwt_toss(&coin) : !new_first;
         int result = run_pair(pairing, new_first, pool, totals, error);
-        if (result < 0)
+        if (result != 0)
             return result;
         uint64_t elapsed = hwt_sys_now() - start;
         if (has_enough(pairing, totals, pairs, elapsed, &budget))

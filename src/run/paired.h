@@ -15,7 +15,8 @@ struct pairing {
     size_t pairs;       /* exactly this many; 0 to stop as soon as the verdict is clear */
 };
 
-/* The two totals come with their kinds and paths, and get their figures from the pool. */
+/* The two totals come with their kinds and paths, and get their figures from the pool. A sample that gives
+ * anything but 0 ends the run, which gives the same. */
 int hwt_run_paired(const struct pairing *pairing, struct pool *pool, struct result totals[2],
                    hwtally_error *error);
 

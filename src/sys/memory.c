@@ -9,18 +9,18 @@
 #include <unistd.h>
 
 /* Mapped without access at first, or a host that has called mlockall would have all of it made resident. */
-static int map(size_t size, int flags, int descriptor, size_t guard, struct mapping *mapping)
+static int map(size_t size, int descriptor, struct mapping *mapping)
 {
-    char *bytes = mmap(NULL, size, PROT_NONE, flags | MAP_NORESERVE, descriptor, 0);
+    int flags = MAP_SHARED | MAP_NORESERVE | (descriptor < 0 ? MAP_ANONYMOUS : 0);
+    char *bytes = mmap(NULL, size, PROT_NONE, flags, descriptor, 0);
     if (bytes == MAP_FAILED)
         return -errno;
     munlock(bytes, size);
-    if (mprotect(bytes + guard, size - guard, PROT_READ | PROT_WRITE) < 0) {
+    if (mprotect(bytes, size, PROT_READ | PROT_WRITE) < 0) {
         munmap(bytes, size);
         return -ENOMEM;
     }
-    if (flags & MAP_SHARED)
-        madvise(bytes, size, MADV_DONTDUMP);
+    madvise(bytes, size, MADV_DONTDUMP);
     *mapping = (struct mapping){.bytes = bytes, .size = size};
     return 0;
 }
@@ -33,11 +33,11 @@ static size_t within_limit(size_t size, int resource, size_t share)
 
 int hwt_sys_map_shared(size_t size, struct mapping *mapping)
 {
-    int result = map(within_limit(size, RLIMIT_AS, 32), MAP_SHARED | MAP_ANONYMOUS, -1, 0, mapping);
+    int result = map(within_limit(size, RLIMIT_AS, 32), -1, mapping);
     if (result != -EAGAIN)
         return result;
     /* Under mlockall even a mapping without access must fit the limit on locked memory for a moment. */
-    return map(within_limit(size, RLIMIT_MEMLOCK, 8), MAP_SHARED | MAP_ANONYMOUS, -1, 0, mapping);
+    return map(within_limit(size, RLIMIT_MEMLOCK, 8), -1, mapping);
 }
 
 int hwt_sys_map_named(size_t size, struct mapping *mapping, char path[64])
@@ -46,8 +46,7 @@ int hwt_sys_map_named(size_t size, struct mapping *mapping, char path[64])
     if (descriptor < 0)
         return -errno;
     size = within_limit(within_limit(size, RLIMIT_AS, 32), RLIMIT_FSIZE, 1);
-    int result =
-        ftruncate(descriptor, (off_t)size) < 0 ? -errno : map(size, MAP_SHARED, descriptor, 0, mapping);
+    int result = ftruncate(descriptor, (off_t)size) < 0 ? -errno : map(size, descriptor, mapping);
     if (result < 0)
         close(descriptor);
     else
@@ -62,16 +61,9 @@ int hwt_sys_map_existing(const char *path, struct mapping *mapping)
     if (descriptor < 0)
         return -errno;
     struct stat status;
-    int result = fstat(descriptor, &status) < 0
-                     ? -errno
-                     : map((size_t)status.st_size, MAP_SHARED, descriptor, 0, mapping);
+    int result = fstat(descriptor, &status) < 0 ? -errno : map((size_t)status.st_size, descriptor, mapping);
     close(descriptor);
     return result;
-}
-
-int hwt_sys_map_stack(size_t size, struct mapping *mapping)
-{
-    return map(size, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, (size_t)sysconf(_SC_PAGESIZE), mapping);
 }
 
 void hwt_sys_unmap(struct mapping *mapping)

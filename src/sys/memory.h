@@ -15,8 +15,6 @@ int hwt_sys_map_shared(size_t size, struct mapping *mapping);
 /* The same, for programs that this one starts: they pass `path` to hwt_sys_map_existing while it lives. */
 int hwt_sys_map_named(size_t size, struct mapping *mapping, char path[64]);
 int hwt_sys_map_existing(const char *path, struct mapping *mapping);
-/* A stack whose lowest page is a guard. */
-int hwt_sys_map_stack(size_t size, struct mapping *mapping);
 void hwt_sys_unmap(struct mapping *mapping);
 
 #endif
