@@ -147,6 +147,20 @@ static void examine(struct examination *exam)
     check_valgrind(exam);
 }
 
+/* A command to a line, so that none is wrapped and each can be copied. */
+static void lay_out_fix(struct page *page, const char *fix)
+{
+    for (const char *rest = fix; rest;) {
+        bool first = rest == fix;
+        const char *command = hwt_next_field(&page->pool, &rest, '&');
+        if (!*command)
+            continue;
+        hwt_page_cell(page, TONE_PLAIN, "");
+        hwt_page_cell(page, TONE_FAINT, first ? "fix:" : "");
+        hwt_page_cell(page, TONE_STRONG, command);
+    }
+}
+
 static void lay_out(const void *subject, struct page *page)
 {
     const struct examination *exam = subject;
@@ -160,15 +174,11 @@ static void lay_out(const void *subject, struct page *page)
     hwt_page_column(page, "check", ALIGN_LEFT);
     hwt_page_column(page, "works", ALIGN_LEFT);
     hwt_page_column(page, "detail", ALIGN_LEFT);
-    for (const struct check *check = exam->checks; check < exam->checks + exam->count; check++) {
+    for (const struct check *check = exam->checks; check != END_OF(exam->checks, exam->count); check++) {
         hwt_page_cell(page, TONE_PLAIN, check->name);
         hwt_page_cell(page, check->works ? TONE_GOOD : TONE_WARNING, check->works ? "yes" : "no");
         hwt_page_cell(page, TONE_PLAIN, check->detail);
-        if (!check->fix)
-            continue;
-        hwt_page_cell(page, TONE_PLAIN, "");
-        hwt_page_cell(page, TONE_FAINT, "fix:");
-        hwt_page_cell(page, TONE_STRONG, check->fix);
+        lay_out_fix(page, check->fix);
     }
     if (!exam->checks[0].works)
         hwt_page_note(page, TONE_PLAIN,

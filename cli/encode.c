@@ -81,7 +81,7 @@ static void add_lines(struct encodings *encodings, const struct event *event)
 static const char *encoding_text(struct pool *pool, const struct line *line)
 {
     const char *text = "";
-    for (const struct field *field = line->fields; field < line->fields + line->field_count; field++)
+    for (const struct field *field = line->fields; field != END_OF(line->fields, line->field_count); field++)
         text = field->hexadecimal ? hwt_pool_text(pool, "%s %s=0x%" PRIx64, text, field->name, field->value)
                                   : hwt_pool_text(pool, "%s %s=%" PRIu64, text, field->name, field->value);
     if (line->pmu)

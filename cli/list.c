@@ -96,7 +96,7 @@ static void lay_out(const void *subject, struct page *page)
     hwt_page_grid(page);
     for (size_t i = 0; i < LENGTH(titles); i++)
         hwt_page_column(page, titles[i], ALIGN_LEFT);
-    for (const hwtally_description *event = listing->events; event < listing->events + listing->count;
+    for (const hwtally_description *event = listing->events; event != END_OF(listing->events, listing->count);
          event++) {
         hwt_page_cell(page, TONE_PLAIN, event->name);
         hwt_page_cell(page, TONE_FAINT, event->kind);

@@ -133,7 +133,7 @@ static void damaged_lists_parse_or_explain(void)
         struct expectation expected[12];
         write_list(text, &seed, expected);
         size_t length = strlen(text);
-        for (uint64_t hits = 1 + next_random(&seed) % 3; hits > 0; hits--)
+        for (uint64_t hits = 1 + next_random(&seed) % 3; hits > 0 && length; hits--)
             text[next_random(&seed) % length] = damage[next_random(&seed) % (sizeof damage - 1)];
         assert_int_equal(LLVMFuzzerTestOneInput((const uint8_t *)text, length), 0);
     }

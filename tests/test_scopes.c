@@ -178,7 +178,7 @@ static void another_process_is_counted_now_or_from_its_exec(void)
     assert_int_equal(error.code, ESRCH);
 }
 
-static void set_limit(int resource, rlim_t value)
+static void set_limit(unsigned resource, rlim_t value)
 {
     assert_int_equal(setrlimit(resource, &(struct rlimit){value, value}), 0);
 }
@@ -186,9 +186,10 @@ static void set_limit(int resource, rlim_t value)
 static void the_descriptor_limit_is_named_and_nothing_leaks(void)
 {
     need_perf();
-    char events[30 * 7 + 1];
+    char events[30 * sizeof "faults,"];
+    char *end = events;
     for (size_t i = 0; i < 30; i++)
-        strcpy(events + 7 * i, i < 29 ? "faults," : "faults");
+        end = stpcpy(end, i ? ",faults" : "faults");
     int before = count_descriptors();
     set_limit(RLIMIT_NOFILE, 16);
     assert_open_fails(events, EMFILE, "need 31 file descriptors, but the limit is 16");

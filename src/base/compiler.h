@@ -7,6 +7,8 @@
 #include <stdint.h>
 
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+/* An empty array may be NULL, to which not even 0 may be added. */
+#define END_OF(array, count) ((count) ? (array) + (count) : (array))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define ALWAYS_INLINE static inline __attribute__((always_inline))

@@ -23,7 +23,7 @@ int hwt_copy_options(void *ours, size_t our_size, const void *theirs, hwtally_er
         return 0;
     size_t their_size = *(const size_t *)theirs;
     if (their_size < sizeof(size_t) || their_size > 4096)
-        return FAIL(error, EINVAL, "the options' size is %zu; set it to the size of the struct", their_size);
+        return FAIL(error, EINVAL, "the options' `size` must be set to the size of the struct");
     for (size_t i = our_size; i < their_size; i++)
         if (((const char *)theirs)[i])
             return FAIL(error, E2BIG,

@@ -21,6 +21,8 @@ static bool add_chunk(struct pool *pool, size_t needed)
     if (!chunk)
         return false;
     chunk->next = pool->chunks;
+    /* A child that another thread forks just now may walk this list. */
+    COMPILER_BARRIER();
     pool->chunks = chunk;
     pool->next = chunk->bytes;
     pool->left = size;

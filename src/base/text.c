@@ -50,6 +50,18 @@ const char *hwt_next_field(struct pool *pool, const char **cursor, char separato
     return hwt_trimmed(pool, start, end ? (size_t)(end - start) : strlen(start));
 }
 
+const char *hwt_join(struct pool *pool, const char *const *items, size_t count, const char *separator)
+{
+    size_t size = 1;
+    for (size_t i = 0; i < count; i++)
+        size += strlen(separator) + strlen(items[i]);
+    char *text = POOL_ARRAY(pool, char, size);
+    char *end = text;
+    for (size_t i = 0; text && i < count; i++)
+        end += snprintf(end, size - (size_t)(end - text), "%s%s", i ? separator : "", items[i]);
+    return text ? text : "";
+}
+
 const char *hwt_doubled_percents(struct pool *pool, const char *text)
 {
     char *doubled = POOL_ARRAY(pool, char, 2 * strlen(text) + 1);

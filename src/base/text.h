@@ -27,6 +27,8 @@ const char *hwt_trimmed(struct pool *pool, const char *text, size_t length);
 /* The trimmed text up to the next separator. Moves `*cursor` past it, and to NULL after the last field. */
 const char *hwt_next_field(struct pool *pool, const char **cursor, char separator);
 
+const char *hwt_join(struct pool *pool, const char *const *items, size_t count, const char *separator);
+
 /* A path for something that would take its percent signs for patterns. */
 const char *hwt_doubled_percents(struct pool *pool, const char *text);
 

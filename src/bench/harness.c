@@ -68,8 +68,8 @@ static int calibrate(struct harness *harness, hwtally_error *error)
 
 static bool seems_optimised_away(struct harness *harness, const struct result *result)
 {
-    for (const struct figure *figure = result->figures; figure < result->figures + result->figure_count;
-         figure++)
+    for (const struct figure *figure = result->figures;
+         figure != END_OF(result->figures, result->figure_count); figure++)
         if (hwt_has_value(figure) && hwt_is_spelling_of(figure->name, "instructions") &&
             figure->mode != MODE_KERNEL)
             return figure->value < 0.5L;
@@ -81,8 +81,8 @@ static bool seems_optimised_away(struct harness *harness, const struct result *r
 static bool is_uneven(const struct result *result)
 {
     double standard_error = 0;
-    for (const struct figure *figure = result->figures; figure < result->figures + result->figure_count;
-         figure++)
+    for (const struct figure *figure = result->figures;
+         figure != END_OF(result->figures, result->figure_count); figure++)
         if (figure->samples.count && hwt_is_spelling_of(figure->name, "task-clock"))
             return hwt_mean(figure->samples, &standard_error) > 1.5 * (double)figure->value + 1;
     return false;

@@ -95,7 +95,8 @@ static int choose(struct program *program, struct benchmarks *chosen)
     int result = hwt_benchmarks(&all, &options->error);
     if (result == 0 && program->only)
         result = hwt_find_benchmark(program->only, &only, &options->error);
-    for (const struct benchmark *each = all.items; result == 0 && each < all.items + all.count; each++) {
+    for (const struct benchmark *each = all.items; result == 0 && each != END_OF(all.items, all.count);
+         each++) {
         bool passes = !program->filter || strcasestr(each->name, program->filter) ||
                       fnmatch(program->filter, each->name, FNM_CASEFOLD) == 0;
         struct benchmark *added = passes && (!only || each == only)

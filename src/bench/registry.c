@@ -40,7 +40,8 @@ int hwt_benchmarks(struct benchmarks *benchmarks, hwtally_error *error)
 int hwt_find_benchmark(const char *name, const struct benchmark **benchmark, hwtally_error *error)
 {
     struct nearest nearest = {.word = name};
-    for (*benchmark = registered.items; *benchmark < registered.items + registered.count; ++*benchmark)
+    for (*benchmark = registered.items; *benchmark != END_OF(registered.items, registered.count);
+         ++*benchmark)
         if (strcmp((*benchmark)->name, name) == 0)
             return 0;
     for (size_t i = 0; i < registered.count; i++)

@@ -51,8 +51,8 @@ bool hwt_accounts_add(struct accounts *accounts, bool on_own_thread, struct sink
         gather_children(accounts, (enum edge)sink.edge, &gathered);
     uint64_t now = hwt_sys_now();
     gathered.usage.items[USAGE_WALL_NS] = now;
-    for (const struct tap *tap = accounts->taps.items; tap < accounts->taps.items + accounts->taps.count;
-         tap++) {
+    for (const struct tap *tap = accounts->taps.items;
+         tap != END_OF(accounts->taps.items, accounts->taps.count); tap++) {
         struct reading reading = {gathered.usage.items[tap->item], now, now};
         /* At either edge this leaves the interval a nanosecond short, which makes it partial. */
         if ((gathered.stale || gathered.incomplete) && tap->item != USAGE_WALL_NS)

@@ -173,7 +173,8 @@ size_t hwt_descriptors_needed(const struct plan *plan, const struct places *plac
     const struct planned_group *software = first_software_group(plan);
     if (plan->logged.count || (plan->fast_reads && software && !has_own_leader(software)))
         needed++;
-    for (const struct planned_group *group = plan->groups; group < plan->groups + plan->group_count; group++)
+    for (const struct planned_group *group = plan->groups; group != END_OF(plan->groups, plan->group_count);
+         group++)
         needed += group->members.count * (group->whole_machine ? group->cpus.count : places->count);
     return needed;
 }

@@ -12,7 +12,7 @@ static bool closes_slowly(const struct counter *counter)
 static size_t count_slow_closes(const hwtally_counters *set)
 {
     size_t count = 0;
-    for (const struct group *group = set->groups; group < set->groups + set->group_count; group++)
+    for (const struct group *group = set->groups; group != END_OF(set->groups, set->group_count); group++)
         for (size_t i = 0; i < group->count; i++)
             count += closes_slowly(&group->counters[i]);
     return count;
@@ -29,7 +29,7 @@ static void close_groups(const hwtally_counters *set, bool may_use_thread)
     size_t slow = may_use_thread ? count_slow_closes(set) : 0;
     int *later = slow ? malloc((slow + set->group_count + 1) * sizeof *later) : NULL;
     size_t deferred = 0;
-    for (const struct group *group = set->groups; group < set->groups + set->group_count; group++) {
+    for (const struct group *group = set->groups; group != END_OF(set->groups, set->group_count); group++) {
         size_t deferred_before = deferred;
         for (size_t i = group->count; i-- > 0;) {
             if (later && (closes_slowly(&group->counters[i]) || (i == 0 && deferred > deferred_before)))

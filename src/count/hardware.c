@@ -138,7 +138,8 @@ static bool is_dead(const struct survey *survey, const struct encoding *part)
 /* The part of an event that counts on a core type, or NULL. */
 static const struct encoding *part_for(const struct event *event, const struct pmu *core)
 {
-    for (const struct encoding *part = event->parts; part < event->parts + event->part_count; part++) {
+    for (const struct encoding *part = event->parts; part != END_OF(event->parts, event->part_count);
+         part++) {
         bool on_any_core = is_generic(part->type) || (part->type == PERF_TYPE_RAW && event->kind == KIND_RAW);
         if (!core || (part->pmu ? part->pmu == core : on_any_core || part->type == core->type))
             return part;

@@ -1,4 +1,5 @@
-/* hwtally_list: every named event, tried out for this user. */
+/* hwtally_list: every named event, tried out for this user. It is tried with descendants, as `stat` counts,
+ * since a thread on its own can sometimes count more. */
 #include "count/describe.h"
 
 #include <fnmatch.h>
@@ -36,19 +37,20 @@ static int probe(struct pool *pool, const struct entry *entry, hwtally_descripti
     struct plan *plan = NULL;
     hwtally_counters *set = NULL;
     hwtally_error error;
-    int result = hwt_plan(entry->name, &(hwtally_options){0}, CAUSE_NONE, &plan, &error);
-    if (result == 0 && entry->kind != KIND_TRACEPOINT)
+    int result =
+        hwt_plan(entry->name, &(hwtally_options){.flags = HWTALLY_DESCENDANTS}, CAUSE_NONE, &plan, &error);
+    if (plan && entry->kind != KIND_TRACEPOINT)
         result = hwt_set_open(plan, 0, &set, &error);
-    const struct outcome *outcome = set ? set->outcomes : plan ? plan->outcomes : NULL;
-    *found = (hwtally_description){.size = sizeof *found, .unit = "count", .mode = "all", .source = "perf"};
-    if (result == 0)
+    *found = (hwtally_description){
+        .size = sizeof *found, .unit = "count", .mode = "all", .source = "perf", .reason = error.message};
+    if (plan && result == 0) {
+        const struct outcome *outcome = set ? set->outcomes : plan->outcomes;
         *found = hwt_describe(plan->events.events, outcome);
+        if (!(outcome->scaling.flags & SCALING_UNAVAILABLE))
+            found->reason = NULL;
+    }
     found->unit = hwt_pool_copy(pool, found->unit);
-    if (result < 0)
-        found->reason = hwt_pool_copy(pool, error.message);
-    else
-        found->reason =
-            outcome->scaling.flags & SCALING_UNAVAILABLE ? hwt_pool_copy(pool, found->reason) : NULL;
+    found->reason = hwt_pool_copy(pool, found->reason);
     hwtally_close(set);
     hwt_plan_free(plan);
     return result == -ENOMEM ? result : 0;

@@ -174,7 +174,7 @@ int hwt_set_open(const struct plan *plan, size_t most_descriptors, hwtally_count
             return 0;
         }
         hwtally_close(opened);
-        if (result < 0)
+        if (result != 0)
             return result;
     }
 }
@@ -186,10 +186,10 @@ int hwt_set_plan_and_open(const char *events, const hwtally_options *options, en
     int result = hwt_plan(events, options, without_perf, &plan, error);
     if (result == 0)
         result = hwt_set_open(plan, options->max_descriptors, set, error);
-    if (result < 0)
-        hwt_plan_free(plan);
-    else
+    if (result == 0)
         (*set)->owned_plan = plan;
+    else
+        hwt_plan_free(plan);
     return result;
 }
 
@@ -213,7 +213,7 @@ hwtally_counters *hwtally_open_with(const char *events, const hwtally_options *o
     if (error)
         *error = (hwtally_error){0};
     if (hwt_copy_options(&chosen, sizeof chosen, options, error) < 0 ||
-        hwt_set_plan_and_open(events, &chosen, CAUSE_NONE, &set, error) < 0)
+        hwt_set_plan_and_open(events, &chosen, CAUSE_NONE, &set, error) != 0)
         return NULL;
     int result = chosen.flags & HWTALLY_REQUIRE_ALL ? hwt_set_require_all(set, &(size_t){0}, error) : 0;
     if (result == 0 && hwt_set_rehearse(set) < 0)

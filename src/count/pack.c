@@ -57,7 +57,7 @@ static bool join_open_group(struct packer *packer, const struct member *members,
 /* One event that finds no room now still gets a group, since it may have its turn later. */
 static void place_apart(struct packer *packer, const struct members *unit)
 {
-    for (const struct member *member = unit->items; member < unit->items + unit->count; member++) {
+    for (const struct member *member = unit->items; member != END_OF(unit->items, unit->count); member++) {
         bool aloof = member->attr.pinned || member->attr.exclusive;
         if (aloof || !join_open_group(packer, member, 1))
             start_group(packer, member, 1, !aloof);

@@ -261,7 +261,8 @@ static void plan_event(struct plan *plan, uint32_t slot)
             hwt_outcome_refuse(&plan->outcomes[slot], hwt_diagnosis(CAUSE_NO_ACCOUNTS));
         return;
     }
-    for (const struct encoding *part = event->parts; part < event->parts + event->part_count; part++) {
+    for (const struct encoding *part = event->parts; part != END_OF(event->parts, event->part_count);
+         part++) {
         struct member member = {.slot = slot};
         hwt_event_attr(event, part, &member.attr);
         if (part->type == PERF_TYPE_SOFTWARE || part->type == PERF_TYPE_TRACEPOINT)

@@ -9,8 +9,8 @@ static bool counts_instructions(const struct perf_event_attr *attr)
 
 static int map_counters(struct registers *registers, struct pool *pool, bool instructions)
 {
-    for (struct mapped_group *owner = registers->groups; owner < registers->groups + registers->group_count;
-         owner++) {
+    for (struct mapped_group *owner = registers->groups;
+         owner != END_OF(registers->groups, registers->group_count); owner++) {
         for (uint32_t i = 0; i < owner->group->count; i++) {
             const struct counter *counter = &owner->group->counters[i];
             if (counts_instructions(&counter->member->attr) != instructions)
@@ -95,8 +95,8 @@ uint64_t hwt_count_without_register(const struct mapped_counter *counter)
 
 void hwt_registers_add_times(struct registers *registers, uint64_t now, struct sink sink)
 {
-    for (struct mapped_group *mapped = registers->groups; mapped < registers->groups + registers->group_count;
-         mapped++) {
+    for (struct mapped_group *mapped = registers->groups;
+         mapped != END_OF(registers->groups, registers->group_count); mapped++) {
         uint64_t elapsed = 0;
         if (!is_current(mapped, now))
             refresh(mapped);

@@ -65,7 +65,7 @@ void hwt_snapshot_extras(hwtally_counters *set, uint64_t now, struct sink sink)
     if (sink.edge == EDGE_OPENING || !set->has_hardware)
         return;
     for (const struct group *group = set->groups + set->first_core_group;
-         group < set->groups + set->group_count; group++) {
+         group != END_OF(set->groups, set->group_count); group++) {
         for (const struct counter *counter = group->counters; counter < group->counters + group->count;
              counter++) {
             if (counter->slot == NO_SLOT)

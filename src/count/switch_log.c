@@ -55,7 +55,7 @@ static uint64_t count_migrations(struct switch_log *log)
 
 void hwt_switch_log_add(struct switch_log *log, uint64_t time, struct sink sink)
 {
-    for (const struct tap *tap = log->taps->items; tap < log->taps->items + log->taps->count; tap++) {
+    for (const struct tap *tap = log->taps->items; tap != END_OF(log->taps->items, log->taps->count); tap++) {
         struct reading reading = {(head_of(log) + RECORD_BYTES) / PAIR_BYTES, time, time};
         if (tap->item == PERF_COUNT_SW_CPU_MIGRATIONS) {
             reading.raw = count_migrations(log);

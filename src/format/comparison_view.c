@@ -55,7 +55,10 @@ static void add_change_row(struct page *page, const struct change *change)
     hwt_page_indented_cell(page, change->verdict ? TONE_PLAIN : TONE_FAINT, name, 1);
     hwt_page_cell(page, TONE_PLAIN, hwt_figure_text(pool, change->before));
     hwt_page_cell(page, TONE_PLAIN, hwt_figure_text(pool, change->after));
-    hwt_page_cell(page, tones[change->verdict], percent_text(pool, change->effect));
+    /* A stray switch or two in millions of iterations is no change to speak of. */
+    bool negligible =
+        !change->verdict && value_of(change->before) < 0.001L && value_of(change->after) < 0.001L;
+    hwt_page_cell(page, tones[change->verdict], negligible ? "" : percent_text(pool, change->effect));
     hwt_page_cell(page, TONE_FAINT,
                   change->has_interval ? hwt_pool_text(pool, "%s to %s", percent_text(pool, change->low),
                                                        percent_text(pool, change->high))
@@ -74,7 +77,8 @@ static void add_rows(struct page *page, const struct compared *row, bool in_suit
     for (int blank = 0; blank < 4; blank++)
         hwt_page_cell(page, TONE_PLAIN, "");
     hwt_page_cell(page, tones[row->verdict], row->verdict ? verdict_text(row->verdict) : "new");
-    for (const struct change *change = row->changes; change < row->changes + row->change_count; change++)
+    for (const struct change *change = row->changes; change != END_OF(row->changes, row->change_count);
+         change++)
         if (change->verdict || !in_suite)
             add_change_row(page, change);
 }
@@ -106,12 +110,13 @@ static void remark(struct remarks *remarks, const char *about, const char *text)
 static void add_remarks(struct page *page, const struct comparison *comparison)
 {
     struct remarks remarks = {.page = page};
-    for (const struct compared *row = comparison->rows; row < comparison->rows + comparison->row_count;
-         row++) {
+    for (const struct compared *row = comparison->rows;
+         row != END_OF(comparison->rows, comparison->row_count); row++) {
         const char *about = comparison->row_count > 1 ? hwt_path_text(&page->pool, subject_of(row)) : "Note";
         if (row->note)
             remark(&remarks, about, row->note);
-        for (const struct change *change = row->changes; change < row->changes + row->change_count; change++)
+        for (const struct change *change = row->changes; change != END_OF(row->changes, row->change_count);
+             change++)
             if (change->reason)
                 remark(&remarks, about,
                        hwt_pool_text(&page->pool, "%s is not compared, since %s", labels_of(change)->name,
@@ -219,8 +224,8 @@ static void write_rows(const void *subject, struct pool *pool, FILE *stream)
     const struct comparison *comparison = subject;
     fputs("kind,name,path,event,unit,status,old,new,effect_percent,low_percent,high_percent,verdict,note\n",
           stream);
-    for (const struct compared *row = comparison->rows; row < comparison->rows + comparison->row_count;
-         row++) {
+    for (const struct compared *row = comparison->rows;
+         row != END_OF(comparison->rows, comparison->row_count); row++) {
         for (size_t i = 0; i <= row->change_count; i++) {
             const struct change *change = i ? &row->changes[i - 1] : NULL;
             hwt_csv_identity(pool, stream, subject_of(row));

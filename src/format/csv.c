@@ -55,7 +55,7 @@ static void draw_first_grid(struct page *page, FILE *stream, const void *unused)
     const struct block *grid = page->blocks;
     while (grid->kind != BLOCK_GRID)
         grid++;
-    for (size_t i = 0; i < grid->column_count + grid->cell_count; i++) {
+    for (size_t i = 0; grid->column_count && i < grid->column_count + grid->cell_count; i++) {
         const struct cell *cell =
             i < grid->column_count ? &grid->columns[i].title : &grid->cells[i - grid->column_count];
         hwt_csv_text(&page->pool, stream, cell->text, (i + 1) % grid->column_count ? ',' : '\n');

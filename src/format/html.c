@@ -26,7 +26,8 @@ static void write_element(FILE *stream, const char *tag, const struct cell *cell
 static void write_grid(FILE *stream, const struct block *grid)
 {
     fputs("<div class=\"grid\"><table><tr>", stream);
-    for (const struct column *column = grid->columns; column < grid->columns + grid->column_count; column++)
+    for (const struct column *column = grid->columns; column != END_OF(grid->columns, grid->column_count);
+         column++)
         if (column->used)
             write_element(stream, "th", &column->title, column->alignment);
     for (size_t i = 0; i < grid->cell_count; i++) {
@@ -42,7 +43,8 @@ static void write_grid(FILE *stream, const struct block *grid)
 static void draw(struct page *page, FILE *stream, const void *unused)
 {
     (void)unused;
-    for (const struct block *block = page->blocks; block < page->blocks + page->block_count; block++) {
+    for (const struct block *block = page->blocks; block != END_OF(page->blocks, page->block_count);
+         block++) {
         if (block->kind == BLOCK_GRID)
             write_grid(stream, block);
         else

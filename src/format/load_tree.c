@@ -87,6 +87,16 @@ static unsigned word_of(struct reader *reader, json_object *object, const char *
     return index < 0 ? 0 : (unsigned)index;
 }
 
+/* Two units have a meaning of their own, and are known in any letter case. */
+static const char *unit_of(struct reader *reader, json_object *object)
+{
+    static const char *const known[] = {"count", "ns"};
+    const char *text = borrow_text(reader, get(object, "unit"), "unit");
+    const char *unit = hwt_trimmed(reader->pool, text, strlen(text));
+    int index = hwt_word_index(unit, known, LENGTH(known));
+    return index < 0 ? unit : known[index];
+}
+
 /* The length of a list, which is 0 if it is absent. */
 static size_t list_of(struct reader *reader, json_object *object, const char *key, size_t limit,
                       json_object **list)
@@ -130,7 +140,7 @@ static void read_distribution(struct reader *reader, json_object *object, struct
 static void read_event(struct reader *reader, json_object *object, struct figure *figure)
 {
     figure->name = text_of(reader, object, "name");
-    figure->unit = text_of(reader, object, "unit");
+    figure->unit = unit_of(reader, object);
     figure->status = word_of(reader, object, "status", hwt_status_names, STATUS_COUNT);
     figure->reason = text_or(reader, object, "reason", NULL);
     if (!hwt_has_value(figure))
@@ -244,7 +254,7 @@ int hwt_document_from_tree(json_object *tree, struct document *document, hwtally
 {
     struct reader reader = {.document = document, .pool = &document->pool, .error = error};
     const char *format = borrow_text(&reader, get(tree, "format"), "format");
-    if (strcmp(format, FORMAT_NAME) != 0)
+    if (!hwt_same_word(format, FORMAT_NAME))
         return hwt_after(format, FORMAT_NAME "-")
                    ? FAIL(error, EINVAL, "it is a %.40s, not a hwtally result", format)
                    : FAIL(error, EINVAL,

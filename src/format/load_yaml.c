@@ -96,7 +96,7 @@ static int end_document(struct builder *builder, const yaml_event_t *event, tree
 {
     json_object *format = json_object_object_get(builder->root, "format");
     bool ours = json_object_is_type(format, json_type_string) &&
-                strcmp(json_object_get_string(format), FORMAT_NAME) == 0;
+                hwt_same_word(json_object_get_string(format), FORMAT_NAME);
     int result = ours && event->data.document_end.implicit && !builder->bracketed
                      ? FAIL(error, EINVAL, "it is truncated: a YAML result ends with a line of three dots")
                      : take(builder->root, context, error);

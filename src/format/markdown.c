@@ -40,7 +40,7 @@ static void write_grid(FILE *stream, const struct block *grid)
         if (grid->columns[i].used)
             fputs(grid->columns[i].alignment == ALIGN_RIGHT ? "|--:" : "|:--", stream);
     fputs("|\n", stream);
-    for (size_t i = 0; i < grid->cell_count; i++) {
+    for (size_t i = 0; grid->column_count && i < grid->cell_count; i++) {
         if (grid->columns[i % grid->column_count].used)
             write_cell(stream, &grid->cells[i]);
         if ((i + 1) % grid->column_count == 0)
@@ -51,7 +51,8 @@ static void write_grid(FILE *stream, const struct block *grid)
 static void draw(struct page *page, FILE *stream, const void *unused)
 {
     (void)unused;
-    for (const struct block *block = page->blocks; block < page->blocks + page->block_count; block++) {
+    for (const struct block *block = page->blocks; block != END_OF(page->blocks, page->block_count);
+         block++) {
         if (block > page->blocks)
             fputc('\n', stream);
         if (block->kind == BLOCK_GRID) {

@@ -92,8 +92,8 @@ int hwt_write_perf_columns(const struct view *view, FILE *stream, bool colour)
     for (size_t i = 0; i < result->figure_count; i++) {
         if (result->worker_count == 0)
             write_figure(&line, result, &result->figures[i]);
-        for (const struct result *worker = result->workers; worker < result->workers + result->worker_count;
-             worker++)
+        for (const struct result *worker = result->workers;
+             worker != END_OF(result->workers, result->worker_count); worker++)
             write_figure(&line, worker, &worker->figures[i]);
     }
     return 0;

@@ -41,26 +41,20 @@ static const char *note_text(struct pool *pool, const struct cause_note *note)
     static const char *const titles[] = {"Unavailable", "Not counted", "Partial (>=)"};
     if (note->status == HWTALLY_COUNTED)
         return hwt_pool_text(pool, "(!) %s.", note->reason);
-    size_t size = 1;
-    for (size_t i = 0; i < note->name_count; i++)
-        size += strlen(note->names[i]) + 2;
-    char *names = POOL_ARRAY(pool, char, size);
-    char *end = names;
-    for (size_t i = 0; names && i < note->name_count; i++)
-        end = stpcpy(stpcpy(end, i ? ", " : ""), note->names[i]);
-    return hwt_pool_text(pool, "%s: %s. Cause: %s.", titles[note->status], names ? names : "", note->reason);
+    return hwt_pool_text(pool, "%s: %s. Cause: %s.", titles[note->status],
+                         hwt_join(pool, note->names, note->name_count, ", "), note->reason);
 }
 
 void hwt_lay_out_notes(const struct document *document, struct page *page)
 {
     struct notes notes = {.pool = &page->pool};
     bool estimated_in_grid = false;
-    for (const struct result *result = document->results; result < document->results + document->result_count;
-         result++) {
+    for (const struct result *result = document->results;
+         result != END_OF(document->results, document->result_count); result++) {
         if (result->warning)
             add(&notes, HWTALLY_COUNTED, result->warning, NULL);
-        for (const struct figure *figure = result->figures; figure < result->figures + result->figure_count;
-             figure++) {
+        for (const struct figure *figure = result->figures;
+             figure != END_OF(result->figures, result->figure_count); figure++) {
             /* In a stream, what is unavailable is said once. */
             if (figure->status <= HWTALLY_PARTIAL && (figure->status || !document->continues_stream))
                 add(&notes, figure->status, figure->reason ? figure->reason : "not recorded", figure->name);

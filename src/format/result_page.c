@@ -266,7 +266,7 @@ static void lay_out_workers(struct page *page, const struct columns *columns, co
 
 static void lay_out_grid(struct page *page, const struct document *document, enum result_kind kind)
 {
-    const struct result *end = document->results + document->result_count;
+    const struct result *end = END_OF(document->results, document->result_count);
     struct columns columns = {.per_call = kind == RESULT_BENCHMARK};
     bool any = false;
     for (const struct result *result = document->results; result < end; result++) {

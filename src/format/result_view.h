@@ -7,9 +7,9 @@
 
 struct view hwt_result_view(const struct document *document);
 
-/* The parts of that view. The first needs nothing beyond libc. */
-void hwt_lay_out_results(const void *document, struct page *page);
-void hwt_result_rows(const void *document, struct pool *pool, FILE *stream);
+/* The parts of that view, whose subject is the document. The first needs nothing beyond libc. */
+void hwt_lay_out_results(const void *subject, struct page *page);
+void hwt_result_rows(const void *subject, struct pool *pool, FILE *stream);
 void hwt_put_identity(struct tree *tree, struct json_object *object, const struct result *result);
 
 /* Reads a set into a document of its own, and writes the view that `view_of` makes of it. */

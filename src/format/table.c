@@ -158,7 +158,8 @@ static void print_grid(struct printer *printer, const struct block *grid)
 static void draw(struct page *page, FILE *stream, const void *colour)
 {
     struct printer printer = {.stream = stream, .colour = *(const bool *)colour};
-    for (const struct block *block = page->blocks; block < page->blocks + page->block_count; block++) {
+    for (const struct block *block = page->blocks; block != END_OF(page->blocks, page->block_count);
+         block++) {
         if (block > page->blocks)
             fputc('\n', stream);
         if (block->kind == BLOCK_GRID)

@@ -3,6 +3,9 @@
 
 #include <errno.h>
 
+#undef hwtally_region_begin
+#undef hwtally_region_end
+
 static int session_is_open;
 
 int hwtally_session_configure(const hwtally_session_options *options, hwtally_error *error)

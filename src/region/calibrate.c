@@ -59,13 +59,13 @@ static uint64_t time_a_pair(void)
 
 int64_t hwt_region_calibrate(struct region_thread *thread)
 {
-    enum { GRAIN = 64 };
-    size_t size = (2 * thread->frame_size / GRAIN + 8) * GRAIN;
+    size_t size = 2 * thread->frame_size + 8 * LEDGER_GRAIN;
     struct ledger ledger = {.mapping = {.bytes = calloc(1, size), .size = size}};
-    struct sheet sheet = {.event_count = (uint32_t)thread->set->size};
+    struct sheet *sheet = calloc(1, sizeof *sheet + thread->set->size * sizeof *sheet->labels);
     int64_t marker_ns = -ENOMEM;
-    if (ledger.mapping.bytes && hwt_region_use_sheet(thread, &ledger, &sheet)) {
-        hwt_ledger_head(&ledger)->used = GRAIN;
+    if (ledger.mapping.bytes && sheet && hwt_region_use_sheet(thread, &ledger, sheet)) {
+        sheet->event_count = (uint32_t)thread->set->size;
+        hwt_ledger_head(&ledger)->used = LEDGER_GRAIN;
         choose_exclusions(thread);
         uint64_t least[2][MOST_EXCLUSIONS] = {{0}};
         least_counted(thread, false, least[0]);
@@ -80,6 +80,7 @@ int64_t hwt_region_calibrate(struct region_thread *thread)
     hwt_region_unwind(thread, 1);
     thread->ledger = NULL;
     thread->sheet = NULL;
+    free(sheet);
     free(ledger.mapping.bytes);
     return marker_ns;
 }

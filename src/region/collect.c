@@ -128,10 +128,8 @@ static void merge_line(struct collector *collector, const struct line *line, str
                            .worker = worker};
     share.duration.has_self = region;
     share.duration.self = wall_ns - line->nested_ns;
-    if (!line->whole) {
-        share.duration.status = HWTALLY_PARTIAL;
-        share.duration.reason = still_open;
-    }
+    if (!line->whole)
+        hwt_make_partial(&share.duration, still_open);
     for (size_t slot = 0; slot < collector->event_count; slot++)
         figures[slot] = figure_of(collector, line, slot);
     hwt_merge_result(&collector->merger, &share);
@@ -206,17 +204,6 @@ static struct sheets claim_sheets(struct ledger *ledger, int only_pid, struct po
     return sheets;
 }
 
-static void mark_partial(struct result *result, const char *reason)
-{
-    for (size_t i = 0; i <= result->figure_count; i++) {
-        struct figure *figure = hwt_figure_at(result, i);
-        if (figure->status > HWTALLY_PARTIAL) {
-            figure->status = HWTALLY_PARTIAL;
-            figure->reason = reason;
-        }
-    }
-}
-
 static void add_caveats(struct document *document, const struct ledger *ledger, const struct sheets *sheets,
                         size_t first)
 {
@@ -224,12 +211,12 @@ static void add_caveats(struct document *document, const struct ledger *ledger, 
     unsigned long long lost_workers = LOAD(head->lost_workers);
     const char *lost =
         hwt_pool_text(&document->pool, "%llu workers could not be counted, for want of memory", lost_workers);
-    for (struct result *result = document->results + first;
-         result < document->results + document->result_count; result++) {
+    for (size_t i = first; i < document->result_count; i++) {
+        struct result *result = &document->results[i];
         if (result->kind != RESULT_REGION)
             continue;
-        if (lost_workers)
-            mark_partial(result, lost);
+        for (size_t j = 0; lost_workers && j <= result->figure_count; j++)
+            hwt_make_partial(hwt_figure_at(result, j), lost);
         if (result->calls &&
             result->duration.value < (long double)result->calls * sheets->marker_ns * TRUSTED_MULTIPLE)
             result->warning = "too short to trust: a call takes less than ten times what its markers cost";

@@ -22,6 +22,17 @@ static void *touched_zeros(size_t size)
     return memory;
 }
 
+/* Another thread may fork at any moment, and the child frees what this one has; so no pointer may ever
+ * dangle. */
+static void replace(void *pointer_address, void *fresh)
+{
+    void *old = NULL;
+    memcpy(&old, pointer_address, sizeof old);
+    memcpy(pointer_address, &fresh, sizeof fresh);
+    COMPILER_BARRIER();
+    free(old);
+}
+
 /* At most a quarter full, so that nearly every search ends at its first slot. */
 static bool make_room_in_index(struct region_thread *thread, size_t entries)
 {
@@ -37,8 +48,7 @@ static bool make_room_in_index(struct region_thread *thread, size_t entries)
     for (size_t i = 0; i < old_size; i++)
         if (thread->index[i].entry)
             insert(index, size - 1, thread->index[i]);
-    free(thread->index);
-    thread->index = index;
+    replace(&thread->index, index);
     thread->index_mask = size - 1;
     return true;
 }
@@ -56,9 +66,8 @@ static bool make_room_for_frames(struct region_thread *thread, size_t depth)
         return false;
     if (thread->frames)
         memcpy(frames, thread->frames, thread->frame_capacity * thread->frame_size);
-    free(thread->frames);
+    replace(&thread->frames, frames);
     ((struct frame *)(void *)frames)->entry = &root;
-    thread->frames = frames;
     thread->frame_capacity = capacity;
     thread->top = (struct frame *)(void *)(frames + thread->depth * thread->frame_size);
     return true;
@@ -85,8 +94,7 @@ bool hwt_region_use_sheet(struct region_thread *thread, struct ledger *ledger, s
     thread->ledger = ledger;
     thread->sheet = sheet;
     thread->last_entry = NULL;
-    free(thread->index);
-    thread->index = NULL;
+    replace(&thread->index, NULL);
     /* Any entry may be the deepest, so a sheet that has some gets the most frames that they could need. */
     bool ready = make_room_in_index(thread, 1) &&
                  make_room_for_frames(thread, sheet->first_entry ? REGION_MAX_DEPTH : 1);

@@ -5,9 +5,7 @@
 /* The last byte is the layout's version: a program with another one keeps a ledger of its own. */
 #define LEDGER_MAGIC UINT64_C(0x687774616c6c7901)
 
-/* Whole cache lines, so that no two workers write to the same one. */
-enum { GRAIN = 64 };
-_Static_assert(sizeof(struct ledger_head) <= GRAIN, "the head is the first grain");
+_Static_assert(sizeof(struct ledger_head) <= LEDGER_GRAIN, "the head is the first grain");
 
 int hwt_ledger_create(struct ledger *ledger, char path[64])
 {
@@ -15,7 +13,7 @@ int hwt_ledger_create(struct ledger *ledger, char path[64])
     int result = path ? hwt_sys_map_named(LEDGER_SIZE, &ledger->mapping, path)
                       : hwt_sys_map_shared(LEDGER_SIZE, &ledger->mapping);
     if (result == 0)
-        *hwt_ledger_head(ledger) = (struct ledger_head){.magic = LEDGER_MAGIC, .used = GRAIN};
+        *hwt_ledger_head(ledger) = (struct ledger_head){.magic = LEDGER_MAGIC, .used = LEDGER_GRAIN};
     return result;
 }
 
@@ -31,14 +29,14 @@ int hwt_ledger_join(struct ledger *ledger, const char *path)
 
 static ledger_offset reserve(struct ledger *ledger, size_t size)
 {
-    size = (size + GRAIN - 1) / GRAIN * GRAIN;
+    size = (size + LEDGER_GRAIN - 1) / LEDGER_GRAIN * LEDGER_GRAIN;
     uint64_t offset = FETCH_ADD(hwt_ledger_head(ledger)->used, size);
     return offset + size <= ledger->mapping.size ? (ledger_offset)offset : 0;
 }
 
 void *hwt_ledger_at(const struct ledger *ledger, ledger_offset offset, size_t size)
 {
-    return offset && offset % GRAIN == 0 && offset + size <= ledger->mapping.size
+    return offset && offset % LEDGER_GRAIN == 0 && offset + size <= ledger->mapping.size
                ? ledger->mapping.bytes + offset
                : NULL;
 }

@@ -16,6 +16,9 @@ enum {
     REGIONS_PER_THREAD = 1 << 18
 };
 
+/* Records are whole cache lines, so that no two workers write to the same one. */
+enum { LEDGER_GRAIN = 64 };
+
 typedef uint32_t ledger_offset; /* 0 for none */
 
 struct ledger_head {

@@ -26,7 +26,8 @@ static enum verdict sum_up(const struct compared *row)
 {
     enum verdict of_times = VERDICT_NOT_JUDGED;
     enum verdict of_counts = VERDICT_NOT_JUDGED;
-    for (const struct change *change = row->changes; change < row->changes + row->change_count; change++) {
+    for (const struct change *change = row->changes; change != END_OF(row->changes, row->change_count);
+         change++) {
         bool timed = change->verdict == VERDICT_CANNOT_COMPARE || hwt_is_time(change->before);
         if (timed)
             of_times = graver(of_times, change->verdict);
@@ -45,7 +46,7 @@ static const char *remark_on(const struct compared *row, const struct rules *rul
     if (!hwt_is_per_call(row->before) && row->before->calls != row->after->calls)
         return "the number of calls differs, and it is the totals that are compared";
     const struct change *time = row->changes;
-    if (!hwt_has_value(&row->before->duration) || row->verdict == VERDICT_SAME ||
+    if (!time || !hwt_has_value(&row->before->duration) || row->verdict == VERDICT_SAME ||
         row->verdict == VERDICT_CANNOT_COMPARE)
         return NULL;
     if (row->verdict == VERDICT_INCONCLUSIVE)

@@ -126,14 +126,7 @@ struct figure *hwt_find_figure(const struct result *result, const struct figure 
 
 const char *hwt_path_text(struct pool *pool, const struct result *result)
 {
-    size_t size = 1;
-    for (size_t i = 0; i < result->depth; i++)
-        size += strlen(result->path[i]) + 3;
-    char *text = POOL_ARRAY(pool, char, size);
-    char *end = text;
-    for (size_t i = 0; text && i < result->depth; i++)
-        end = stpcpy(stpcpy(end, i ? " / " : ""), result->path[i]);
-    return text ? text : "";
+    return hwt_join(pool, result->path, result->depth, " / ");
 }
 
 double hwt_imbalance(const struct spread *spread)

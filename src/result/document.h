@@ -60,16 +60,16 @@ struct worker {
 };
 
 struct result {
-    enum result_kind kind;
+    struct figure duration;
     const char **path; /* ends with the result's own name */
     size_t depth;
     size_t machine;
     uint64_t calls;
-    struct figure duration;
     struct figure *figures;
     size_t figure_count;
-    bool has_exit_status;
+    enum result_kind kind;
     int exit_status;
+    bool has_exit_status;
     double items; /* for each iteration; 0 if not given, as for bytes */
     double bytes;
     const char *warning;
@@ -117,6 +117,15 @@ static inline const char *hwt_result_name(const struct result *result)
 static inline struct figure *hwt_figure_at(const struct result *result, size_t index)
 {
     return index ? &result->figures[index - 1] : (struct figure *)(uintptr_t)&result->duration;
+}
+
+/* Unless it is that weak already. */
+static inline void hwt_make_partial(struct figure *figure, const char *reason)
+{
+    if (figure->status <= HWTALLY_PARTIAL)
+        return;
+    figure->status = HWTALLY_PARTIAL;
+    figure->reason = reason;
 }
 
 /* A document of this machine with no results yet. Its pool records any failure. */

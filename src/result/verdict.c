@@ -17,7 +17,8 @@ const char *const hwt_verdict_names[] = {"not-judged",   "same",           "fast
 #define INSTRUCTIONS_THRESHOLD 0.002
 /* A time that was taken once or twice shows nothing of its own noise, so only a gross change counts. */
 #define LONE_TIME_NOISE 0.25
-#define LONE_TIME_NOISE_NS 1e6
+#define LONE_CPU_TIME_NOISE_NS 1e6
+#define LONE_WALL_TIME_NOISE_NS 2e7 /* a few turns of other tasks */
 enum { FEWEST_TO_SHOW_NOISE = 3, FIRST_LOOK = 8 };
 
 static bool is_named(const struct figure *figure, const char *name)
@@ -137,7 +138,9 @@ static double margin_for(const struct change *change, const struct evidence *evi
         return change->threshold;
     if (evidence->sides[0].count >= FEWEST_TO_SHOW_NOISE && evidence->sides[1].count >= FEWEST_TO_SHOW_NOISE)
         return fmax(change->threshold, rules->drift);
-    return fmax(fmax(LONE_TIME_NOISE, rules->drift), LONE_TIME_NOISE_NS / fmax(evidence->values[0], 1));
+    double noise_ns =
+        is_named(change->before, DURATION_NAME) ? LONE_WALL_TIME_NOISE_NS : LONE_CPU_TIME_NOISE_NS;
+    return fmax(fmax(LONE_TIME_NOISE, rules->drift), noise_ns / fmax(evidence->values[0], 1));
 }
 
 static double strict_risk(const struct rules *rules)

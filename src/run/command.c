@@ -6,11 +6,14 @@
 void hwt_command_add(struct pool *pool, struct command *command, const char *argument)
 {
     /* The array has one more element than the command counts: its NULL. */
-    size_t length = command->count + (command->arguments != NULL);
-    while (length < command->count + 2)
-        if (!POOL_APPEND(pool, command->arguments, length))
-            return;
-    command->arguments[command->count++] = (char *)(uintptr_t)argument;
+    size_t length = command->arguments ? command->count + 1 : 0;
+    if (length == 0 && !POOL_APPEND(pool, command->arguments, length))
+        return;
+    char **end = POOL_APPEND(pool, command->arguments, length);
+    if (!end)
+        return;
+    end[-1] = (char *)(uintptr_t)argument;
+    command->count++;
 }
 
 /* Copies one word without its quoting. Gives the text after it, or NULL if a quote is left open. */

@@ -62,8 +62,8 @@ int hwt_meter_add_launched(struct meter *meter, hwtally_error *error)
 int hwt_meter_require(const struct meter *meter, bool all, hwtally_error *error)
 {
     int result = 0;
-    for (const struct gauge *gauge = meter->gauges; gauge < meter->gauges + meter->count && !(all && result);
-         gauge++) {
+    for (const struct gauge *gauge = meter->gauges;
+         gauge != END_OF(meter->gauges, meter->count) && !(all && result); gauge++) {
         size_t available = 0;
         result = hwt_set_require_all(gauge->set, &available, error);
         if (!all && available > 0)
@@ -92,9 +92,32 @@ static int leave_stragglers_behind(const struct meter *meter, struct gauge *gaug
     return 0;
 }
 
+static uint64_t childrens_user_time(void)
+{
+    struct usage usage;
+    return hwt_sys_usage(USAGE_OF_REAPED_CHILDREN, &usage) < 0 ? UINT64_MAX : usage.items[USAGE_USER_NS];
+}
+
+/* The kernel takes the counters from a setuid program without a word. The only sign is that getrusage has
+ * seen far more time than they have; it always sees somewhat more, since they miss the end of every exit. */
+static bool counters_were_dropped(const struct meter *meter)
+{
+    enum { SLACK_NS = 20 * 1000 * 1000 };
+    const struct gauge *gauge = meter->gauges;
+    uint64_t user_ns = childrens_user_time();
+    if (gauge->set->plan->target.kind != TARGET_LAUNCHED || meter->children_ns == UINT64_MAX ||
+        user_ns == UINT64_MAX)
+        return false;
+    uint64_t enabled_ns = 0;
+    for (size_t slot = 0; slot < gauge->set->size; slot++)
+        if (gauge->set->outcomes[slot].source == SOURCE_PERF && gauge->latest[slot].enabled_ns > enabled_ns)
+            enabled_ns = gauge->latest[slot].enabled_ns;
+    return user_ns - meter->children_ns > 2 * enabled_ns + SLACK_NS;
+}
+
 int hwt_meter_start(struct meter *meter, hwtally_error *error)
 {
-    for (struct gauge *gauge = meter->gauges; gauge < meter->gauges + meter->count; gauge++) {
+    for (struct gauge *gauge = meter->gauges; gauge != END_OF(meter->gauges, meter->count); gauge++) {
         int result = leave_stragglers_behind(meter, gauge, error);
         if (result < 0)
             return result;
@@ -103,6 +126,7 @@ int hwt_meter_start(struct meter *meter, hwtally_error *error)
         memset(gauge->earlier, 0, gauge->set->size * sizeof *gauge->earlier);
         gauge->used = true;
     }
+    meter->children_ns = hwt_sys_has_unreaped_children() ? UINT64_MAX : childrens_user_time();
     meter->since_ns = hwt_sys_now();
     return 0;
 }
@@ -120,7 +144,7 @@ static struct result take_share(struct gauge *gauge, struct pool *pool, struct r
 struct result hwt_meter_take(struct meter *meter, struct pool *pool)
 {
     uint64_t now = hwt_sys_now();
-    for (struct gauge *gauge = meter->gauges; gauge < meter->gauges + meter->count; gauge++)
+    for (struct gauge *gauge = meter->gauges; gauge != END_OF(meter->gauges, meter->count); gauge++)
         hwtally_read(gauge->set, gauge->latest, gauge->set->size);
     struct result total = hwt_result_named(pool, RESULT_COMMAND, meter->name);
     struct result blank = total;
@@ -132,6 +156,11 @@ struct result hwt_meter_take(struct meter *meter, struct pool *pool)
         hwt_absorb(pool, &total, &share, meter->by_worker ? ABSORB_WORKER | ABSORB_SPREAD : 0);
     }
     hwt_settle(pool, &total);
+    for (size_t i = 0, count = counters_were_dropped(meter) ? total.figure_count : 0; i < count; i++)
+        if (total.figures[i].source == SOURCE_PERF)
+            hwt_make_partial(
+                &total.figures[i],
+                "the command ran a setuid program, which the kernel does not let this user count");
     /* The sets ran side by side, in one run. */
     total.calls = 1;
     total.duration = blank.duration;

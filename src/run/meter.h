@@ -13,6 +13,7 @@ struct meter {
     struct gauge *gauges;
     size_t count;
     uint64_t since_ns;
+    uint64_t children_ns; /* their user time at the start, by getrusage; all ones if it cannot be relied on */
 };
 
 /* The worker's name is borrowed. */

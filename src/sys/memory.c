@@ -25,7 +25,7 @@ static int map(size_t size, int descriptor, struct mapping *mapping)
     return 0;
 }
 
-static size_t within_limit(size_t size, int resource, size_t share)
+static size_t within_limit(size_t size, unsigned resource, size_t share)
 {
     struct rlimit limit;
     return getrlimit(resource, &limit) == 0 && limit.rlim_cur / share < size ? limit.rlim_cur / share : size;

@@ -71,6 +71,10 @@ class Case(unittest.TestCase):
         if not shutil.which(program):
             self.skipTest(f"{program} is not installed")
 
+    def need_setuid(self):
+        if not IS_ROOT or os.statvfs(".").f_flag & os.ST_NOSUID or "NoNewPrivs:\t1" in Path("/proc/self/status").read_text():
+            self.skipTest("this needs root, and a system that honours setuid")
+
     def run_program(self, *words, status=0, env=None, **more):
         words = [word if isinstance(word, bytes) else str(word) for word in words]
         done = subprocess.run(words, capture_output=True, encoding="utf-8", errors="replace", timeout=300,
@@ -97,6 +101,10 @@ class Case(unittest.TestCase):
     def save(self, name, document):
         Path(name).write_text(json.dumps(document))
         return name
+
+    def assert_faults(self, number, least, most):
+        """A sanitizer's own memory takes page faults too."""
+        self.assert_between(number, least, 3 * most if SANITIZED else most)
 
     def assert_between(self, number, least, most):
         self.assertTrue(least <= number <= most, f"{number} is not between {least} and {most}")

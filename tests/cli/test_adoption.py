@@ -1,5 +1,6 @@
 """Programs outside the checkout, built every way that the manual offers; and the manual's own code."""
 
+import os
 import re
 import shutil
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from support import BUILD, SOURCE, Case, main
 
 C_PROGRAM, CPP_PROGRAM = SOURCE / "examples/counters.c", SOURCE / "examples/wrapper.cpp"
+COMMIT_ALL = "git init -qb main && git add . && git -c user.name=test -c user.email=test@example.org commit -qm test"
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 
 PROJECT = f"""cmake_minimum_required(VERSION 3.18)
@@ -53,7 +55,7 @@ class Adoption(Case):
     def test_fetch_content(self):
         self.need("git")
         shutil.copytree(SOURCE, "origin", ignore=shutil.ignore_patterns(".git", "build*", BUILD.name))
-        self.run_program("sh", "-c", "git init -qb main && git add . && git -c user.name=test -c user.email=test@example.org commit -qm test", cwd="origin")
+        self.run_program("sh", "-c", COMMIT_ALL, cwd="origin")
         Path("CMakeLists.txt").write_text(PROJECT % f"""include(FetchContent)
 FetchContent_Declare(hwtally GIT_REPOSITORY file://{self.directory}/origin GIT_TAG main)
 FetchContent_MakeAvailable(hwtally)""")
@@ -131,6 +133,21 @@ FetchContent_MakeAvailable(hwtally)""")
             self.run_program("cc" if language == "c" else "c++", *STRICT, "-O2", f"-I{SOURCE}/include", f"code.{language}",
                              f"-L{BUILD}", "-lhwtally", f"-Wl,-rpath,{BUILD}")
             self.run_program("./a.out")
+
+    def test_the_ci_recipe_fails_a_slower_change(self):
+        self.need("valgrind")
+        recipe = re.search(r"## A CI recipe.*?```sh\n(.*?)```", (SOURCE / "docs/benchmarks.md").read_text(), re.S)[1]
+        prefix = self.install()
+        Path("project").mkdir()
+        Path("project/CMakeLists.txt").write_text("cmake_minimum_required(VERSION 3.18)\nproject(user C)\nfind_package(hwtally REQUIRED)\n"
+                                                  "add_executable(timings timings.c)\ntarget_link_libraries(timings hwtally::hwtally)\n")
+        code = (SOURCE / "examples/benchmark.c").read_text()
+        Path("project/timings.c").write_text(code)
+        self.run_program("sh", "-c", COMMIT_ALL, cwd="project")
+        Path("project/timings.c").write_text(code.replace("memchr(text, 'x', size)", "memchr(text, 'x', size < 100 ? 200 : size)"))
+        self.run_program("sh", "-ec", recipe, cwd="project", status=1, env={
+            "BASE": "HEAD", "BENCHMARKS": "timings", "CMAKE_PREFIX_PATH": str(prefix), "PATH": f"{prefix}/bin:{os.environ['PATH']}"})
+        self.assertIn("Verdict: slower (1 slower, 5 same)", Path("project/verdict.md").read_text())
 
     def test_the_manuals_links_lead_somewhere(self):
         for page in [SOURCE / "README.md", *(SOURCE / "docs").glob("*.md"), SOURCE / "benchmarks/README.md"]:

@@ -80,9 +80,7 @@ class ListAndDoctor(Case):
             listed = [event for event in json.loads(run("list", "--format=json").stdout)["events"] if event["kind"] in ("software", "hardware", "cache")]
             counted = parse(run("stat", "--format=json", "-e", ",".join(event["name"] for event in listed), "true").stderr)
             for offer, event in zip(listed, counted["results"][0]["events"]):
-                # Only a thread that counts itself can see its own migrations without privilege.
-                if offer["name"] != "cpu-migrations":
-                    self.assertEqual(offer["available"], event["status"] != "unavailable", offer)
+                self.assertEqual(offer["available"], event["status"] != "unavailable", offer)
 
     def test_patterns_and_the_legend(self):
         def names(*pattern):

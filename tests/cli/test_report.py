@@ -7,7 +7,7 @@ import socket
 from pathlib import Path
 
 import yaml
-from support import (BUILD, IS_ROOT, SCHEMA, SOURCE, TOOL, Case, events_of, made_up_document, made_up_event,
+from support import (BUILD, SCHEMA, SOURCE, TOOL, Case, events_of, made_up_document, made_up_event,
                      made_up_result, main, parse, results_of, value)
 
 
@@ -56,8 +56,7 @@ class FromOutside(Case):
         self.assertEqual(round(value(results["a"], "page-faults"), -3), 3000)
 
     def test_a_setuid_program_ignores_the_environment(self):
-        if not IS_ROOT or os.statvfs(".").f_flag & os.ST_NOSUID:
-            self.skipTest("this needs root, and a file system that honours setuid")
+        self.need_setuid()
         program = shutil.copy(BUILD / "tests/static_workload_tool", self.directory)
         settings = {"env": {"HWTALLY_OUTPUT": "-", "ASAN_OPTIONS": "detect_leaks=0"}}
         self.assertIn("wall-time", self.run_program(program, *region("a", 1), **settings).stderr)

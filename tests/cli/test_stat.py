@@ -2,11 +2,12 @@
 
 import os
 import resource
+import shutil
 import signal
 import subprocess
 from pathlib import Path
 
-from support import HWTALLY, SOURCE, TOOL, Case, events_of, main, parse, table_of, value
+from support import BUILD, HWTALLY, SOURCE, TOOL, Case, events_of, main, parse, table_of, value
 
 WITH_TRACEFS = [SOURCE / "tests/with-tracefs"]
 
@@ -64,6 +65,14 @@ class Commands(Case):
             self.assertIn("perf_event_paranoid", events["cpu-migrations"]["reason"])
             self.assertIn("user only", self.as_ordinary_user("stat", "true").stderr)
 
+    def test_a_setuid_program_is_not_passed_off_as_counted(self):
+        self.need_setuid()
+        program = shutil.copy(BUILD / "tests/static_workload_tool", self.directory)
+        os.chown(program, 65534, 65534)
+        os.chmod(program, 0o4700)
+        self.assertEqual(self.stat("-efaults", program, status=None)["events"][0]["status"], "not-counted")
+        self.assertEqual(self.stat("-efaults", "sh", "-c", f"{program} loop 1000000000; true")["events"][0]["status"], "partial")
+
     def test_in_a_container_getrusage_stands_in(self):
         events = events_of(self.stat(TOOL, "faults", 3000, "sleeps", 50, before=[TOOL, "seccomp", 0, "exec"]))
         self.assertGreater(events["page-faults"]["value"], 3000)
@@ -97,7 +106,7 @@ class Commands(Case):
         times = [document["time_ns"] for document in documents]
         self.assertTrue(len(times) > 1 and times == sorted(times))
         total = sum(value(document["results"][0], "page-faults") or 0 for document in documents)
-        self.assert_between(total, 8000, 10000)
+        self.assert_faults(total, 8000, 8500)
         merged = parse(self.hwtally("report", "stream.json", "--format=json").stdout)["results"][0]
         self.assertEqual((value(merged, "page-faults"), merged["events"][0]["status"]), (total, "counted"))
         lines = self.hwtally("stat", "-I5", "--interval-count=2", "-x;", "-efaults", "sleep", "0.2").stderr.splitlines()
@@ -116,15 +125,15 @@ class RunningTasks(Case):
             return self.stat("-efaults", *options, server.pid, "sh", "-c", release)
 
     def test_a_process(self):
-        self.assert_between(value(self.count_server("-p"), "faults"), 9000, 11500)
+        self.assert_faults(value(self.count_server("-p"), "faults"), 9000, 9300)
 
     def test_a_thread(self):
-        self.assert_between(value(self.count_server("-t"), "faults"), 3000, 5500)
+        self.assert_faults(value(self.count_server("-t"), "faults"), 3000, 3300)
 
     def test_each_thread(self):
         main_thread, other = self.count_server("--per-thread", "-p")["workers"]
-        self.assert_between(value(main_thread, "faults"), 3000, 5500)
-        self.assert_between(value(other, "faults"), 6000, 6500)
+        self.assert_faults(value(main_thread, "faults"), 3000, 3300)
+        self.assert_faults(value(other, "faults"), 6000, 6100)
         self.assertEqual(other["worker"], f"workload_tool-{other['tid']}")
 
     def test_without_a_command_it_ends_with_its_target(self):
@@ -148,7 +157,7 @@ class AllEvents(Case):
         result = self.stat("-e", "@all", TOOL, "sleeps", 20, before=WITH_TRACEFS)
         self.check_all(result)
         self.assertGreaterEqual(value(result, "sched:sched_switch"), 18)
-        self.assertEqual(value(result, "sched:sched_process_exit"), 1)
+        self.assertEqual(value(result, "sched:sched_process_exec"), 1)
 
     def test_a_hundred_writes(self):
         name = "syscalls:sys_enter_write"

@@ -14,31 +14,39 @@
 
 struct fake_machine fake;
 
-#define EACH_OPEN(event)                                                                                     \
-    for (struct fake_event *event = fake.events; event < fake.events + MOST_FAKE_EVENTS; event++)            \
-        if (event->open)
+static struct fake_event *next_open(struct fake_event *event)
+{
+    while (event < fake.events + MOST_FAKE_EVENTS && !event->open)
+        event++;
+    return event < fake.events + MOST_FAKE_EVENTS ? event : NULL;
+}
+
+#define EACH_OPEN_EVENT                                                                                      \
+    struct fake_event *event = next_open(fake.events);                                                       \
+    event;                                                                                                   \
+    event = next_open(event + 1)
 
 static struct fake_event *event_of(int descriptor)
 {
-    EACH_OPEN(event)
-    if (event->descriptor == descriptor)
-        return event;
+    for (EACH_OPEN_EVENT)
+        if (event->descriptor == descriptor)
+            return event;
     return NULL;
 }
 
 struct fake_event *fake_find(uint32_t type, uint64_t config, size_t nth)
 {
-    EACH_OPEN(event)
-    if (event->attr.type == type && (uint32_t)event->attr.config == config && nth-- == 0)
-        return event;
+    for (EACH_OPEN_EVENT)
+        if (event->attr.type == type && (uint32_t)event->attr.config == config && nth-- == 0)
+            return event;
     return NULL;
 }
 
 static unsigned size_of(const struct fake_event *leader)
 {
     unsigned size = 0;
-    EACH_OPEN(event)
-    size += event->leader == leader && leader->pmu < FIRST_MADE_UP_TYPE;
+    for (EACH_OPEN_EVENT)
+        size += event->leader == leader && leader->pmu < FIRST_MADE_UP_TYPE;
     return size;
 }
 
@@ -50,8 +58,9 @@ static bool is_runnable(const struct fake_event *leader)
 static unsigned demand_on(uint32_t pmu, bool only_pinned)
 {
     unsigned demand = 0;
-    EACH_OPEN(event)
-    demand += event->pmu == pmu && is_runnable(event->leader) && (event->leader->attr.pinned || !only_pinned);
+    for (EACH_OPEN_EVENT)
+        demand +=
+            event->pmu == pmu && is_runnable(event->leader) && (event->leader->attr.pinned || !only_pinned);
     return demand;
 }
 
@@ -64,8 +73,7 @@ static uint32_t present_core = BIG_CORE;
 
 void fake_update_pages(void)
 {
-    EACH_OPEN(event)
-    {
+    for (EACH_OPEN_EVENT) {
         event->page.lock += 2;
         event->page.cap_user_rdpmc = 1;
         event->page.pmc_width = 48;
@@ -82,8 +90,7 @@ void fake_run(uint32_t pmu, uint64_t time, uint64_t running, uint64_t rate)
     unsigned room = fake.counters - fake.held_by_watchdog;
     if (running == FAIR_SHARE)
         running = demand <= room || pmu >= FIRST_MADE_UP_TYPE ? time : time / ((demand + room - 1) / room);
-    EACH_OPEN(event)
-    {
+    for (EACH_OPEN_EVENT) {
         event->enabled += event->leader->on ? time : 0;
         if (event->pmu != pmu || !is_runnable(event->leader))
             continue;
@@ -168,9 +175,9 @@ long hwt_sys_perf_read(int descriptor, void *buffer, size_t size)
     uint64_t words[3 + MOST_FAKE_EVENTS] = {asked->count, asked->enabled, asked->running};
     size_t count = 3;
     if (asked->attr.read_format & PERF_FORMAT_GROUP) {
-        EACH_OPEN(event)
-        if (event->leader == asked)
-            words[count++] = event->count;
+        for (EACH_OPEN_EVENT)
+            if (event->leader == asked)
+                words[count++] = event->count;
         words[0] = count - 3;
     }
     if (asked->leader->failed || count * sizeof *words > size)

@@ -49,7 +49,42 @@ static void write_times(uint64_t count)
         continue;
 }
 
-static void take_library_step(const char *word, const char *value)
+/* These give true if the word is one of theirs, and the step succeeded. */
+static bool take_work_step(const char *word, uint64_t number)
+{
+    if (strcmp(word, "faults") == 0)
+        take_faults(number);
+    else if (strcmp(word, "sleeps") == 0)
+        sleep_times((int)number);
+    else if (strcmp(word, "loop") == 0)
+        loop_of_two(number);
+    else if (strcmp(word, "writes") == 0)
+        write_times(number);
+    else if (strcmp(word, "serve") == 0)
+        serve(number);
+    else if (strcmp(word, "raise") == 0)
+        raise((int)number);
+    else
+        return false;
+    return true;
+}
+
+static bool take_process_step(const char *word, char **value)
+{
+    if (strcmp(word, "cd") == 0)
+        return chdir(*value) == 0;
+    if (strcmp(word, "locale") == 0)
+        return setlocale(LC_ALL, *value) != NULL;
+    if (strcmp(word, "seccomp") == 0)
+        return filter_system_call(SYS_perf_event_open, SECCOMP_RET_ERRNO | EPERM, SECCOMP_RET_ALLOW);
+    if (strcmp(word, "daemon") == 0)
+        return daemon(1, 1) == 0;
+    if (strcmp(word, "system") == 0)
+        return system(*value) == 0;
+    return strcmp(word, "exec") == 0 && execv(*value, value) == 0;
+}
+
+static bool take_library_step(const char *word, const char *value)
 {
     if (strcmp(word, "begin") == 0)
         hwtally_region_begin(value);
@@ -57,42 +92,25 @@ static void take_library_step(const char *word, const char *value)
         hwtally_region_end(value);
     else if (strcmp(word, "session") == 0)
         strcmp(value, "start") == 0 ? hwtally_session_start() : hwtally_session_end();
-    else if (strcmp(word, "locale") != 0 || !setlocale(LC_ALL, value))
-        exit(99);
+    else
+        return false;
+    return true;
 }
 
 int main(int argc, char **argv)
 {
     for (char **step = argv + 1, **end = argv + argc; step + 1 < end; step += 2) {
         uint64_t number = strtoull(step[1], NULL, 10);
-        if (strcmp(*step, "faults") == 0)
-            take_faults(number);
-        else if (strcmp(*step, "sleeps") == 0)
-            sleep_times((int)number);
-        else if (strcmp(*step, "loop") == 0)
-            loop_of_two(number);
-        else if (strcmp(*step, "writes") == 0)
-            write_times(number);
-        else if (strcmp(*step, "serve") == 0)
-            serve(number);
-        else if (strcmp(*step, "raise") == 0)
-            raise((int)number);
-        else if (strcmp(*step, "cd") == 0 && chdir(step[1]) == 0)
+        if (take_work_step(*step, number) || take_process_step(*step, step + 1) ||
+            take_library_step(*step, step[1]))
             continue;
-        else if (strcmp(*step, "seccomp") == 0)
-            filter_system_call(SYS_perf_event_open, SECCOMP_RET_ERRNO | EPERM, SECCOMP_RET_ALLOW);
-        else if (strcmp(*step, "fork") == 0 && fork() == 0) /* the child takes the next N steps */
+        if (strcmp(*step, "fork") != 0)
+            return 99;
+        /* The child takes the next N steps, and the parent the rest. */
+        if (fork() == 0)
             end = step + 2 + 2 * number;
-        else if (strcmp(*step, "fork") == 0 && wait(NULL) > 0)
+        else if (wait(NULL) > 0)
             step += 2 * number;
-        else if (strcmp(*step, "daemon") == 0 && daemon(1, 1) == 0)
-            continue;
-        else if (strcmp(*step, "system") == 0)
-            system(step[1]) == 0 ? (void)0 : exit(98);
-        else if (strcmp(*step, "exec") == 0)
-            return execv(step[1], step + 1);
-        else
-            take_library_step(step[0], step[1]);
     }
     return 0;
 }
