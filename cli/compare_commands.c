@@ -49,7 +49,7 @@ int compare_commands(struct compare_request *request)
     struct result *results = NULL;
     int result = options->simulate
                      ? hwt_simulation_prepare(&contest.simulation, options->events, NULL, &options->error)
-                     : hwt_meter_add_launched(&contest.meter, &options->error);
+                     : hwt_meter_add_launched(&contest.meter, request->commands, 2, &options->error);
     if (result == 0)
         result = warm_up(request);
     if (result == 0)

@@ -79,7 +79,7 @@ int stat_open_targets(struct stat_request *request, struct pool *pool, hwtally_e
     if (request->per_cpu)
         return add_each_cpu(request, pool, error);
     return stat_has_target(request) ? add_cpus_and_cgroups(request, pool, error)
-                                    : hwt_meter_add_launched(&request->meter, error);
+                                    : hwt_meter_add_launched(&request->meter, &request->command, 1, error);
 }
 
 const char *stat_target_name(const struct stat_request *request, struct pool *pool)

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
@@ -277,6 +278,18 @@ static void recorded_sets_add_up_by_name(void)
     assert_int_equal(json_object_array_length(field(result_named(report, "worker"), "workers")), 2);
 }
 
+static void a_host_that_locks_its_memory_does_not_get_the_whole_ledger(void)
+{
+    start_session("page-faults");
+    if (SANITIZED || mlockall(MCL_CURRENT | MCL_FUTURE) != 0)
+        skip_because("this process cannot lock its memory");
+    {
+        HWTALLY_REGION("locked");
+    }
+    assert_in_range(peak_memory_kib(), 1, 64 * 1024);
+    assert_int_equal(calls_of(end_session(), "locked"), 1);
+}
+
 static void bad_settings_are_refused_by_name(void)
 {
     const struct {
@@ -308,6 +321,7 @@ int main(int argc, char **argv)
         ISOLATED(endless_threads_take_bounded_room),
         ISOLATED(sessions_may_end_while_threads_are_marking),
         ISOLATED(recorded_sets_add_up_by_name),
+        ISOLATED(a_host_that_locks_its_memory_does_not_get_the_whole_ledger),
         ISOLATED(bad_settings_are_refused_by_name),
     };
     return run_all(argc, argv, tests, COUNT_OF(tests));

@@ -47,6 +47,10 @@ static const struct diagnosis causes[CAUSE_COUNT] = {
     [CAUSE_DESCRIPTORS] = {"descriptors",
                            "hwtally's share of the descriptor limit is used up; raise the limit (ulimit -n)",
                            "ulimit -n hard"},
+    [CAUSE_SETUID] =
+        {"setuid",
+         "the kernel takes counters away from a setuid or unreadable program; run hwtally as its owner",
+         NULL},
     [CAUSE_NO_ACCOUNTS] = {"no-accounts", "getrusage does not cover this target; use task-clock", NULL},
     [CAUSE_NO_CGROUP_CONTROLLER] = {"no-cgroup-controller",
                                     "the cgroup has no perf_event controller; cgroup v2 adds it once any "

@@ -58,6 +58,6 @@ const char *hwt_value_reason(const struct scaling *scaling, const hwtally_value 
     if (LOAD(scaling->flags) & SCALING_LOST)
         return "the counter could not be read; a pinned one loses its place when the PMU is full";
     if (value->enabled_ns == 0)
-        return "the target did not run while it was counted, or was a setuid program";
+        return "the target did not run while it was counted";
     return "it never got a counter; ask for fewer events at once, or measure for longer";
 }

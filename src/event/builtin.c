@@ -5,18 +5,6 @@
 
 #include <stdio.h>
 
-#define HARDWARE(config)                                                                                     \
-    {                                                                                                        \
-        KIND_HARDWARE, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##config                                            \
-    }
-#define SOFTWARE(config)                                                                                     \
-    {                                                                                                        \
-        KIND_SOFTWARE, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##config                                            \
-    }
-#define TOOL(item)                                                                                           \
-    {                                                                                                        \
-        KIND_TOOL, PERF_TYPE_MAX, USAGE_##item                                                               \
-    }
 /* Newer than some of the kernel headers that we build with. */
 #define PERF_COUNT_SW_CGROUP_SWITCH_COUNT 11
 

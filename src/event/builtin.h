@@ -10,6 +10,13 @@ struct builtin {
     uint64_t config;
 };
 
+/* Initialisers, for tables. */
+/* clang-format off */
+#define HARDWARE(config) {KIND_HARDWARE, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##config}
+#define SOFTWARE(config) {KIND_SOFTWARE, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##config}
+#define TOOL(item) {KIND_TOOL, PERF_TYPE_MAX, USAGE_##item}
+/* clang-format on */
+
 /* Any spelling, in any letter case. Whatever follows a colon is ignored. */
 bool hwt_find_builtin(const char *name, struct builtin *builtin);
 

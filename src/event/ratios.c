@@ -2,18 +2,7 @@
 
 #include "sys/usage.h"
 
-#define HARDWARE(config)                                                                                     \
-    {                                                                                                        \
-        KIND_HARDWARE, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##config                                            \
-    }
-#define TASK_CLOCK                                                                                           \
-    {                                                                                                        \
-        KIND_SOFTWARE, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK                                          \
-    }
-#define WALL_TIME                                                                                            \
-    {                                                                                                        \
-        KIND_TOOL, PERF_TYPE_MAX, USAGE_WALL_NS                                                              \
-    }
+#define WALL_TIME TOOL(WALL_NS)
 #define CACHE(cache, operation, misses)                                                                      \
     {                                                                                                        \
         KIND_CACHE, PERF_TYPE_HW_CACHE,                                                                      \
@@ -27,8 +16,9 @@
 const struct builtin hwt_wall_time = WALL_TIME;
 
 const struct ratio hwt_ratios[] = {
-    {"cpus-utilised", TASK_CLOCK, WALL_TIME, 1, "CPUs"},
-    {"frequency", HARDWARE(CPU_CYCLES), TASK_CLOCK, 1, "GHz"},
+    {"cpus-utilised", SOFTWARE(TASK_CLOCK), WALL_TIME, 1, "CPUs"},
+    {"cpus-utilised", SOFTWARE(CPU_CLOCK), WALL_TIME, 1, "CPUs"},
+    {"frequency", HARDWARE(CPU_CYCLES), SOFTWARE(TASK_CLOCK), 1, "GHz"},
     {"ipc", HARDWARE(INSTRUCTIONS), HARDWARE(CPU_CYCLES), 1, "instructions per cycle"},
     {"frontend-stall-share", HARDWARE(STALLED_CYCLES_FRONTEND), HARDWARE(CPU_CYCLES), 100, "%"},
     {"backend-stall-share", HARDWARE(STALLED_CYCLES_BACKEND), HARDWARE(CPU_CYCLES), 100, "%"},

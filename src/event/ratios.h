@@ -12,7 +12,7 @@ struct ratio {
     const char *unit;
 };
 
-enum { RATIO_COUNT = 16 };
+enum { RATIO_COUNT = 17 };
 extern const struct ratio hwt_ratios[RATIO_COUNT];
 
 /* As a denominator, this stands for the result's duration. */

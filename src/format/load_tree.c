@@ -143,6 +143,9 @@ static void read_event(struct reader *reader, json_object *object, struct figure
     figure->unit = unit_of(reader, object);
     figure->status = word_of(reader, object, "status", hwt_status_names, STATUS_COUNT);
     figure->reason = text_or(reader, object, "reason", NULL);
+    /* From YAML it comes as text. */
+    const char *idle = json_object_get_string(get(object, "idle"));
+    figure->idle = figure->status == HWTALLY_NOT_COUNTED && idle && hwt_same_word(idle, "true");
     if (!hwt_has_value(figure))
         return;
     figure->value = as_number(reader, get(object, "value"), "value");

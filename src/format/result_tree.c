@@ -34,6 +34,8 @@ static void put_event(struct tree *tree, json_object *object, const struct resul
     hwt_put_text(tree, object, "unit", figure->unit);
     hwt_put_text(tree, object, "status", hwt_status_names[figure->status]);
     hwt_put_text(tree, object, "reason", figure->reason);
+    if (figure->idle)
+        hwt_put_flag(tree, object, "idle", true);
     if (!hwt_has_value(figure))
         return;
     hwt_put_number(tree, object, "coverage", round(figure->coverage * 1e6) / 1e6);

@@ -60,7 +60,7 @@ static uint64_t time_a_pair(void)
 int64_t hwt_region_calibrate(struct region_thread *thread)
 {
     size_t size = 2 * thread->frame_size + 8 * LEDGER_GRAIN;
-    struct ledger ledger = {.mapping = {.bytes = calloc(1, size), .size = size}};
+    struct ledger ledger = {.mapping = {.bytes = calloc(1, size), .size = size, .usable = size}};
     struct sheet *sheet = calloc(1, sizeof *sheet + thread->set->size * sizeof *sheet->labels);
     int64_t marker_ns = -ENOMEM;
     if (ledger.mapping.bytes && sheet && hwt_region_use_sheet(thread, &ledger, sheet)) {

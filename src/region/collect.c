@@ -167,7 +167,7 @@ struct sheets {
     double marker_ns;
 };
 
-static uint64_t count_entries(const struct ledger *ledger, const struct sheet *sheet)
+static uint64_t count_entries(struct ledger *ledger, const struct sheet *sheet)
 {
     uint64_t count = 0;
     ledger_offset previous = 0;
@@ -204,7 +204,7 @@ static struct sheets claim_sheets(struct ledger *ledger, int only_pid, struct po
     return sheets;
 }
 
-static void add_caveats(struct document *document, const struct ledger *ledger, const struct sheets *sheets,
+static void add_caveats(struct document *document, struct ledger *ledger, const struct sheets *sheets,
                         size_t first)
 {
     const struct ledger_head *head = hwt_ledger_head(ledger);
@@ -238,6 +238,12 @@ static void add_caveats(struct document *document, const struct ledger *ledger, 
 
 int hwt_ledger_report(struct ledger *ledger, int only_pid, struct document *document)
 {
+    /* From here on, a record that cannot be reached is one that is not there. */
+    if (hwt_sys_make_usable(&ledger->mapping, LOAD(hwt_ledger_head(ledger)->used) + EVENT_LIST_MAX_BYTES) <
+        0) {
+        document->pool.failed = true;
+        return -ENOMEM;
+    }
     struct sheets sheets = claim_sheets(ledger, only_pid, &document->pool);
     size_t first = document->result_count;
     int result = 0;

@@ -34,29 +34,34 @@ static ledger_offset reserve(struct ledger *ledger, size_t size)
     return offset + size <= ledger->mapping.size ? (ledger_offset)offset : 0;
 }
 
-void *hwt_ledger_at(const struct ledger *ledger, ledger_offset offset, size_t size)
+void *hwt_ledger_at(struct ledger *ledger, ledger_offset offset, size_t size)
 {
-    return offset && offset % LEDGER_GRAIN == 0 && offset + size <= ledger->mapping.size
+    bool inside = offset && offset % LEDGER_GRAIN == 0 && offset + size <= ledger->mapping.size;
+    return inside && hwt_sys_make_usable(&ledger->mapping, offset + size) == 0
                ? ledger->mapping.bytes + offset
                : NULL;
 }
 
-const char *hwt_ledger_text(const struct ledger *ledger, ledger_offset offset)
+const char *hwt_ledger_text(struct ledger *ledger, ledger_offset offset)
 {
-    const char *text = hwt_ledger_at(ledger, offset, 1);
-    return text && memchr(text, '\0', ledger->mapping.size - offset) ? text : NULL;
+    enum { LONGEST_TEXT = EVENT_LIST_MAX_BYTES + 1 };
+    size_t room = offset < ledger->mapping.size ? ledger->mapping.size - offset : 0;
+    room = room < LONGEST_TEXT ? room : LONGEST_TEXT;
+    const char *text = hwt_ledger_at(ledger, offset, room);
+    return text && memchr(text, '\0', room) ? text : NULL;
 }
 
 ledger_offset hwt_ledger_add_text(struct ledger *ledger, const char *text)
 {
     size_t size = text ? strlen(text) + 1 : 0;
     ledger_offset offset = size ? reserve(ledger, size) : 0;
-    if (offset)
-        memcpy(ledger->mapping.bytes + offset, text, size);
-    return offset;
+    char *copy = hwt_ledger_at(ledger, offset, size);
+    if (copy && text)
+        memcpy(copy, text, size);
+    return copy ? offset : 0;
 }
 
-static bool holds_text(const struct ledger *ledger, ledger_offset offset, const char *text)
+static bool holds_text(struct ledger *ledger, ledger_offset offset, const char *text)
 {
     const char *held = hwt_ledger_text(ledger, offset);
     return held && text ? strcmp(held, text) == 0 : held == text;
@@ -134,7 +139,7 @@ struct ledger_entry *hwt_ledger_add_entry(struct ledger *ledger, struct sheet *s
     return entry;
 }
 
-bool hwt_sheet_fits(const struct ledger *ledger, const struct sheet *sheet, const hwtally_counters *set)
+bool hwt_sheet_fits(struct ledger *ledger, const struct sheet *sheet, const hwtally_counters *set)
 {
     if (sheet->event_count != set->size || LOAD(sheet->reported))
         return false;

@@ -95,11 +95,11 @@ struct ledger_entry *hwt_ledger_add_entry(struct ledger *ledger, struct sheet *s
 
 /* A crashing program may have written anywhere, so these check what they are given. NULL if it is not there.
  */
-void *hwt_ledger_at(const struct ledger *ledger, ledger_offset offset, size_t size);
-const char *hwt_ledger_text(const struct ledger *ledger, ledger_offset offset);
+void *hwt_ledger_at(struct ledger *ledger, ledger_offset offset, size_t size);
+const char *hwt_ledger_text(struct ledger *ledger, ledger_offset offset);
 
 /* True if the sheet was made for a set with the same events, counted the same way. */
-bool hwt_sheet_fits(const struct ledger *ledger, const struct sheet *sheet, const hwtally_counters *set);
+bool hwt_sheet_fits(struct ledger *ledger, const struct sheet *sheet, const hwtally_counters *set);
 /* Carries over that a counter of the set could not be read. */
 void hwt_sheet_note_failures(struct sheet *sheet, const hwtally_counters *set);
 

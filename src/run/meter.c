@@ -41,7 +41,7 @@ int hwt_meter_add(struct meter *meter, hwtally_options options, struct worker wo
     hwtally_counters *set = NULL;
     const struct plan *plan = plan_of_sibling(meter, worker);
     int result = plan ? hwt_set_open(plan, options.max_descriptors, &set, error)
-                      : hwt_set_plan_and_open(meter->events, &options, CAUSE_NONE, &set, error);
+                      : hwt_set_plan_and_open(meter->events, &options, meter->without_perf, &set, error);
     if (result < 0)
         return result;
     hwtally_value *values = POOL_ARRAY(&meter->pool, hwtally_value, 2 * set->size);
@@ -54,8 +54,12 @@ int hwt_meter_add(struct meter *meter, hwtally_options options, struct worker wo
     return 0;
 }
 
-int hwt_meter_add_launched(struct meter *meter, hwtally_error *error)
+int hwt_meter_add_launched(struct meter *meter, const struct command *commands, size_t count,
+                           hwtally_error *error)
 {
+    for (size_t i = 0; i < count; i++)
+        if (hwt_sys_exec_drops_counters(commands[i].arguments[0]))
+            meter->without_perf = CAUSE_SETUID;
     return hwt_meter_add(meter, (hwtally_options){.flags = HWTALLY_START_AT_EXEC}, (struct worker){0}, error);
 }
 
@@ -79,7 +83,7 @@ static int leave_stragglers_behind(const struct meter *meter, struct gauge *gaug
     if (!gauge->used || gauge->set->plan->target.kind != TARGET_LAUNCHED || !hwt_sys_has_unreaped_children())
         return 0;
     hwtally_counters *fresh = NULL;
-    int result = hwt_set_plan_and_open(meter->events, &gauge->options, CAUSE_NONE, &fresh, error);
+    int result = hwt_set_plan_and_open(meter->events, &gauge->options, meter->without_perf, &fresh, error);
     if (result < 0)
         return result;
     if (fresh->size != gauge->set->size) {

@@ -3,12 +3,14 @@
 #define HWT_RUN_METER_H
 
 #include "result/document.h"
+#include "run/command.h"
 
 /* Set `events`, `name` and `by_worker`, and zero the rest. */
 struct meter {
     const char *events;
     const char *name;
     bool by_worker; /* list each set's share */
+    enum cause without_perf;
     struct pool pool;
     struct gauge *gauges;
     size_t count;
@@ -18,8 +20,10 @@ struct meter {
 
 /* The worker's name is borrowed. */
 int hwt_meter_add(struct meter *meter, hwtally_options options, struct worker worker, hwtally_error *error);
-/* Adds a set that counts the programs that this thread starts, each from its exec. */
-int hwt_meter_add_launched(struct meter *meter, hwtally_error *error);
+/* Adds a set that counts the programs that this thread starts, each from its exec. They are to be these
+ * commands. */
+int hwt_meter_add_launched(struct meter *meter, const struct command *commands, size_t count,
+                           hwtally_error *error);
 /* Fails, naming an event and the cause, if any event is unavailable; with `all` false, only if every one is.
  */
 int hwt_meter_require(const struct meter *meter, bool all, hwtally_error *error);

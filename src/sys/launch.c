@@ -11,7 +11,9 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
+#include <sys/xattr.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -86,6 +88,34 @@ int hwt_sys_spawn(char *const *arguments, bool quiet)
     if (failure)
         waitpid(child, NULL, 0);
     return failure ? -failure : child;
+}
+
+static bool find_program(const char *program, char path[PATH_MAX], struct stat *status)
+{
+    const char *directory = getenv("PATH");
+    if (strchr(program, '/'))
+        directory = "";
+    for (directory = directory ? directory : "/bin:/usr/bin";; directory++) {
+        int length = (int)strcspn(directory, ":");
+        snprintf(path, PATH_MAX, "%.*s%s%s", length, directory, length ? "/" : "", program);
+        if (stat(path, status) == 0 && S_ISREG(status->st_mode) && access(path, X_OK) == 0)
+            return true;
+        directory += length;
+        if (!*directory)
+            return false;
+    }
+}
+
+bool hwt_sys_exec_drops_counters(const char *program)
+{
+    char path[PATH_MAX];
+    struct stat status;
+    if (!find_program(program, path, &status))
+        return false;
+    bool gains_capabilities = geteuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0;
+    return ((status.st_mode & S_ISUID) && status.st_uid != geteuid()) ||
+           ((status.st_mode & S_ISGID) && status.st_gid != getegid()) || gains_capabilities ||
+           access(path, R_OK) < 0;
 }
 
 /* Orphans are reaped along the way, which books their usage as our children's. */

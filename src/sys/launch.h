@@ -19,6 +19,10 @@ int hwt_sys_interruption(void);
 /* Gives the pid, or a negative errno from the exec. A quiet program's standard streams are /dev/null. */
 int hwt_sys_spawn(char *const *arguments, bool quiet);
 
+/* True if running this program, looked up in PATH, would change our identity or make the process unreadable
+ * to us. The kernel then takes its counters away, just after it has switched them on. */
+bool hwt_sys_exec_drops_counters(const char *program);
+
 /* True once the child has ended, with its status as a shell gives it; `*signal` is 0 unless one killed it.
  * False after the timeout or an interruption, which is passed on to the child. With no child (0) it only
  * sleeps. */

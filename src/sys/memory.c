@@ -8,7 +8,23 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Mapped without access at first, or a host that has called mlockall would have all of it made resident. */
+int hwt_sys_make_usable(struct mapping *mapping, size_t size)
+{
+    enum { STEP = 1 << 20 };
+    size_t usable = LOAD_ACQUIRE(mapping->usable);
+    if (size <= usable)
+        return 0;
+    size = size < mapping->size && mapping->size - size > STEP ? size + STEP : mapping->size;
+    if (mprotect(mapping->bytes, size, PROT_READ | PROT_WRITE) < 0)
+        return -errno;
+    while (usable < size && !__atomic_compare_exchange_n(&mapping->usable, &usable, size, false,
+                                                         __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+        continue;
+    return 0;
+}
+
+/* What is not yet needed stays without access, or a host that calls mlockall would have all of it made
+ * resident. */
 static int map(size_t size, int descriptor, struct mapping *mapping)
 {
     int flags = MAP_SHARED | MAP_NORESERVE | (descriptor < 0 ? MAP_ANONYMOUS : 0);
@@ -16,13 +32,12 @@ static int map(size_t size, int descriptor, struct mapping *mapping)
     if (bytes == MAP_FAILED)
         return -errno;
     munlock(bytes, size);
-    if (mprotect(bytes, size, PROT_READ | PROT_WRITE) < 0) {
-        munmap(bytes, size);
-        return -ENOMEM;
-    }
     madvise(bytes, size, MADV_DONTDUMP);
     *mapping = (struct mapping){.bytes = bytes, .size = size};
-    return 0;
+    int result = hwt_sys_make_usable(mapping, 1);
+    if (result < 0)
+        hwt_sys_unmap(mapping);
+    return result;
 }
 
 static size_t within_limit(size_t size, unsigned resource, size_t share)

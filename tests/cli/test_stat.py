@@ -70,8 +70,11 @@ class Commands(Case):
         program = shutil.copy(BUILD / "tests/static_workload_tool", self.directory)
         os.chown(program, 65534, 65534)
         os.chmod(program, 0o4700)
-        self.assertEqual(self.stat("-efaults", program, status=None)["events"][0]["status"], "not-counted")
-        self.assertEqual(self.stat("-efaults", "sh", "-c", f"{program} loop 1000000000; true")["events"][0]["status"], "partial")
+        self.hwtally("stat", "-o", "out.json", "-efaults,migrations", program, "faults", 3000, status=None)
+        faults, migrations = parse(Path("out.json").read_text())["results"][0]["events"]
+        self.assertTrue(faults["value"] > 3000 and faults["source"] == "rusage" and "setuid" in migrations["reason"])
+        script = f"{program} loop 1000000000 2>/dev/null; true"
+        self.assertEqual(self.stat("-efaults", "sh", "-c", script)["events"][0]["status"], "partial")
 
     def test_in_a_container_getrusage_stands_in(self):
         events = events_of(self.stat(TOOL, "faults", 3000, "sleeps", 50, before=[TOOL, "seccomp", 0, "exec"]))
@@ -109,6 +112,9 @@ class Commands(Case):
         self.assert_faults(total, 8000, 8500)
         merged = parse(self.hwtally("report", "stream.json", "--format=json").stdout)["results"][0]
         self.assertEqual((value(merged, "page-faults"), merged["events"][0]["status"]), (total, "counted"))
+        self.hwtally("stat", "-I", 5, "-e", "page-faults", "-o", "asleep.yaml", "sleep", 0.1)
+        self.assertIn("idle: true", Path("asleep.yaml").read_text())
+        self.assertEqual(parse(self.hwtally("report", "asleep.yaml", "--format=json").stdout)["results"][0]["events"][0]["status"], "counted")
         lines = self.hwtally("stat", "-I5", "--interval-count=2", "-x;", "-efaults", "sleep", "0.2").stderr.splitlines()
         self.assertEqual([line.split(";")[3] for line in lines], ["faults"] * 2)
 

@@ -74,6 +74,7 @@ MAY_GIVE_ERRNO(hwt_sys_usage_of_thread, (const struct thread_accounts *of, struc
 MAY_GIVE_ERRNO(hwt_sys_set_environment, (const char *name, const char *value), (name, value))
 MAY_GIVE_ERRNO(hwt_sys_map_shared, (size_t size, struct mapping *mapping), (size, mapping))
 MAY_GIVE_ERRNO(hwt_sys_map_named, (size_t size, struct mapping *mapping, char path[64]), (size, mapping, path))
+MAY_GIVE_ERRNO(hwt_sys_make_usable, (struct mapping *mapping, size_t size), (mapping, size))
 MAY_GIVE_ERRNO(hwt_sys_map_existing, (const char *path, struct mapping *mapping), (path, mapping))
 MAY_GIVE_ERRNO(hwt_sys_read_file, (const char *path, size_t most, char **bytes, size_t *size), (path, most, bytes, size))
 MAY_GIVE_ERRNO(hwt_sys_write_file, (const char *path, file_writer *write, const void *what), (path, write, what))
