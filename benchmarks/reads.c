@@ -200,7 +200,7 @@ static void race_process(int more_threads, const char *title)
     for (int i = 0; i < more_threads; i++)
         pthread_create(&(pthread_t){0}, NULL, wait_for_ever, NULL);
     hwtally_counters *set = hwtally_open(SOFTWARE_EVENTS, HWTALLY_PROCESS, NULL);
-    struct contender contenders[] = {{"hwtally_read", read_set, set, 10, 0}};
+    struct contender contenders[] = {{"hwtally_read", read_set, set, more_threads ? 10 : 200, 0}};
     if (set)
         race(title, contenders, LENGTH(contenders), 21);
     hwtally_close(set);

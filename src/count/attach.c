@@ -17,7 +17,8 @@ static int open_counter(const struct attachment *attachment, const struct group 
                         struct perf_event_attr attr, struct place place)
 {
     const struct target *target = attachment->target;
-    attr.read_format = READ_TIMES | (group->one_by_one ? 0 : PERF_FORMAT_GROUP);
+    bool read_as_group = !group->one_by_one || (group->has_reader && group->count == 0);
+    attr.read_format = READ_TIMES | (read_as_group ? PERF_FORMAT_GROUP : 0);
     attr.inherit = target->follows_threads && place.cpu < 0;
     attr.inherit_thread = attr.inherit && !target->follows_children;
     /* Members are opened enabled and only the leader is switched; otherwise they may miss the start. */
@@ -57,6 +58,11 @@ static int add_counter(struct attachment *attachment, struct group *group, const
     return 0;
 }
 
+static bool wants_reader(const struct plan *plan, const struct planned_group *planned)
+{
+    return plan->target.follows_threads && planned->kind == GROUP_SOFTWARE && planned->members.count > 1;
+}
+
 static bool has_own_leader(const struct planned_group *planned)
 {
     return planned->members.count && hwt_tripwire_can_lead(&planned->members.items[0].attr);
@@ -81,12 +87,15 @@ static int add_group(struct attachment *attachment, const struct planned_group *
     *group = (struct group){.counters = POOL_ARRAY(&set->pool, struct counter, planned->members.count + 1),
                             .kind = planned->kind,
                             .one_by_one = attachment->target->follows_threads && place.cpu < 0,
+                            .has_reader = wants_reader(set->plan, planned),
                             .starts_at_exec = attachment->target->starts_at_exec && place.cpu < 0,
                             .set = set};
     int result = group->counters ? 0 : -ENOMEM;
     bool wired = first_software && attachment->with_tripwire;
-    if (result == 0 && first_software && (wired || set->log.page) && !has_own_leader(planned))
+    bool needs_page = first_software && (wired || set->log.page) && !has_own_leader(planned);
+    if (result == 0 && (needs_page || group->has_reader))
         result = add_dummy_leader(attachment, group, place);
+    group->has_reader &= group->count > 0;
     for (size_t i = 0; i < planned->members.count && result == 0; i++)
         if (is_available(set, &planned->members.items[i]))
             result = add_counter(attachment, group, &planned->members.items[i], place, wired);
@@ -175,6 +184,7 @@ size_t hwt_descriptors_needed(const struct plan *plan, const struct places *plac
         needed++;
     for (const struct planned_group *group = plan->groups; group != END_OF(plan->groups, plan->group_count);
          group++)
-        needed += group->members.count * (group->whole_machine ? group->cpus.count : places->count);
+        needed += (group->members.count + wants_reader(plan, group)) *
+                  (group->whole_machine ? group->cpus.count : places->count);
     return needed;
 }

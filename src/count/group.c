@@ -17,16 +17,23 @@ static void add_member(struct sink sink, const struct member *member, struct rea
         hwt_sink_add(sink, member->slot, reading);
 }
 
+static void add_one_by_one(const struct group *group, struct sink sink)
+{
+    struct reading reading;
+    for (size_t i = group->has_reader;
+         i < group->count && hwt_group_read_bytes(group, i, &reading, sizeof reading); i++)
+        add_member(sink, group->counters[i].member, reading);
+}
+
 uint64_t hwt_group_add(const struct group *group, struct sink sink)
 {
-    if (group->one_by_one) {
-        struct reading reading = {0};
-        for (size_t i = 0; i < group->count && hwt_group_read_bytes(group, i, &reading, sizeof reading); i++)
-            add_member(sink, group->counters[i].member, reading);
-        return reading.enabled;
-    }
     struct group_counts counts;
-    if (!hwt_group_read(group, &counts))
+    if (group->one_by_one &&
+        !(group->has_reader && hwt_group_try_read(group, 0, &counts, hwt_group_size(group)))) {
+        add_one_by_one(group, sink);
+        return 0;
+    }
+    if (!group->one_by_one && !hwt_group_read(group, &counts))
         return 0;
     for (size_t i = 0; i < group->count; i++)
         add_member(sink, group->counters[i].member,

@@ -93,6 +93,8 @@ static int probe_access(struct plan *plan, hwtally_error *error)
     int result = hwt_target_places(&plan->events.pool, &plan->target, &places, error);
     if (result < 0)
         return result;
+    plan->inherits_groups =
+        hwt_target_includes_caller(&plan->target) && places.count == 1 && !places.incomplete;
     plan->access = ACCESS_ALL;
     result = try_dummy(&places, true);
     if (result == -EACCES || result == -EPERM) {
@@ -174,12 +176,13 @@ static bool stand_in(struct plan *plan, uint32_t slot, const struct perf_event_a
     return true;
 }
 
-/* One read() serves a group. Inherited events are read one by one anyway, and are safer left apart: a child
- * that is born while a group is being built would keep an incomplete copy. */
+/* One read() serves a group. But a child that is born while an inherited group is being built keeps an
+ * incomplete copy, so where that can happen the events are left apart. */
 static void join_software_group(struct plan *plan, const struct member *member)
 {
     struct planned_group *group = NULL;
-    for (size_t i = 0; i < plan->group_count && !plan->target.follows_threads; i++)
+    bool may_join = !plan->target.follows_threads || plan->inherits_groups;
+    for (size_t i = 0; i < plan->group_count && may_join; i++)
         if (plan->groups[i].kind == GROUP_SOFTWARE && plan->groups[i].members.count < GROUP_LIMIT - 1)
             group = &plan->groups[i];
     if (!group)

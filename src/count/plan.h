@@ -65,6 +65,8 @@ struct plan {
     struct diagnosis forced_refusal; /* stands in for the kernel's */
     bool fast_reads;                 /* the target and the environment allow them */
     bool registers_readable;
+    bool inherits_groups; /* nobody but the caller could start a thread or child while a group is being built
+                           */
     struct outcome *outcomes;
     struct planned_group *groups;
     size_t group_count;
