@@ -198,6 +198,27 @@ static void the_clock_follows_the_cpu_and_never_steps_back(void)
     hwtally_close(set);
 }
 
+/* This makes the tripwire give up arming, and then take it up again. */
+static void every_fault_between_two_reads_is_seen(void)
+{
+    enum { PAGES = 1000 };
+    hwtally_counters *set = open_set("task-clock,cs:u,page-faults", HWTALLY_THREAD);
+    char *pages = fresh_pages(PAGES);
+    static hwtally_value values[2 * PAGES][3];
+    memset(values, 1, sizeof values);
+    hwtally_start(set);
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
+        touch_pages(pages + i * page_size(), i < PAGES);
+        hwtally_read(set, values[i], 3);
+    }
+    for (size_t i = 1; i < COUNT_OF(values); i++) {
+        assert_faults(values[i][2].count - values[i - 1][2].count, i < PAGES, i < PAGES);
+        assert_true(values[i][0].count >= values[i - 1][0].count &&
+                    values[i][1].status == HWTALLY_UNAVAILABLE);
+    }
+    hwtally_close(set);
+}
+
 static void quiet_reads_make_no_system_call(void)
 {
     need_perf();
@@ -366,6 +387,7 @@ int main(int argc, char **argv)
         ISOLATED(migrations_are_counted_or_partial),
         ISOLATED(user_only_counts_are_labelled),
         ISOLATED(the_clock_follows_the_cpu_and_never_steps_back),
+        ISOLATED(every_fault_between_two_reads_is_seen),
         ISOLATED(quiet_reads_make_no_system_call),
         ISOLATED(two_readings_subtract),
         ISOLATED(a_forked_child_can_only_close),

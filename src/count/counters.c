@@ -199,6 +199,24 @@ ALWAYS_INLINE void advance_recent(const hwtally_counters *set, uint64_t now, hwt
     }
 }
 
+/* For a program that trips the tripwire between every two reads: as little as possible around the system
+ * call. */
+static OUT_OF_LINE int read_past_tripwire(hwtally_counters *set, uint64_t state, hwtally_value *values)
+{
+    const struct group *group = set->groups;
+    const struct reading *base = current_totals(set, state)->readings;
+    struct group_counts counts;
+    bool has_counts = hwt_group_read(group, &counts);
+    hwt_leave_fast_path(set);
+    for (size_t slot = 0; has_counts && slot < set->size; slot++) {
+        struct reading present = {counts.raw[set->tripwire.kept[slot].position], counts.enabled,
+                                  counts.running};
+        hwt_value_of(&set->outcomes[slot].scaling,
+                     hwt_reading_plus(hwt_load_reading(&base[slot]), EDGE_CLOSING, present), &values[slot]);
+    }
+    return !has_counts || state_has_changed(set, state) ? read_in_general(set, values, NULL) : 0;
+}
+
 int hwtally_read(hwtally_counters *counters, hwtally_value *values, size_t capacity)
 {
     int result = hwt_set_check(counters);
@@ -211,6 +229,8 @@ int hwtally_read(hwtally_counters *counters, hwtally_value *values, size_t capac
     uint64_t state = LOAD_ACQUIRE(counters->state);
     if (counters->has_extras || !(state & STATE_RUNNING) || !hwt_enter_fast_path(counters))
         return read_in_general(counters, values, NULL);
+    if (hwt_tripwire_rests(&counters->tripwire))
+        return read_past_tripwire(counters, state, values);
     uint64_t now = hwt_tripwire_moment(&counters->tripwire, false);
     if (LIKELY(counters->tripwire.recent_state == state))
         advance_recent(counters, now, values);

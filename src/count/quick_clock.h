@@ -38,9 +38,11 @@ ALWAYS_INLINE bool hwt_quick_clock_read(const struct quick_clock *clock, uint64_
 {
     if (UNLIKELY(!clock->horizon))
         return false;
-    uint64_t ticks = hwt_sys_ticks() - clock->base.ticks;
-    *now = clock->base.ns + (ticks * clock->rate >> 32);
-    return LIKELY(ticks < clock->horizon);
+    uint64_t ticks = hwt_sys_ticks();
+    /* Within the horizon the low half is enough, and on x86 it is ready two cycles sooner. */
+    uint32_t elapsed = (uint32_t)ticks - (uint32_t)clock->base.ticks;
+    *now = clock->base.ns + (elapsed * clock->rate >> 32);
+    return LIKELY(ticks - clock->base.ticks < clock->horizon);
 }
 
 #endif

@@ -6,8 +6,6 @@
  * this many. */
 #define PERIOD (UINT64_C(1) << 62)
 
-/* Arming is a system call, so it is done only while fast reads have been paying for it. */
-enum { CREDIT_FOR_SLOW_READ = 1, COST_OF_ARMING = 128, MOST_ARMINGS_SAVED = 8 };
 enum { RECORD_BYTES = 16, ID_OFFSET = 8, READ_SLACK_NS = 500 };
 
 struct wire {
@@ -113,6 +111,7 @@ int hwt_tripwire_open(struct tripwire *wire, struct pool *pool, const struct gro
     wire->first_slotted = group->counters[0].slot == NO_SLOT;
     for (size_t i = wire->first_slotted; i < group->count; i++) {
         const struct member *member = group->counters[i].member;
+        wire->kept[member->slot].position = i;
         wire->kept[member->slot].time_mask = UINT64_MAX;
         wire->kept[member->slot].raw_mask = hwt_is_clock(&member->attr) ? UINT64_MAX : 0;
     }
@@ -238,7 +237,9 @@ static uint64_t refresh(struct tripwire *wire, bool wants_time)
     struct group_counts counts;
     bool has_counts = hwt_group_read(wire->group, &counts);
     uint64_t after = armed || wants_time ? hwt_sys_now() : 0;
-    bool holds = has_counts && keep(wire, &counts, after) && armed && was_prompt(wire, after - before);
+    bool in_step = has_counts && keep(wire, &counts, after);
+    bool holds = in_step && armed && was_prompt(wire, after - before);
+    wire->resting_until = in_step && !armed && !wire->log ? wire->tripped * COST_OF_ARMING : 0;
     STORE(wire->expires, holds ? after + KEPT_FOR_NS : 0);
     return after;
 }

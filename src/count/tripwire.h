@@ -21,6 +21,7 @@ struct kept {
     struct reading base; /* with the time of the read taken off whatever advances with time */
     uint64_t raw_mask;   /* all ones for a clock */
     uint64_t time_mask;  /* all ones for a slot of the tripwire */
+    size_t position;     /* in its group */
 };
 
 struct tripwire {
@@ -32,6 +33,8 @@ struct tripwire {
     struct kept *kept;
     uint64_t latest; /* the moment for which readings were last given */
     uint64_t credit;
+    uint64_t
+        resting_until; /* below this credit nothing would be armed or kept, so a plain read does as well */
     uint64_t
         recent_state; /* the set's state when its recent values were made from what is kept now; else 0 */
     uint64_t recent_moment;
@@ -46,7 +49,8 @@ struct tripwire {
     uint64_t best_read_ns;
 };
 
-enum { CREDIT_FOR_FAST_READ = 64 };
+/* Arming is a system call, so it is done only while fast reads have been paying for it. */
+enum { CREDIT_FOR_FAST_READ = 64, CREDIT_FOR_SLOW_READ = 1, COST_OF_ARMING = 128, MOST_ARMINGS_SAVED = 8 };
 
 /* True if this kernel behaves as the method needs, which no manual promises. Tested once in a process. */
 bool hwt_tripwire_works(void);
@@ -71,6 +75,15 @@ ALWAYS_INLINE bool hwt_tripwire_holds_at(struct tripwire *wire, uint64_t now)
         return false;
     wire->credit += CREDIT_FOR_FAST_READ;
     wire->latest = now;
+    return true;
+}
+
+/* True if the caller should read the group itself, which is then counted as a slow read. */
+ALWAYS_INLINE bool hwt_tripwire_rests(struct tripwire *wire)
+{
+    if (LIKELY(wire->credit >= wire->resting_until))
+        return false;
+    wire->credit += CREDIT_FOR_SLOW_READ;
     return true;
 }
 

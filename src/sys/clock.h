@@ -22,9 +22,10 @@ ALWAYS_INLINE uint64_t hwt_sys_ticks(void)
 {
     uint64_t ticks = 0;
 #if defined(__x86_64__)
-    uint64_t high = 0;
-    __asm__ volatile("lfence; rdtsc" : "=a"(ticks), "=d"(high) : : "memory");
-    ticks |= high << 32;
+    uint32_t low = 0;
+    uint32_t high = 0;
+    __asm__ volatile("lfence; rdtsc" : "=a"(low), "=d"(high) : : "memory");
+    ticks = (uint64_t)high << 32 | low;
 #elif defined(__aarch64__)
     __asm__ volatile("isb; mrs %0, cntvct_el0" : "=r"(ticks) : : "memory");
 #endif
