@@ -15,6 +15,7 @@ enum {
     PAIRED_BATCH_NS = 25 * 1000,
     WARM_UP_SHARE = 12,
     ROUNDS = 8,
+    SHORTEST_ROUND_NS = 1000 * 1000,
     SET_UPS_ALLOWED_FOR = 12,
     AGAIN =
         1 /* other threads turned up, so the measurement must be made anew with the whole process counted */
@@ -120,7 +121,8 @@ static int pay_visit(struct harness *harness, visit *run, struct pool *pool, str
     return result == 0 && run->missed_threads ? AGAIN : result;
 }
 
-static int measure_round(struct harness *harness, struct subject *subject, uint64_t rounds, struct pool *pool)
+static OUT_OF_LINE int measure_round(struct harness *harness, struct subject *subject, uint64_t rounds,
+                                     struct pool *pool)
 {
     uint64_t time_ns = harness->time_ns;
     int result = AGAIN;
@@ -144,22 +146,54 @@ static int measure_round(struct harness *harness, struct subject *subject, uint6
     return result;
 }
 
-/* A machine's speed wanders over seconds, so each benchmark's time is spread over the whole suite's. */
-void hwt_measure_suite(struct harness *harness, struct subject *subjects, size_t count, struct pool *pool)
+/* A chain of multiplications, whose time depends on the CPU's clock and on little else. */
+static void time_reference_work(struct pool *pool, struct samples *times)
 {
-    uint64_t rounds = count > 1 && !harness->instrument.simulated ? ROUNDS : 1;
+    enum { STEPS = 5000 };
+    uint64_t start = hwt_sys_now();
+    uint64_t number = start;
+    for (int step = 0; step < STEPS; step++)
+        number = number * number + 1;
+    HWTALLY_KEEP(number);
+    double elapsed = (double)(hwt_sys_now() - start);
+    double *time = POOL_APPEND(pool, times->items, times->count);
+    if (time)
+        *time = elapsed;
+}
+
+/* Where the stack lies, relative to a benchmark's data, can cost several percent for a whole process's life.
+ * With the stack somewhere else in each round, one unlucky place does not move the median. */
+static OUT_OF_LINE int measure_round_on_moved_stack(struct harness *harness, struct subject *subject,
+                                                    uint64_t round, uint64_t rounds, struct pool *pool)
+{
+    enum { STEP = 4096 + 7 * 64 + 16 };
+    HWTALLY_KEEP(__builtin_alloca(round * STEP));
+    int result = measure_round(harness, subject, rounds, pool);
+    COMPILER_BARRIER();
+    return result;
+}
+
+/* A machine's speed wanders over seconds, so each benchmark's time is spread over the whole suite's. */
+double hwt_measure_suite(struct harness *harness, struct subject *subjects, size_t count, struct pool *pool)
+{
+    uint64_t rounds =
+        harness->time_ns >= ROUNDS * SHORTEST_ROUND_NS && !harness->instrument.simulated ? ROUNDS : 1;
+    struct samples reference = {0};
     for (uint64_t round = 1; round <= rounds; round++) {
         for (struct subject *subject = subjects; subject < subjects + count; subject++) {
             if (round == 1)
                 subject->iterations = harness->iterations;
-            if (subject->finished || subject->error.code || measure_round(harness, subject, rounds, pool) < 0)
+            if (subject->finished || subject->error.code ||
+                measure_round_on_moved_stack(harness, subject, round, rounds, pool) < 0)
                 continue;
+            time_reference_work(pool, &reference);
             if (!subject->finished && round < rounds)
                 continue;
             hwt_settle(pool, &subject->result);
             add_warning(harness, &subject->result);
         }
     }
+    return reference.count >= ROUNDS && rounds > 1 ? hwt_median(hwt_sorted(pool, reference), 1).middle : 0;
 }
 
 struct contest {

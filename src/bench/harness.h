@@ -26,8 +26,8 @@ struct subject {
     bool finished;
 };
 
-/* The results are built in the pool. */
-void hwt_measure_suite(struct harness *harness, struct subject *subjects, size_t count, struct pool *pool);
+/* The results are built in the pool. The first gives the document's `reference_ns`. */
+double hwt_measure_suite(struct harness *harness, struct subject *subjects, size_t count, struct pool *pool);
 int hwt_measure_pair(struct harness *harness, const struct benchmark *const benchmarks[2],
                      const struct rules *rules, struct pool *pool, struct result results[2],
                      hwtally_error *error);

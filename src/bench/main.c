@@ -126,7 +126,7 @@ static int run_suite(struct program *program, const struct benchmarks *chosen)
         subjects[i].result = hwt_result_named(&document.pool, RESULT_BENCHMARK, chosen->items[i].name);
     }
     if (!program->list)
-        hwt_measure_suite(&program->harness, subjects, count, &document.pool);
+        document.reference_ns = hwt_measure_suite(&program->harness, subjects, count, &document.pool);
     int status = 0;
     for (size_t i = 0; i < count; i++) {
         if (subjects[i].error.code)

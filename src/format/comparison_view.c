@@ -155,6 +155,13 @@ static void lay_out(const void *subject, struct page *page)
     for (size_t i = 0; i < comparison->row_count; i++)
         add_rows(page, &comparison->rows[i], comparison->row_count > 1);
     add_remarks(page, comparison);
+    if (fabs(comparison->rules.machine_change) >= 0.01)
+        hwt_page_note(
+            page, TONE_FAINT,
+            hwt_pool_text(&page->pool,
+                          "The machine's own speed changed: fixed reference work took %s in the new run. The "
+                          "verdicts on time allow for that.",
+                          percent_text(&page->pool, comparison->rules.machine_change)));
     if (comparison->row_count == 0)
         hwt_page_note(page, TONE_WARNING, "Neither side has any results.");
     hwt_page_note(page, tones[comparison->verdict], summary_of(&page->pool, comparison));
@@ -203,6 +210,8 @@ static void put_head(const void *subject, struct tree *tree, json_object *object
     hwt_put_format(tree, object, FORMAT_NAME "-comparison");
     hwt_put_text(tree, object, "old", comparison->labels[0]);
     hwt_put_text(tree, object, "new", comparison->labels[1]);
+    if (comparison->rules.machine_change != 0)
+        hwt_put_number(tree, object, "machine_change_percent", 100 * comparison->rules.machine_change);
     hwt_put_text(tree, object, "verdict", hwt_verdict_names[comparison->verdict]);
 }
 

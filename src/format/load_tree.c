@@ -236,6 +236,7 @@ static void read_head(struct reader *reader, json_object *tree)
 {
     struct document *document = reader->document;
     document->time_ns = whole_or(reader, tree, "time_ns", 0, INT64_MAX);
+    document->reference_ns = (double)number_or(reader, tree, "reference_ns", 0);
     document->marker_ns = (double)number_or(reader, tree, "marker_cost_ns", 0);
     json_object *list = NULL;
     size_t count = list_of(reader, tree, "machines", SIZE_MAX, &list);

@@ -115,6 +115,7 @@ static void put_head(const void *subject, struct tree *tree, json_object *object
     const struct document *document = subject;
     hwt_put_format(tree, object, FORMAT_NAME);
     put_if_set(tree, object, "time_ns", (double)document->time_ns);
+    put_if_set(tree, object, "reference_ns", document->reference_ns);
     put_if_set(tree, object, "marker_cost_ns", document->marker_ns);
     json_object *machines = hwt_put_array(tree, object, "machines");
     for (size_t i = 0; i < document->machine_count; i++)

@@ -210,6 +210,10 @@ void hwt_compare_documents(struct comparison *comparison, const struct document 
     comparison->rules.suite_size = before->result_count;
     if (comparison->rules.design == DESIGN_SAVED)
         comparison->rules.drift = measure_drift(&comparison->pool, before, matches);
+    /* No clock changes by more than this; an unoptimised build of the library does. */
+    double reference_ratio = before->reference_ns > 0 ? after->reference_ns / before->reference_ns : 0;
+    if (reference_ratio > 1 / 1.5 && reference_ratio < 1.5)
+        comparison->rules.machine_change = reference_ratio - 1;
     for (size_t i = 0; i < before->result_count; i++) {
         const struct result *old = &before->results[i];
         add_row(comparison, old, matches[i],

@@ -88,6 +88,7 @@ struct document {
     const char **notes;
     size_t note_count;
     double marker_ns;      /* what a region's begin and end cost; 0 if there are no regions */
+    double reference_ns;   /* what a fixed piece of work took while benchmarks ran; 0 if it was not timed */
     uint64_t time_ns;      /* the end of the interval, for one of a stream; otherwise 0 */
     bool continues_stream; /* an earlier interval has been written, with any header */
 };

@@ -87,7 +87,8 @@ struct evidence {
     struct samples pairs;
     struct samples sides[2];
     double values[2];
-    bool exact; /* simulated, so that one run says it all */
+    double discount; /* how much of the effect is put down to the machine */
+    bool exact;      /* simulated, so that one run says it all */
 };
 
 static struct evidence gather(struct pool *pool, const struct change *change, const struct rules *rules)
@@ -123,7 +124,7 @@ static struct estimate estimate_effect(const struct evidence *evidence, double r
         below[i] = evidence->values[i] > 0 ? fmax(0, 1 - side.low / evidence->values[i]) : 0;
         above[i] = evidence->values[i] > 0 ? fmax(0, side.high / evidence->values[i] - 1) : 0;
     }
-    double ratio = 1 + effect_of(evidence->values[0], evidence->values[1]);
+    double ratio = (1 + effect_of(evidence->values[0], evidence->values[1])) / (1 + evidence->discount);
     return (struct estimate){ratio - 1, ratio / (1 + hypot(below[1], above[0])) - 1,
                              ratio * (1 + hypot(above[1], below[0])) - 1, true};
 }
@@ -157,15 +158,35 @@ static enum verdict decide(const struct change *change, const struct evidence *e
     struct estimate plain = estimate_effect(evidence, risk);
     struct estimate strict = estimate_effect(evidence, strict_risk(rules));
     double margin = margin_for(change, evidence, rules);
-    if (strict.confident && change->effect > change->threshold && strict.low > margin)
+    if (strict.confident && strict.middle > change->threshold && strict.low > margin)
         return VERDICT_SLOWER;
-    if (strict.confident && change->effect < -change->threshold && strict.high < -margin / (1 + margin))
+    if (strict.confident && strict.middle < -change->threshold && strict.high < -margin / (1 + margin))
         return VERDICT_FASTER;
     /* A gain that may or may not be there is worth more samples, but is no reason to withhold a pass. */
     bool may_be_faster = plain.low < -change->threshold;
-    if (plain.confident && plain.high <= change->threshold && !(may_be_faster && rules->interim))
+    /* Saved results can get no more samples, so for them the interval may reach twice as far. */
+    double reach = rules->design == DESIGN_SAVED ? 2 * change->threshold : change->threshold;
+    if (plain.confident && plain.middle <= change->threshold && plain.high <= reach &&
+        !(may_be_faster && rules->interim))
         return VERDICT_SAME;
     return VERDICT_INCONCLUSIVE;
+}
+
+/* Code that waits for the CPU follows its speed and code that waits for anything else does not, so the truth
+ * lies between the verdicts with and without the machine's change. A change counts only if both show it. */
+static enum verdict allow_for_machine(const struct change *change, struct evidence evidence,
+                                      const struct rules *rules)
+{
+    enum verdict as_measured = decide(change, &evidence, rules);
+    if (rules->machine_change == 0 || !hwt_is_time(change->before))
+        return as_measured;
+    evidence.discount = rules->machine_change;
+    enum verdict discounted = decide(change, &evidence, rules);
+    if (discounted == as_measured || discounted == VERDICT_SAME)
+        return discounted;
+    bool passes = discounted == VERDICT_FASTER ? as_measured != VERDICT_SLOWER
+                                               : as_measured == VERDICT_SAME && discounted != VERDICT_SLOWER;
+    return passes ? VERDICT_SAME : VERDICT_INCONCLUSIVE;
 }
 
 struct change hwt_judge(struct pool *pool, const struct figure *before, const struct figure *after,
@@ -189,7 +210,7 @@ struct change hwt_judge(struct pool *pool, const struct figure *before, const st
         change.high = estimate.high;
         change.has_interval = before->samples.count > 1 || after->samples.count > 1;
         change.threshold = threshold_for(before, rules);
-        change.verdict = decide(&change, &evidence, rules);
+        change.verdict = allow_for_machine(&change, evidence, rules);
     }
     pool->failed |= scratch.failed;
     hwt_pool_free(&scratch);

@@ -29,11 +29,12 @@ enum design {
 
 struct rules {
     enum design design;
-    double threshold;   /* the least change that matters, as a share; negative for the defaults */
-    const char *judged; /* names separated by commas; NULL for wall time, CPU time and instructions */
-    size_t suite_size;  /* how many results are judged together, and share the risk of a false alarm */
-    double drift;       /* how far saved times may differ for no reason, beyond what their samples show */
-    bool interim;       /* more samples can be had, so give a verdict only where they could not change it */
+    double threshold;      /* the least change that matters, as a share; negative for the defaults */
+    const char *judged;    /* names separated by commas; NULL for wall time, CPU time and instructions */
+    size_t suite_size;     /* how many results are judged together, and share the risk of a false alarm */
+    double drift;          /* how far saved times may differ for no reason, beyond what their samples show */
+    double machine_change; /* how much longer the same reference work took on the new side, as a share */
+    bool interim; /* more samples can be had, so give a verdict only where they could not change it */
 };
 
 /* Effects are shares of the old value: 0.03 is 3% more. */

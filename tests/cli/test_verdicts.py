@@ -102,6 +102,11 @@ class Diff(Case):
     def test_drift_between_the_files_is_no_alarm(self):
         self.diff(self.suite(1, 50, drift=0.04), self.suite(2, 50, drift=0.04), status=3)
 
+    def test_a_change_that_the_machine_explains_is_none(self):
+        def status(slower, reference):
+            return self.diff(self.suite(1) | {"reference_ns": 100}, self.suite(1, slower=slower) | {"reference_ns": reference}, status=None).returncode
+        self.assertEqual([status([0], 100), status([0], 110), status([], 110), status([], 90)], [1, 0, 0, 3])
+
     def test_a_clock_speed_is_the_same_machine_and_a_model_is_not(self):
         old = self.suite(1, cpu="Xeon(R) 8175M CPU @ 2.50GHz")
         self.diff(old, self.suite(2, cpu="Xeon(R) 8175M CPU @ 3.10GHz"))
