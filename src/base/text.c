@@ -1,7 +1,6 @@
 #include "base/text.h"
 
 #include <errno.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -107,7 +106,7 @@ bool hwt_parse_real(const char *text, double *number)
     snprintf(plain, sizeof plain, "%.*s%.*se%ld", (int)whole, text, (int)decimals, fraction,
              exponent - (long)decimals);
     *number = strtod(plain, NULL);
-    return isfinite(*number);
+    return __builtin_isfinite(*number);
 }
 
 bool hwt_parse_ranges(struct pool *pool, const char *text, unsigned limit, struct numbers *numbers)
