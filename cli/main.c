@@ -1,5 +1,7 @@
 #include "commands.h"
 
+#include "sys/process.h"
+
 static const struct subcommand *const commands[] = {&stat_command,   &list_command,    &encode_command,
                                                     &doctor_command, &compare_command, &diff_command,
                                                     &report_command};
@@ -31,6 +33,7 @@ static int run(const struct subcommand *command, int argc, char **argv)
 int main(int argc, char **argv)
 {
     static const char *const asks_for_help[] = {"--help", "-h", "help"};
+    hwt_sys_claim_process();
     if (argc < 2)
         return print_usage(stderr, EXIT_TROUBLE);
     if (strcmp(argv[1], "--version") == 0)

@@ -8,7 +8,7 @@ endif()
 function(hwtally_own_code target)
   set_target_properties(${target} PROPERTIES C_STANDARD 11 C_STANDARD_REQUIRED ON C_EXTENSIONS OFF
                                              C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
-  target_compile_definitions(${target} PRIVATE _GNU_SOURCE)
+  target_compile_definitions(${target} PRIVATE _GNU_SOURCE _FILE_OFFSET_BITS=64)
   target_include_directories(${target} PRIVATE ${hwtally_SOURCE_DIR}/include ${hwtally_SOURCE_DIR}/src)
   target_compile_options(${target} PRIVATE ${hwtally_warnings})
 endfunction()

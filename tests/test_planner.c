@@ -288,7 +288,6 @@ static void each_refusal_has_its_own_remedy(void)
 {
     fake_boot(4);
     fake.refusal = EACCES;
-    fake_file("/proc/self/status", "Name:\tx\nSeccomp:\t0");
     fake_file("/proc/sys/kernel/perf_event_paranoid", "4");
     expect_reason("cycles",
                   "perf_event_paranoid is 4, which forbids all counting to this user; lower it to 2",
@@ -302,7 +301,7 @@ static void each_refusal_has_its_own_remedy(void)
     fake_file("/proc/sys/kernel/perf_event_paranoid", "-1");
     expect_reason("cycles", "security module", "lower it");
     fake.refusal = EPERM;
-    fake_file("/proc/self/status", "Name:\tx\nSeccomp:\t2");
+    fake.filtered = true;
     expect_reason("cycles", "--cap-add PERFMON", "paranoid");
     expect_reason("kmem:*", "seccomp", "tracefs");
     fake_file("/proc/sys/kernel/perf_event_paranoid", "3");

@@ -13,6 +13,8 @@
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define OUT_OF_LINE __attribute__((noinline))
+/* A destructor that runs after all others of the program or plugin that the library is part of. */
+#define AT_UNLOAD __attribute__((destructor(101)))
 #define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
 
 /* For a plain field that another thread, process or signal handler may be using. They give no ordering. */

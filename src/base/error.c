@@ -16,6 +16,16 @@ void hwt_error_set(hwtally_error *error, int code, const char *format, ...)
     *error = fresh;
 }
 
+const char *hwt_error_text(int code)
+{
+#if defined(__GLIBC__) && __GLIBC_MINOR__ >= 32
+    const char *text = strerrordesc_np(code);
+    return text ? text : "unknown error";
+#else
+    return strerror(code);
+#endif
+}
+
 int hwt_copy_options(void *ours, size_t our_size, const void *theirs, hwtally_error *error)
 {
     memset(ours, 0, our_size);

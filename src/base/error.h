@@ -10,6 +10,9 @@
 /* `error` may be NULL. */
 void hwt_error_set(hwtally_error *error, int code, const char *format, ...) PRINTF_LIKE(3, 4);
 
+/* strerror without the translation, for which glibc may call malloc. */
+const char *hwt_error_text(int code);
+
 /* Fills in the error and gives the negative errno. `code` is evaluated twice. */
 #define FAIL(error, code, ...) (hwt_error_set(error, code, __VA_ARGS__), -(code))
 #define OUT_OF_MEMORY(error) FAIL(error, ENOMEM, "out of memory")

@@ -7,8 +7,15 @@
 
 enum { ALIGNMENT = 16, FIRST_CHUNK = 4096, LARGEST_CHUNK = 1 << 20, FIRST_CAPACITY = 4 };
 
+/* Each chunk of another source than malloc costs two system calls, but nothing for the pages left unused. */
+enum { SMALLEST_MAPPED_CHUNK = 32 << 10 };
+
+THREAD_LOCAL const struct chunk_source *hwt_chunk_source;
+
 struct pool_chunk {
     struct pool_chunk *next;
+    const struct chunk_source *source;
+    size_t size;
     _Alignas(ALIGNMENT) char bytes[];
 };
 
@@ -16,16 +23,24 @@ static bool add_chunk(struct pool *pool, size_t needed)
 {
     if (pool->chunk_size < LARGEST_CHUNK)
         pool->chunk_size = pool->chunk_size ? pool->chunk_size * 2 : FIRST_CHUNK;
-    size_t size = needed > pool->chunk_size ? needed : pool->chunk_size;
-    struct pool_chunk *chunk = malloc(sizeof *chunk + size);
+    const struct chunk_source *source = hwt_chunk_source;
+    if (source && pool->chunk_size < SMALLEST_MAPPED_CHUNK)
+        pool->chunk_size = SMALLEST_MAPPED_CHUNK;
+    size_t size = sizeof(struct pool_chunk) + needed;
+    if (size < pool->chunk_size)
+        size = pool->chunk_size;
+
+    struct pool_chunk *chunk = source ? source->take(size) : malloc(size);
     if (!chunk)
         return false;
     chunk->next = pool->chunks;
+    chunk->source = source;
+    chunk->size = size;
     /* A child that another thread forks just now may walk this list. */
     COMPILER_BARRIER();
     pool->chunks = chunk;
     pool->next = chunk->bytes;
-    pool->left = size;
+    pool->left = size - sizeof *chunk;
     return true;
 }
 
@@ -103,7 +118,10 @@ void hwt_pool_free(struct pool *pool)
     *pool = (struct pool){0};
     while (chunk) {
         struct pool_chunk *next = chunk->next;
-        free(chunk);
+        if (chunk->source)
+            chunk->source->give_back(chunk, chunk->size);
+        else
+            free(chunk);
         chunk = next;
     }
 }

@@ -12,6 +12,19 @@ struct pool {
     bool failed; /* some allocation failed; whoever built with the pool checks this once at the end */
 };
 
+/* Where the calling thread's pools get their memory: NULL for malloc. A pool may hold some of each. */
+struct chunk_source {
+    void *(*take)(size_t size);
+    void (*give_back)(void *chunk, size_t size);
+};
+extern THREAD_LOCAL const struct chunk_source *hwt_chunk_source;
+
+/* False in code that a marker runs, since the marker may be inside the host's allocator. */
+static inline bool hwt_may_call_malloc(void)
+{
+    return hwt_chunk_source == NULL;
+}
+
 /* Zeroed memory, or NULL. */
 void *hwt_pool_array(struct pool *pool, size_t count, size_t size);
 #define POOL_ARRAY(pool, type, count) ((type *)hwt_pool_array(pool, count, sizeof(type)))

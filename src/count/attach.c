@@ -1,6 +1,8 @@
 /* Opening a plan's groups in the kernel. */
 #include "count/descriptors.h"
 #include "count/set.h"
+#include "count/tracepoint_hold.h"
+#include "sys/process.h"
 
 struct attachment {
     hwtally_counters *set;
@@ -13,47 +15,81 @@ static bool is_available(const hwtally_counters *set, const struct member *membe
     return member->slot == NO_SLOT || !(set->outcomes[member->slot].scaling.flags & SCALING_UNAVAILABLE);
 }
 
-static int open_counter(const struct attachment *attachment, const struct group *group,
-                        struct perf_event_attr attr, struct place place)
+static void take_descriptor(struct counter *counter, int descriptor)
 {
-    const struct target *target = attachment->target;
-    bool read_as_group = !group->one_by_one || (group->has_reader && group->count == 0);
+    counter->descriptor = descriptor;
+    counter->id = hwt_sys_has_host() ? hwt_sys_perf_id(descriptor) : 0;
+}
+
+/* Opens `counters[index]` as a member of `counters[0]`, or as the leader. */
+static int open_counter(const struct group *group, struct counter *counters, size_t index)
+{
+    const struct plan *plan = group->set->plan;
+    struct perf_event_attr attr = counters[index].member->attr;
+    if (counters[index].armable)
+        hwt_tripwire_prepare(&attr);
+    bool read_as_group = !group->one_by_one || (group->has_reader && index == 0);
     attr.read_format = READ_TIMES | (read_as_group ? PERF_FORMAT_GROUP : 0);
-    attr.inherit = target->follows_threads && place.cpu < 0;
-    attr.inherit_thread = attr.inherit && !target->follows_children;
+    attr.inherit = plan->target.follows_threads && group->place.cpu < 0;
+    attr.inherit_thread = attr.inherit && !plan->target.follows_children;
     /* Members are opened enabled and only the leader is switched; otherwise they may miss the start. */
-    attr.disabled = group->count == 0;
+    attr.disabled = index == 0;
     attr.enable_on_exec = attr.disabled && group->starts_at_exec;
-    if (group->kind == GROUP_CORE && attachment->set->plan->registers_readable)
+    if (group->kind == GROUP_CORE && plan->registers_readable)
         attr.config1 |= SYS_REGISTER_REQUEST;
-    return hwt_sys_perf_open(&attr, place, group->count ? group->counters[0].descriptor : -1);
+
+    int descriptor = hwt_sys_perf_open(&attr, group->place, index ? counters[0].descriptor : -1);
+    if (descriptor < 0)
+        return descriptor;
+    take_descriptor(&counters[index], descriptor);
+    if (attr.type == PERF_TYPE_TRACEPOINT && hwt_sys_has_host())
+        hwt_hold_tracepoint(attr.config);
+    return 0;
+}
+
+int hwt_group_open_again(const struct group *group, struct counter *fresh)
+{
+    for (size_t i = 0; i < group->count; i++) {
+        fresh[i] =
+            (struct counter){.member = group->counters[i].member, .armable = group->counters[i].armable};
+        int result = open_counter(group, fresh, i);
+        if (result == 0)
+            continue;
+        while (i-- > 0)
+            hwt_sys_close(fresh[i].descriptor);
+        return result;
+    }
+    return 0;
 }
 
 /* Fails if the place has gone or the process has run out of something; any other refusal is the event's own.
  */
 static int add_counter(struct attachment *attachment, struct group *group, const struct member *member,
-                       struct place place, bool wired)
+                       bool wired)
 {
     hwtally_counters *set = attachment->set;
-    struct perf_event_attr attr = member->attr;
-    if (wired)
-        hwt_tripwire_prepare(&attr);
-    int descriptor = open_counter(attachment, group, attr, place);
-    if (descriptor < 0 && attr.sample_period) {
-        descriptor = open_counter(attachment, group, member->attr, place);
-        attachment->with_tripwire &= descriptor < 0;
+    struct counter *counter = &group->counters[group->count];
+    *counter = (struct counter){
+        .slot = member->slot, .member = member, .armable = wired && hwt_tripwire_must_arm(group, member)};
+    int result = open_counter(group, group->counters, group->count);
+    if (result < 0 && counter->armable) {
+        counter->armable = false;
+        result = open_counter(group, group->counters, group->count);
+        attachment->with_tripwire &= result < 0;
     }
-    if (descriptor >= 0) {
-        group->counters[group->count++] = (struct counter){descriptor, member->slot, member};
+    if (result == 0) {
+        group->count++;
         return 0;
     }
-    if (hwt_is_shortage(descriptor) || descriptor == -ESRCH)
-        return descriptor;
-    if (descriptor == -ENODEV && place.pid > 0 && !place.cgroup && group->count > 0)
+
+    struct place place = group->place;
+    if (hwt_is_shortage(result) || result == -ESRCH)
+        return result;
+    if (result == -ENODEV && place.pid > 0 && !place.cgroup && group->count > 0)
         return -ESRCH;
     if (member->slot != NO_SLOT)
         hwt_outcome_refuse(&set->outcomes[member->slot],
-                           hwt_plan_diagnose(set->plan, &set->pool, -descriptor,
+                           hwt_plan_diagnose(set->plan, &set->pool, -result,
                                              place.cpu < 0 ? LEVEL_FOR_USER : LEVEL_FOR_CPUS));
     return 0;
 }
@@ -68,13 +104,13 @@ static bool has_own_leader(const struct planned_group *planned)
     return planned->members.count && hwt_tripwire_can_lead(&planned->members.items[0].attr);
 }
 
-static int add_dummy_leader(struct attachment *attachment, struct group *group, struct place place)
+static int add_dummy_leader(struct attachment *attachment, struct group *group)
 {
     struct member *leader = POOL_ARRAY(&attachment->set->pool, struct member, 1);
     if (!leader)
         return -ENOMEM;
     *leader = (struct member){.slot = NO_SLOT, .attr = hwt_dummy_attr()};
-    return add_counter(attachment, group, leader, place, false);
+    return add_counter(attachment, group, leader, false);
 }
 
 static int add_group(struct attachment *attachment, const struct planned_group *planned, struct place place)
@@ -86,19 +122,24 @@ static int add_group(struct attachment *attachment, const struct planned_group *
         return -ENOMEM;
     *group = (struct group){.counters = POOL_ARRAY(&set->pool, struct counter, planned->members.count + 1),
                             .kind = planned->kind,
+                            .place = place,
                             .one_by_one = attachment->target->follows_threads && place.cpu < 0,
                             .has_reader = wants_reader(set->plan, planned),
                             .starts_at_exec = attachment->target->starts_at_exec && place.cpu < 0,
                             .set = set};
+    /* It may be another thread that opens the group again. */
+    if (place.pid == 0 && !place.cgroup)
+        group->place.pid = set->opener_thread;
+
     int result = group->counters ? 0 : -ENOMEM;
     bool wired = first_software && attachment->with_tripwire;
     bool needs_page = first_software && (wired || set->log.page) && !has_own_leader(planned);
     if (result == 0 && (needs_page || group->has_reader))
-        result = add_dummy_leader(attachment, group, place);
+        result = add_dummy_leader(attachment, group);
     group->has_reader &= group->count > 0;
     for (size_t i = 0; i < planned->members.count && result == 0; i++)
         if (is_available(set, &planned->members.items[i]))
-            result = add_counter(attachment, group, &planned->members.items[i], place, wired);
+            result = add_counter(attachment, group, &planned->members.items[i], wired);
     if (group->count > 0)
         return result;
     set->group_count--;
@@ -140,7 +181,7 @@ static int add_anchors(hwtally_counters *set)
         int descriptor = hwt_sys_perf_open(&attr, CALLING_THREAD, -1);
         if (descriptor < 0)
             return descriptor;
-        set->anchors[set->anchor_count++] = descriptor;
+        take_descriptor(&set->anchors[set->anchor_count++], descriptor);
     }
     return 0;
 }
@@ -157,8 +198,7 @@ int hwt_set_attach(hwtally_counters *set, const struct places *places, bool *wit
 {
     const struct plan *plan = set->plan;
     bool has_software = first_software_group(plan) != NULL;
-    struct attachment attachment = {
-        set, &plan->target, plan->fast_reads && (has_software || set->log.page) && hwt_tripwire_works()};
+    struct attachment attachment = {set, &plan->target, *with_tripwire && (has_software || set->log.page)};
     int present = 1;
     /* The switch log borrows its enabled time from the first group. */
     if (set->log.page && !has_software)

@@ -62,6 +62,26 @@ static OUT_OF_LINE bool switch_on(hwtally_counters *set, uint64_t state)
     return true;
 }
 
+bool hwt_set_clear_flag(hwtally_counters *set, enum scaling_flag flag)
+{
+    uint32_t flags = 0;
+    for (size_t slot = 0; slot < set->size; slot++)
+        flags |= __atomic_fetch_and(&set->outcomes[slot].scaling.flags, ~(uint32_t)flag, __ATOMIC_RELAXED);
+    return flags & flag;
+}
+
+/* The start has found that the host closed the descriptors. The interval is empty so far, so it is ended on
+ * the old counters and begun again on new ones. */
+static OUT_OF_LINE void start_afresh(hwtally_counters *set)
+{
+    if (set->cannot_reopen)
+        return;
+    cross_edge(set, LOAD(set->state), EDGE_CLOSING);
+    if (hwt_set_reopen(set) && !set->totals_were_interrupted)
+        hwt_set_clear_flag(set, SCALING_INTERRUPTED);
+    cross_edge(set, LOAD(set->state), EDGE_OPENING);
+}
+
 int hwtally_start(hwtally_counters *counters)
 {
     int result = hwt_set_check(counters);
@@ -70,9 +90,10 @@ int hwtally_start(hwtally_counters *counters)
     uint64_t state = LOAD(counters->state);
     if (UNLIKELY(state & STATE_RUNNING))
         return -EALREADY;
-    if (UNLIKELY(!counters->switched_on) && switch_on(counters, state))
-        return 0;
-    cross_edge(counters, state, EDGE_OPENING);
+    if (LIKELY(counters->switched_on) || !switch_on(counters, state))
+        cross_edge(counters, state, EDGE_OPENING);
+    if (UNLIKELY(LOAD(counters->was_closed)))
+        start_afresh(counters);
     return 0;
 }
 
@@ -85,6 +106,8 @@ int hwtally_pause(hwtally_counters *counters)
     if (UNLIKELY(!(state & STATE_RUNNING)))
         return -EINVAL;
     cross_edge(counters, state, EDGE_CLOSING);
+    if (UNLIKELY(LOAD(counters->was_closed)))
+        counters->totals_were_interrupted = true;
     return 0;
 }
 
@@ -98,14 +121,12 @@ int hwtally_stop(hwtally_counters *counters)
     return 0;
 }
 
-/* Enabling gives a pinned group that lost its place another chance. */
-static void recover_lost(hwtally_counters *set)
+static void forget_failures(hwtally_counters *set)
 {
-    uint32_t flags = 0;
-    for (size_t slot = 0; slot < set->size; slot++)
-        flags |=
-            __atomic_fetch_and(&set->outcomes[slot].scaling.flags, ~(uint32_t)SCALING_LOST, __ATOMIC_RELAXED);
-    if ((flags & SCALING_LOST) && set->switched_on)
+    set->totals_were_interrupted = false;
+    hwt_set_clear_flag(set, SCALING_INTERRUPTED);
+    /* Enabling gives a pinned group that lost its place another chance. */
+    if (hwt_set_clear_flag(set, SCALING_LOST) && set->switched_on)
         hwt_set_switch(set, true);
 }
 
@@ -121,7 +142,7 @@ int hwtally_reset(hwtally_counters *counters)
         hwt_store_reading(&spare->readings[slot], (struct reading){0});
     STORE(spare->wall_ns, 0);
     switch_copies(counters, state, state & STATE_RUNNING);
-    recover_lost(counters);
+    forget_failures(counters);
     return state & STATE_RUNNING ? hwtally_start(counters) : 0;
 }
 
@@ -203,7 +224,7 @@ ALWAYS_INLINE void advance_recent(const hwtally_counters *set, uint64_t now, hwt
  * call. */
 static OUT_OF_LINE int read_past_tripwire(hwtally_counters *set, uint64_t state, hwtally_value *values)
 {
-    const struct group *group = set->groups;
+    struct group *group = set->groups;
     const struct reading *base = current_totals(set, state)->readings;
     struct group_counts counts;
     bool has_counts = hwt_group_read(group, &counts);

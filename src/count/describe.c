@@ -26,6 +26,15 @@ int hwtally_find(const hwtally_counters *counters, const char *name)
     return -ENOENT;
 }
 
+bool hwt_set_has_tracepoints(const hwtally_counters *set)
+{
+    for (const struct group *group = set->groups; group != END_OF(set->groups, set->group_count); group++)
+        for (size_t i = 0; i < group->count; i++)
+            if (group->counters[i].member->attr.type == PERF_TYPE_TRACEPOINT)
+                return true;
+    return false;
+}
+
 hwtally_description hwt_describe(const struct event *event, const struct outcome *outcome)
 {
     return (hwtally_description){.size = sizeof(hwtally_description),

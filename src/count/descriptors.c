@@ -1,6 +1,6 @@
 #include "count/descriptors.h"
 
-#include "sys/process.h"
+#include "sys/descriptors.h"
 
 #include <inttypes.h>
 

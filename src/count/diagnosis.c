@@ -3,6 +3,7 @@
 #include "event/pmu.h"
 #include "sys/files.h"
 #include "sys/register.h"
+#include "sys/seccomp.h"
 
 #include <stdlib.h>
 
@@ -61,6 +62,15 @@ static const struct diagnosis causes[CAUSE_COUNT] = {
                               SYS_REGISTER_REMEDY},
     [CAUSE_NO_VALGRIND] = {"no-valgrind", "--sim needs Valgrind, which is not installed",
                            "sudo apt-get install valgrind"},
+    [CAUSE_LETHAL_SECCOMP] =
+        {"seccomp",
+         "a seccomp filter kills programs that call perf_event_open, or forbids finding out whether it does; "
+         "in a systemd service, add SystemCallFilter=perf_event_open",
+         NULL},
+    [CAUSE_NO_FAULTS] =
+        {"no-perf",
+         "perf_event_open cannot be used, and this sandbox's getrusage counts no page faults, as in gVisor",
+         NULL},
     [CAUSE_PARANOID] = {"paranoid", NULL, NULL},
     [CAUSE_SECCOMP] = {"seccomp", NULL, NULL},
     [CAUSE_TRACEFS_UNMOUNTED] = {"tracefs-unmounted", "tracefs is not mounted",
@@ -82,13 +92,6 @@ bool hwt_paranoid_level(int *level)
         return false;
     *level = (int)strtol(text, NULL, 10);
     return true;
-}
-
-static bool under_seccomp(void)
-{
-    char status[4096];
-    return hwt_sys_read_text("/proc/self/status", status, sizeof status) == 0 &&
-           strstr(status, "\nSeccomp:\t2");
 }
 
 /* Above 2, Debian's and Ubuntu's kernels let CAP_SYS_ADMIN pass but not CAP_PERFMON. */
@@ -123,7 +126,7 @@ struct diagnosis hwt_diagnose_refusal(struct pool *pool, int error, enum paranoi
 {
     int level = -1;
     bool has_perf = hwt_paranoid_level(&level);
-    if ((error == EPERM || (error == ENOSYS && has_perf)) && under_seccomp())
+    if ((error == EPERM || (error == ENOSYS && has_perf)) && hwt_sys_is_filtered())
         return diagnose_seccomp(pool, level, needed);
     switch (error) {
     case EACCES:
@@ -142,10 +145,10 @@ struct diagnosis hwt_diagnose_refusal(struct pool *pool, int error, enum paranoi
         break;
     }
     struct diagnosis diagnosis = causes[CAUSE_REFUSED];
-    diagnosis.reason =
-        error == ENOENT
-            ? "this kernel does not know the event"
-            : hwt_pool_text(pool, "the kernel refuses the event or its modifiers (%s)", strerror(error));
+    diagnosis.reason = error == ENOENT
+                           ? "this kernel does not know the event"
+                           : hwt_pool_text(pool, "the kernel refuses the event or its modifiers (%s)",
+                                           hwt_error_text(error));
     return diagnosis;
 }
 

@@ -2,11 +2,50 @@
 
 #include "count/set.h"
 
-void hwt_group_lose(const struct group *group)
+void hwt_counter_close(const struct counter *counter)
+{
+    if (hwt_counter_is_open(counter))
+        hwt_sys_close(counter->descriptor);
+}
+
+bool hwt_group_was_closed(struct group *group)
+{
+    for (size_t i = 0; i < group->count && !LOAD(group->closed); i++) {
+        if (hwt_counter_is_open(&group->counters[i]))
+            continue;
+        STORE(group->closed, true);
+        STORE(group->set->was_closed, true);
+        STORE(group->set->has_failed, true);
+    }
+    return LOAD(group->closed);
+}
+
+static void flag_slots(const struct group *group, enum scaling_flag flag)
 {
     for (size_t i = 0; i < group->count; i++)
         if (group->counters[i].slot != NO_SLOT)
-            hwt_set_lose(group->set, group->counters[i].slot);
+            hwt_set_flag(group->set, group->counters[i].slot, flag);
+}
+
+/* True if the last readings are to stand in. */
+static bool note_failed_read(struct group *group)
+{
+    bool closed = hwt_group_was_closed(group);
+    flag_slots(group, closed ? SCALING_INTERRUPTED : SCALING_LOST);
+    return closed;
+}
+
+bool hwt_group_read_failed(struct group *group, struct group_counts *counts)
+{
+    if (!note_failed_read(group))
+        return false;
+    for (size_t i = 0; i < group->count; i++) {
+        struct reading last = hwt_load_reading(&group->counters[i].last);
+        counts->raw[i] = last.raw;
+        counts->enabled = last.enabled;
+        counts->running = last.running;
+    }
+    return true;
 }
 
 static void add_member(struct sink sink, const struct member *member, struct reading reading)
@@ -17,32 +56,43 @@ static void add_member(struct sink sink, const struct member *member, struct rea
         hwt_sink_add(sink, member->slot, reading);
 }
 
-static void add_one_by_one(const struct group *group, struct sink sink)
+static void add_one_by_one(struct group *group, struct sink sink)
 {
-    struct reading reading;
-    for (size_t i = group->has_reader;
-         i < group->count && hwt_group_read_bytes(group, i, &reading, sizeof reading); i++)
-        add_member(sink, group->counters[i].member, reading);
+    for (size_t i = group->has_reader; i < group->count; i++) {
+        struct counter *counter = &group->counters[i];
+        struct reading reading;
+        if (!LOAD(group->closed) && hwt_counter_read(counter, &reading, sizeof reading))
+            hwt_store_reading(&counter->last, reading);
+        else if (note_failed_read(group))
+            reading = hwt_load_reading(&counter->last);
+        else
+            return;
+        add_member(sink, counter->member, reading);
+    }
 }
 
-uint64_t hwt_group_add(const struct group *group, struct sink sink)
+uint64_t hwt_group_add(struct group *group, struct sink sink)
 {
     struct group_counts counts;
-    if (group->one_by_one &&
-        !(group->has_reader && hwt_group_try_read(group, 0, &counts, hwt_group_size(group)))) {
+    if (!group->one_by_one) {
+        if (!hwt_group_read(group, &counts))
+            return 0;
+    } else if (!group->has_reader || !hwt_group_try_read(group, &counts)) {
         add_one_by_one(group, sink);
         return 0;
     }
-    if (!group->one_by_one && !hwt_group_read(group, &counts))
-        return 0;
+
     for (size_t i = 0; i < group->count; i++)
         add_member(sink, group->counters[i].member,
                    (struct reading){counts.raw[i], counts.enabled, counts.running});
     return counts.enabled;
 }
 
-void hwt_group_switch(const struct group *group, bool on)
+void hwt_group_switch(struct group *group, bool on)
 {
-    if (hwt_sys_perf_switch(group->counters[0].descriptor, on) < 0 && on)
-        hwt_group_lose(group);
+    const struct counter *leader = group->counters;
+    if (!hwt_counter_is_open(leader))
+        hwt_group_was_closed(group);
+    else if (hwt_sys_perf_switch(leader->descriptor, on) < 0 && on)
+        flag_slots(group, SCALING_LOST);
 }

@@ -62,9 +62,8 @@ static void find_cores(struct survey *survey)
 static bool registers_may_be_read(const struct survey *survey)
 {
     /* Valgrind kills a program that reads a counter register. Arm does not support it across core types. */
-    const char *preloaded = hwt_sys_environment("LD_PRELOAD");
-    bool under_valgrind = preloaded && strstr(preloaded, "vgpreload");
-    return survey->plan->fast_reads && !under_valgrind && (survey->core_count == 1 || !SYS_REGISTER_REQUEST);
+    return survey->plan->fast_reads && !hwt_sys_under_valgrind() &&
+           (survey->core_count == 1 || !SYS_REGISTER_REQUEST);
 }
 
 /* Points a generic or raw event at one core type. */

@@ -1,28 +1,23 @@
 /* Opening a set: its memory, its share of descriptors, and the choice of how it will be read. */
 #include "count/descriptors.h"
 #include "count/set.h"
+#include "sys/fork.h"
+#include "sys/helper.h"
 #include "sys/process.h"
 
 THREAD_LOCAL uint64_t hwt_thread_token;
 
 enum { ATTEMPTS_TO_CATCH_THREADS = 4 };
 
-/* A forked child carries on from its parent's last number, so nothing that it inherited can match. */
-static uint64_t unique_number(void)
-{
-    static uint64_t last;
-    return FETCH_ADD(last, 1) + 1;
-}
-
 static bool mark_with_process(hwtally_counters *set)
 {
-    uint64_t *word = hwt_sys_word_wiped_by_fork();
-    if (!word)
+    const struct wiped_by_fork *process = hwt_sys_wiped_by_fork();
+    if (!process)
         return false;
-    uint64_t unmarked = 0;
-    __atomic_compare_exchange_n(word, &unmarked, unique_number(), false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
-    set->process_mark = word;
-    set->mark = LOAD(*word);
+    set->process_mark = &process->mark;
+    set->mark = LOAD(process->mark);
+    set->opener_process = hwt_sys_process_id();
+    set->opener_thread = hwt_sys_thread_id();
     return true;
 }
 
@@ -40,7 +35,7 @@ static hwtally_counters *allocate(const struct plan *plan)
         return NULL;
     }
     if (!hwt_thread_token)
-        hwt_thread_token = unique_number();
+        hwt_thread_token = hwt_sys_unique_number();
     set->pool = pool;
     set->plan = plan;
     set->size = size;
@@ -78,9 +73,6 @@ static int open_stand_ins(hwtally_counters *set)
                                    : hwt_plan_diagnose(plan, &set->pool, plan->refusal, LEVEL_FOR_KERNEL));
         }
     }
-    set->accounts.target = &plan->target;
-    if (accounted->count)
-        hwt_sys_own_accounts(&set->accounts.thread);
     return 0;
 }
 
@@ -106,6 +98,20 @@ static void choose_ways_of_reading(hwtally_counters *set, bool with_tripwire)
     set->has_extras = set->group_count > (set->tripwire.page != NULL) || set->accounts.taps.count;
 }
 
+struct opening {
+    hwtally_counters *set;
+    const struct places *places;
+    bool with_tripwire;
+};
+
+/* Gives the number of places that still existed, or a negative errno. */
+static int open_counters(void *context)
+{
+    struct opening *opening = context;
+    int result = open_stand_ins(opening->set);
+    return result < 0 ? result : hwt_set_attach(opening->set, opening->places, &opening->with_tripwire);
+}
+
 static int open_at(hwtally_counters *set, const struct places *places, size_t most_descriptors,
                    hwtally_error *error)
 {
@@ -114,27 +120,34 @@ static int open_at(hwtally_counters *set, const struct places *places, size_t mo
     if (result < 0)
         return result;
     set->descriptors = needed;
-    bool with_tripwire = false;
-    result = open_stand_ins(set);
-    if (result == 0)
-        result = hwt_set_attach(set, places, &with_tripwire);
+
+    const struct plan *plan = set->plan;
+    struct opening opening = {set, places, plan->fast_reads && needed > 0 && hwt_tripwire_works()};
+    result = needed ? hwt_sys_open_on_helper(open_counters, &opening) : open_counters(&opening);
+    int started = set->log.page ? hwt_switch_log_start(&set->log) : 0;
+    if (result > 0 && started < 0)
+        result = started;
     if (result == 0)
         return hwt_target_gone(&set->plan->target, error);
     if (result < 0)
         return hwt_is_shortage(result)
                    ? hwt_explain_shortage(result, needed, error)
-                   : FAIL(error, -result, "perf_event_open failed: %s", strerror(-result));
-    choose_ways_of_reading(set, with_tripwire);
+                   : FAIL(error, -result, "perf_event_open failed: %s", hwt_error_text(-result));
+
+    set->accounts.target = &plan->target;
+    if (set->accounts.taps.count)
+        hwt_sys_own_accounts(&set->accounts.thread);
+    choose_ways_of_reading(set, opening.with_tripwire);
     return set->pool.failed ? OUT_OF_MEMORY(error) : 0;
 }
 
-static void mark_incomplete(hwtally_counters *set, const char *reason)
+void hwt_set_mark_incomplete(hwtally_counters *set, const char *reason)
 {
     for (struct outcome *outcome = set->outcomes; outcome < set->outcomes + set->size; outcome++) {
         if (outcome->source != SOURCE_PERF || (outcome->scaling.flags & SCALING_UNAVAILABLE))
             continue;
-        outcome->scaling.flags |= SCALING_INCOMPLETE;
         outcome->diagnosis.reason = reason;
+        __atomic_fetch_or(&outcome->scaling.flags, SCALING_INCOMPLETE, __ATOMIC_RELAXED);
     }
 }
 
@@ -154,9 +167,10 @@ static int open_once(hwtally_counters *set, size_t most_descriptors, bool *misse
     result = hwt_target_places(&set->pool, target, &after, error);
     *missed_threads = result == 0 && !after.incomplete && hwt_places_grew(&before, &after);
     if (before.incomplete)
-        mark_incomplete(set, "the process's other threads could not be listed; is /proc mounted?");
+        hwt_set_mark_incomplete(set, "the process's other threads could not be listed; is /proc mounted?");
     else if (*missed_threads)
-        mark_incomplete(set, "threads kept starting while the set was being opened, and some may be missing");
+        hwt_set_mark_incomplete(
+            set, "threads kept starting while the set was being opened, and some may be missing");
     return result;
 }
 
@@ -186,11 +200,15 @@ int hwt_set_plan_and_open(const char *events, const hwtally_options *options, en
     int result = hwt_plan(events, options, without_perf, &plan, error);
     if (result == 0)
         result = hwt_set_open(plan, options->max_descriptors, set, error);
-    if (result == 0)
-        (*set)->owned_plan = plan;
-    else
+    if (result != 0) {
         hwt_plan_free(plan);
-    return result;
+        return result;
+    }
+
+    /* The counters hold on to a cgroup, and its descriptor would be one more that the host could close. */
+    hwt_target_release(&plan->target);
+    (*set)->owned_plan = plan;
+    return 0;
 }
 
 int hwt_set_require_all(const hwtally_counters *set, size_t *available, hwtally_error *error)
@@ -206,25 +224,42 @@ int hwt_set_require_all(const hwtally_counters *set, size_t *available, hwtally_
     return result;
 }
 
+struct open_request {
+    const char *events;
+    hwtally_options options;
+    hwtally_error *error;
+    hwtally_counters *set;
+};
+
+static int open_for_host(void *context)
+{
+    struct open_request *request = context;
+    hwtally_error *error = request->error;
+    int result = hwt_set_plan_and_open(request->events, &request->options, CAUSE_NONE, &request->set, error);
+    if (result != 0)
+        return result;
+
+    if (request->options.flags & HWTALLY_REQUIRE_ALL)
+        result = hwt_set_require_all(request->set, &(size_t){0}, error);
+    if (result == 0 && hwt_set_rehearse(request->set) < 0)
+        result = OUT_OF_MEMORY(error);
+    if (result < 0)
+        hwtally_close(request->set);
+    return result;
+}
+
 hwtally_counters *hwtally_open_with(const char *events, const hwtally_options *options, hwtally_error *error)
 {
-    hwtally_options chosen;
-    hwtally_counters *set = NULL;
+    struct open_request request = {.events = events, .error = error};
     if (error)
         *error = (hwtally_error){0};
-    if (hwt_copy_options(&chosen, sizeof chosen, options, error) < 0 ||
-        hwt_set_plan_and_open(events, &chosen, CAUSE_NONE, &set, error) != 0)
+    if (hwt_copy_options(&request.options, sizeof request.options, options, error) < 0 ||
+        hwt_sys_isolate(open_for_host, &request, 0) != 0)
         return NULL;
-    int result = chosen.flags & HWTALLY_REQUIRE_ALL ? hwt_set_require_all(set, &(size_t){0}, error) : 0;
-    if (result == 0 && hwt_set_rehearse(set) < 0)
-        result = OUT_OF_MEMORY(error);
-    if (result < 0) {
-        hwtally_close(set);
-        return NULL;
-    }
-    if (set->plan->target.starts_at_exec)
-        hwtally_start(set);
-    return set;
+
+    if (request.set->plan->target.starts_at_exec)
+        hwtally_start(request.set);
+    return request.set;
 }
 
 hwtally_counters *hwtally_open(const char *events, hwtally_scope scope, hwtally_error *error)

@@ -6,6 +6,7 @@
 #include "event/modifiers.h"
 #include "event/pmu.h"
 #include "sys/process.h"
+#include "sys/seccomp.h"
 #include "sys/usage.h"
 
 struct perf_event_attr hwt_dummy_attr(void)
@@ -61,8 +62,11 @@ struct diagnosis hwt_plan_diagnose(const struct plan *plan, struct pool *pool, i
 {
     if (plan->forced_refusal.cause)
         return plan->forced_refusal;
-    if (plan->target.cgroup >= 0 && plan->access == ACCESS_NONE && error == ENOENT)
+    if (plan->target.is_cgroup && plan->access == ACCESS_NONE && error == ENOENT)
         return hwt_diagnosis(CAUSE_NO_CGROUP_CONTROLLER);
+    /* gVisor's answer to everything. */
+    if (plan->access == ACCESS_NONE && error == ENODEV && plan->target.kind != TARGET_CPUS)
+        return hwt_diagnosis(CAUSE_NO_PERF);
     return hwt_diagnose_refusal(pool, error, plan->target.kind == TARGET_CPUS ? LEVEL_FOR_CPUS : needed,
                                 plan->target.pid != 0);
 }
@@ -143,8 +147,19 @@ static bool has_accounts(const struct target *target)
 
 static void take_from_accounts(struct plan *plan, uint32_t slot, unsigned item)
 {
-    hwt_outcome_use_accounts(&plan->outcomes[slot]);
+    struct outcome *outcome = &plan->outcomes[slot];
+    bool is_faults = item >= USAGE_FAULTS && item <= USAGE_MAJOR_FAULTS;
+    if (is_faults && !hwt_sys_usage_has_faults()) {
+        hwt_outcome_refuse(outcome, hwt_diagnosis(CAUSE_NO_FAULTS));
+        return;
+    }
+
+    hwt_outcome_use_accounts(outcome);
     hwt_add_tap(&plan->events.pool, &plan->accounted, slot, item);
+    if (item == USAGE_SWITCHES && !hwt_sys_usage_has_faults()) {
+        outcome->scaling.flags |= SCALING_INCOMPLETE;
+        outcome->diagnosis.reason = "this sandbox's getrusage counts only voluntary switches, as in gVisor";
+    }
 }
 
 /* Gives a forbidden event another source, if there is a true one. */
@@ -310,6 +325,8 @@ int hwt_plan(const char *events, const hwtally_options *options, enum cause with
     if (!made)
         return OUT_OF_MEMORY(error);
     made->events.pool = pool;
+    if (without_perf == CAUSE_NONE && hwt_sys_perf_is_lethal())
+        without_perf = CAUSE_LETHAL_SECCOMP;
     made->forced_refusal = hwt_diagnosis(without_perf);
     int result = hwt_target_from_options(&made->events.pool, options, &made->target, error);
     if (result == 0)

@@ -36,8 +36,7 @@ static int map_counters(struct registers *registers, struct pool *pool, bool ins
     return 0;
 }
 
-int hwt_registers_open(struct registers *registers, struct pool *pool, const struct group *groups,
-                       size_t count)
+int hwt_registers_open(struct registers *registers, struct pool *pool, struct group *groups, size_t count)
 {
     registers->groups = POOL_ARRAY(pool, struct mapped_group, count);
     if (!registers->groups)
@@ -51,6 +50,26 @@ int hwt_registers_open(struct registers *registers, struct pool *pool, const str
     if (result < 0)
         hwt_registers_close(registers);
     return result;
+}
+
+int hwt_registers_map_again(struct registers *registers)
+{
+    for (size_t i = 0; i < registers->count; i++) {
+        struct mapped_counter *mapped = &registers->counters[i];
+        perf_page *page = NULL;
+        int result =
+            hwt_sys_perf_map(mapped->owner->group->counters[mapped->position].descriptor, false, &page);
+        if (result < 0) {
+            hwt_registers_close(registers);
+            return result;
+        }
+
+        hwt_sys_perf_unmap(mapped->page, false);
+        mapped->page = page;
+        if (mapped->position == 0)
+            mapped->owner->page = page;
+    }
+    return 0;
 }
 
 void hwt_registers_close(struct registers *registers)

@@ -10,7 +10,7 @@
 #include "sys/register.h"
 
 struct mapped_group {
-    const struct group *group;
+    struct group *group;
     perf_page *page; /* the leader's */
     uint32_t lock;
     uint64_t expires;      /* 0 while nothing is kept */
@@ -35,8 +35,9 @@ struct registers {
 };
 
 /* Maps every counter of the groups, or none. */
-int hwt_registers_open(struct registers *registers, struct pool *pool, const struct group *groups,
-                       size_t count);
+int hwt_registers_open(struct registers *registers, struct pool *pool, struct group *groups, size_t count);
+/* For groups whose counters have been replaced. On failure none stays mapped. */
+int hwt_registers_map_again(struct registers *registers);
 void hwt_registers_close(struct registers *registers);
 void hwt_registers_forget(struct registers *registers);
 void hwt_registers_add_times(struct registers *registers, uint64_t now, struct sink sink);

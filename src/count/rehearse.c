@@ -48,7 +48,7 @@ int hwt_set_rehearse(hwtally_counters *set)
     if (!values || !share)
         return -ENOMEM;
     hwtally_start(set);
-    if (hwt_set_closes_slowly(set))
+    if (hwt_set_has_tracepoints(set))
         allow_for_own_calls(set, share, set->totals[0].readings);
     /* The first use of each page of code and data is a fault, which must not be counted as the program's. */
     for (int i = 0; i < 3; i++)

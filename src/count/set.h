@@ -44,6 +44,7 @@ struct hwtally_counters {
     bool switched_on;
     bool has_been_on;
     bool has_failed; /* a read has, at some time; the outcomes say which */
+    bool was_closed; /* the host has closed descriptors of the set, and they have not been replaced */
     struct outcome *outcomes;
     struct totals totals[2];
     struct recent *recent;
@@ -62,7 +63,12 @@ struct hwtally_counters {
     uint64_t own_readings;
     int fast_read_refusal; /* the negative errno that ruled out a fast way of reading */
 
-    int anchors[2];
+    bool totals_were_interrupted; /* an interval since the last reset ended with descriptors closed */
+    bool cannot_reopen;
+    int opener_process;
+    int opener_thread;
+
+    struct counter anchors[2];
     size_t anchor_count;
     size_t descriptors;
     const struct plan *plan;
@@ -83,12 +89,15 @@ ALWAYS_INLINE int hwt_set_check(const hwtally_counters *set)
     return hwt_set_is_stale(set) ? -ESTALE : 0;
 }
 
-/* The slot is not counted until the next reset. */
-static inline void hwt_set_lose(hwtally_counters *set, uint32_t slot)
+/* Notes a failed read of the slot, until the next reset. */
+static inline void hwt_set_flag(hwtally_counters *set, uint32_t slot, enum scaling_flag flag)
 {
     STORE(set->has_failed, true);
-    __atomic_fetch_or(&set->outcomes[slot].scaling.flags, SCALING_LOST, __ATOMIC_RELAXED);
+    __atomic_fetch_or(&set->outcomes[slot].scaling.flags, flag, __ATOMIC_RELAXED);
 }
+
+/* Takes a flag off every slot. True if any had it. */
+bool hwt_set_clear_flag(hwtally_counters *set, enum scaling_flag flag);
 
 /* The plan must outlive the set. `most_descriptors` is as in hwtally_options. */
 int hwt_set_open(const struct plan *plan, size_t most_descriptors, hwtally_counters **set,
@@ -100,22 +109,30 @@ int hwt_set_plan_and_open(const char *events, const hwtally_options *options, en
 int hwt_set_rehearse(hwtally_counters *set);
 
 /* Opens the plan's groups at each place. Gives the number of places that still existed, or a negative errno.
- */
+ * `*with_tripwire` asks for the first group to be fit for one, and is cleared if it is not. */
 int hwt_set_attach(hwtally_counters *set, const struct places *places, bool *with_tripwire);
 size_t hwt_descriptors_needed(const struct plan *plan, const struct places *places);
 
 /* Fails, naming the first event that is unavailable. Adds the number of the others to `*available`. */
 int hwt_set_require_all(const hwtally_counters *set, size_t *available, hwtally_error *error);
-/* With `for_host` it is hwtally_close. Without, it is for our own programs: it starts no thread to close
- * tracepoints, and does not trouble to switch the counters off first. */
-void hwt_set_close(hwtally_counters *set, bool for_host);
+/* With `switch_off` it is hwtally_close. Our own programs need not trouble to. */
+void hwt_set_close(hwtally_counters *set, bool switch_off);
+/* Those that are still ours. */
+void hwt_set_close_descriptors(hwtally_counters *set);
+
+/* Opens a copy of a group's counters into `fresh`: all of them, or none. */
+int hwt_group_open_again(const struct group *group, struct counter *fresh);
+/* Replaces the counters of a set whose descriptors the host has closed. The new ones start from zero, so no
+ * interval may span this. False if it could not be done; the set then goes on with its last readings. */
+bool hwt_set_reopen(hwtally_counters *set);
+/* Marks every event that comes from perf as partial, for good. */
+void hwt_set_mark_incomplete(hwtally_counters *set, const char *reason);
 
 void hwt_set_switch(hwtally_counters *set, bool on);
 /* hwtally_read, and the wall time that the totals cover. */
 int hwt_set_read_with_time(hwtally_counters *set, hwtally_value *values, uint64_t *wall_ns);
 /* How the opener reads the set: "tripwire", "tripwire + rdpmc", "read()" and so on. */
 const char *hwt_set_read_path(hwtally_counters *set);
-/* True if closing the set waits in the kernel, some 60 ms for each tracepoint. */
-bool hwt_set_closes_slowly(const hwtally_counters *set);
+bool hwt_set_has_tracepoints(const hwtally_counters *set);
 
 #endif

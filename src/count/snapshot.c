@@ -17,7 +17,7 @@ static void add_accounts(hwtally_counters *set, struct sink sink)
     if (taps->count == 0 || hwt_accounts_add(&set->accounts, set->opener_token == hwt_thread_token, sink))
         return;
     for (size_t i = 0; i < taps->count; i++)
-        hwt_set_lose(set, taps->items[i].slot);
+        hwt_set_flag(set, taps->items[i].slot, SCALING_LOST);
 }
 
 /* Takes off what all readings so far have added to events that see the library's own system calls. */

@@ -18,7 +18,7 @@ uint64_t hwt_snapshot_one(hwtally_counters *set, uint32_t slot);
 /* True if the caller may use the fast ways, in which case it must call hwt_leave_fast_path. */
 ALWAYS_INLINE bool hwt_enter_fast_path(hwtally_counters *set)
 {
-    if (UNLIKELY(set->fast_token != hwt_thread_token || LOAD(set->busy)))
+    if (UNLIKELY(LOAD(set->fast_token) != hwt_thread_token || LOAD(set->busy)))
         return false;
     STORE(set->busy, true);
     COMPILER_BARRIER();

@@ -11,6 +11,7 @@ int hwt_switch_log_open(struct switch_log *log, const struct taps *taps)
     attr.context_switch = 1;
     attr.sample_id_all = 1;
     attr.sample_type = PERF_SAMPLE_CPU;
+    attr.disabled = 1;
     log->taps = taps;
     log->descriptor = hwt_sys_perf_open(&attr, CALLING_THREAD, -1);
     if (log->descriptor < 0)
@@ -18,6 +19,13 @@ int hwt_switch_log_open(struct switch_log *log, const struct taps *taps)
     int result = hwt_sys_perf_map(log->descriptor, true, &log->page);
     if (result < 0)
         hwt_sys_close(log->descriptor);
+    return result;
+}
+
+int hwt_switch_log_start(const struct switch_log *log)
+{
+    int result = hwt_sys_perf_switch(log->descriptor, true);
+    hwt_sys_close(log->descriptor);
     return result;
 }
 

@@ -8,15 +8,16 @@
 #include "count/sink.h"
 
 struct switch_log {
-    perf_page *page; /* NULL if there is no log */
-    int descriptor;
+    perf_page *page;   /* NULL if there is no log */
+    int descriptor;    /* until the start; after that the mapping keeps the event */
     uint64_t progress; /* migrations found so far, and how far the ring has been looked at */
     uint64_t overruns;
     const struct taps *taps;
 };
 
-/* On the thread to be counted. */
 int hwt_switch_log_open(struct switch_log *log, const struct taps *taps);
+/* It must follow a successful open, on the thread to be counted. */
+int hwt_switch_log_start(const struct switch_log *log);
 /* `time` is the enabled time that the readings are to carry. */
 void hwt_switch_log_add(struct switch_log *log, uint64_t time, struct sink sink);
 

@@ -36,6 +36,7 @@ static int open_cgroup(struct pool *pool, const char *name, struct target *targe
     int descriptor = hwt_sys_open_directory(path);
     if (descriptor < 0)
         return FAIL(error, -descriptor, "cannot open the cgroup %.300s: %s", path, strerror(-descriptor));
+    target->is_cgroup = true;
     target->cgroup = descriptor;
     return 0;
 }

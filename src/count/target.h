@@ -22,7 +22,8 @@ struct target {
     bool follows_children;
     bool starts_at_exec;
     struct numbers cpus;
-    int cgroup; /* a directory descriptor, or -1 */
+    bool is_cgroup;
+    int cgroup; /* its directory's descriptor until the target is released; otherwise -1 */
 };
 
 struct places {

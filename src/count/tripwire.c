@@ -6,42 +6,40 @@
  * this many. */
 #define PERIOD (UINT64_C(1) << 62)
 
-enum { RECORD_BYTES = 16, ID_OFFSET = 8, READ_SLACK_NS = 500 };
-
-struct wire {
-    uint64_t id;
-    int descriptor;
-    bool tripped;
-};
+enum { READ_SLACK_NS = 500 };
 
 bool hwt_tripwire_can_lead(const struct perf_event_attr *attr)
 {
     return hwt_is_software(attr, PERF_COUNT_SW_DUMMY) || hwt_is_switch_or_migration(attr);
 }
 
-/* Switches and migrations need none: the page's lock shows them. */
-static bool needs_wire(const struct perf_event_attr *attr)
+static bool is_same_event(const struct perf_event_attr *one, const struct perf_event_attr *other)
 {
-    return !hwt_is_clock(attr) && !hwt_tripwire_can_lead(attr);
+    return memcmp(one, other, sizeof *one) == 0;
+}
+
+bool hwt_tripwire_must_arm(const struct group *group, const struct member *member)
+{
+    /* The page's lock shows switches and migrations. */
+    if (hwt_is_clock(&member->attr) || hwt_tripwire_can_lead(&member->attr))
+        return false;
+    for (size_t i = 0; i < group->count; i++)
+        if (is_same_event(&group->counters[i].member->attr, &member->attr))
+            return false;
+    return true;
 }
 
 void hwt_tripwire_prepare(struct perf_event_attr *attr)
 {
-    if (!needs_wire(attr))
-        return;
     attr->sample_period = PERIOD;
-    attr->sample_type = PERF_SAMPLE_ID;
 }
 
 /* 1 if two faults after arming write exactly one record, 0 if not, or a negative errno if the test was
  * spoilt. */
-static int test_one_shot(int leader, int faults, perf_page *page)
+static int test_one_shot(int faults, perf_page *page)
 {
-    uint64_t id = 0;
     uint32_t lock_while_off = page->lock;
-    int result = hwt_sys_perf_share_ring(faults, leader, &id);
-    if (result == 0)
-        result = hwt_sys_perf_switch(leader, true);
+    int result = hwt_sys_perf_switch(faults, true);
     for (int attempt = 0; attempt < 8 && result == 0; attempt++) {
         uint32_t lock = page->lock;
         uint64_t head = page->data_head;
@@ -49,8 +47,7 @@ static int test_one_shot(int leader, int faults, perf_page *page)
         if (result == 0)
             result = hwt_sys_fault_twice();
         if (result == 0 && page->lock == lock)
-            return lock != lock_while_off && page->data_head == head + RECORD_BYTES &&
-                   hwt_ring_word(page, head + ID_OFFSET) == id;
+            return lock != lock_while_off && page->data_head == head + sizeof(struct perf_event_header);
     }
     return result < 0 ? result : -EAGAIN;
 }
@@ -59,22 +56,19 @@ static int test_kernel(void)
 {
     struct perf_event_attr attr = hwt_dummy_attr();
     attr.disabled = 1;
-    int leader = hwt_sys_perf_open(&attr, CALLING_THREAD, -1);
-    if (leader < 0)
-        return leader;
-    attr.disabled = 0;
     attr.config = PERF_COUNT_SW_PAGE_FAULTS;
     hwt_tripwire_prepare(&attr);
+    int faults = hwt_sys_perf_open(&attr, CALLING_THREAD, -1);
+    if (faults < 0)
+        return faults;
+
     perf_page *page = NULL;
-    int faults = hwt_sys_perf_open(&attr, CALLING_THREAD, leader);
-    int result = faults < 0 ? faults : hwt_sys_perf_map(leader, true, &page);
+    int result = hwt_sys_perf_map(faults, true, &page);
     if (page) {
-        result = test_one_shot(leader, faults, page);
+        result = test_one_shot(faults, page);
         hwt_sys_perf_unmap(page, true);
     }
-    if (faults >= 0)
-        hwt_sys_close(faults);
-    hwt_sys_close(leader);
+    hwt_sys_close(faults);
     return result;
 }
 
@@ -86,27 +80,68 @@ bool hwt_tripwire_works(void)
     return LOAD(verdict) > 0;
 }
 
-int hwt_tripwire_open(struct tripwire *wire, struct pool *pool, const struct group *group,
-                      struct switch_log *log)
+void hwt_tripwire_unmap(struct tripwire *wire)
+{
+    if (wire->page && wire->other_wires == wire->wire_count)
+        hwt_sys_perf_unmap(wire->page, false);
+    wire->page = NULL;
+    for (size_t i = 0; i < wire->wire_count; i++) {
+        if (wire->wires[i].page)
+            hwt_sys_perf_unmap(wire->wires[i].page, true);
+        wire->wires[i].page = NULL;
+    }
+}
+
+static int map_pages(struct tripwire *wire)
+{
+    int result = 0;
+    for (size_t i = 0; i < wire->wire_count && result == 0; i++)
+        result = hwt_sys_perf_map(wire->wires[i].counter->descriptor, true, &wire->wires[i].page);
+    if (result == 0 && wire->other_wires < wire->wire_count)
+        wire->page = wire->wires[0].page;
+    else if (result == 0)
+        result = hwt_sys_perf_map(wire->group->counters[0].descriptor, false, &wire->page);
+
+    if (result < 0)
+        hwt_tripwire_unmap(wire);
+    else
+        hwt_tripwire_trip(wire);
+    return result;
+}
+
+int hwt_tripwire_map_again(struct tripwire *wire)
+{
+    if (!wire->page)
+        return 0;
+    hwt_tripwire_unmap(wire);
+
+    /* The new counters start from zero, and the clocks must be let to step back with them. */
+    for (size_t i = wire->first_slotted; i < wire->group->count; i++)
+        wire->kept[wire->group->counters[i].slot].base = (struct reading){0};
+    wire->time_base = 0;
+    wire->latest = 0;
+    wire->resting_until = 0;
+    return map_pages(wire);
+}
+
+int hwt_tripwire_open(struct tripwire *wire, struct pool *pool, struct group *group, struct switch_log *log)
 {
     if (!hwt_tripwire_can_lead(&group->counters[0].member->attr))
         return -EOPNOTSUPP;
-    int leader = group->counters[0].descriptor;
-    perf_page *page = NULL;
+    wire->group = group;
     wire->wires = POOL_ARRAY(pool, struct wire, group->count);
-    int result = wire->wires ? hwt_sys_perf_map(leader, true, &page) : -ENOMEM;
-    for (size_t i = 1; i < group->count && result == 0; i++) {
-        if (!needs_wire(&group->counters[i].member->attr))
-            continue;
-        struct wire *added = &wire->wires[wire->wire_count++];
-        added->descriptor = group->counters[i].descriptor;
-        result = hwt_sys_perf_share_ring(added->descriptor, leader, &added->id);
-    }
-    if (result < 0) {
-        if (page)
-            hwt_sys_perf_unmap(page, true);
+    if (!wire->wires)
+        return -ENOMEM;
+    for (size_t i = 1; i < group->count; i++)
+        if (group->counters[i].armable)
+            wire->wires[wire->wire_count++].counter = &group->counters[i];
+
+    /* A software event's page has a lock that moves as the leader's does, so one page can serve for both. */
+    bool shares_page = wire->wire_count && wire->wires[0].counter->member->attr.type == PERF_TYPE_SOFTWARE;
+    wire->other_wires = (uint32_t)wire->wire_count - shares_page;
+    int result = map_pages(wire);
+    if (result < 0)
         return result;
-    }
 
     wire->first_slotted = group->counters[0].slot == NO_SLOT;
     for (size_t i = wire->first_slotted; i < group->count; i++) {
@@ -117,11 +152,8 @@ int hwt_tripwire_open(struct tripwire *wire, struct pool *pool, const struct gro
     }
     for (size_t i = 0; log && i < log->taps->count; i++)
         wire->kept[log->taps->items[i].slot].time_mask = UINT64_MAX;
-    wire->page = page;
-    wire->group = group;
     wire->log = log;
     wire->best_read_ns = KEPT_FOR_NS;
-    hwt_tripwire_trip(wire);
     return 0;
 }
 
@@ -144,25 +176,21 @@ void hwt_tripwire_trip(struct tripwire *wire)
 static void note_tripped(struct tripwire *wire)
 {
     uint32_t lock = wire->page->lock;
-    uint64_t head = LOAD_ACQUIRE(wire->page->data_head);
-    if (lock != wire->lock)
+    wire->head = wire->page->data_head;
+    if (lock != wire->lock) {
         hwt_quick_clock_interrupt(&wire->clock);
-    if (lock != wire->lock || head - wire->head > wire->wire_count * RECORD_BYTES)
         trip_all(wire);
-    for (uint64_t at = wire->head; at < head && wire->tripped < wire->wire_count; at += RECORD_BYTES) {
-        uint64_t id = hwt_ring_word(wire->page, at + ID_OFFSET);
-        struct wire *found = wire->wires;
-        while (found < wire->wires + wire->wire_count && (found->id != id || found->tripped))
-            found++;
-        if (found == wire->wires + wire->wire_count) {
-            trip_all(wire);
-            break;
-        }
-        found->tripped = true;
-        wire->tripped++;
     }
     wire->lock = lock;
-    wire->head = head;
+
+    for (struct wire *each = wire->wires; each < wire->wires + wire->wire_count; each++) {
+        uint64_t head = each->page == wire->page ? wire->head : each->page->data_head;
+        if (head != each->head && !each->tripped) {
+            each->tripped = true;
+            wire->tripped++;
+        }
+        each->head = head;
+    }
 }
 
 /* True if every wire is now armed. */
@@ -176,7 +204,8 @@ static bool arm(struct tripwire *wire)
     for (struct wire *each = wire->wires; wire->tripped > 0; each++) {
         if (!each->tripped)
             continue;
-        if (hwt_sys_perf_set_period(each->descriptor, PERIOD) < 0)
+        if (!hwt_counter_is_open(each->counter) ||
+            hwt_sys_perf_set_period(each->counter->descriptor, PERIOD) < 0)
             return false;
         each->tripped = false;
         wire->tripped--;
@@ -237,7 +266,7 @@ static uint64_t refresh(struct tripwire *wire, bool wants_time)
     struct group_counts counts;
     bool has_counts = hwt_group_read(wire->group, &counts);
     uint64_t after = armed || wants_time ? hwt_sys_now() : 0;
-    bool in_step = has_counts && keep(wire, &counts, after);
+    bool in_step = has_counts && keep(wire, &counts, after) && !LOAD(wire->group->closed);
     bool holds = in_step && armed && was_prompt(wire, after - before);
     wire->resting_until = in_step && !armed && !wire->log ? wire->tripped * COST_OF_ARMING : 0;
     STORE(wire->expires, holds ? after + KEPT_FOR_NS : 0);
@@ -249,7 +278,7 @@ uint64_t hwt_tripwire_moment_slowly(struct tripwire *wire, bool wants_time)
     if (!wire->page)
         return hwt_sys_now();
     uint64_t expires = LOAD(wire->expires);
-    if (expires && wire->page->data_head == wire->head && wire->page->lock == wire->lock) {
+    if (expires && !hwt_tripwire_has_moved(wire)) {
         /* A switch while the clock is being set would spoil the rate that it learns. */
         struct quick_clock clock = wire->clock;
         uint64_t now = hwt_quick_clock_set(&clock, wire->latest);

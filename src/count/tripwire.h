@@ -1,10 +1,10 @@
 /* Reading a thread's own software events and tracepoints without a system call.
  *
- * The counts always come from read(), and are kept. The leader's page shows whether they still hold: its
+ * The counts always come from read(), and are kept. Mapped pages show whether they still hold: a page's
  * `lock` moves whenever the thread is scheduled in, and every other event is armed to write one record,
- * moving `data_head`, the next time it happens. While neither has moved only the clocks have, and by exactly
- * the time that has passed. docs/architecture.md has the whole method. Only the counted thread may use a
- * tripwire. */
+ * moving its page's `data_head`, the next time it happens. While none of these has moved only the clocks
+ * have, and by exactly the time that has passed. docs/architecture.md has the whole method. Only the counted
+ * thread may use a tripwire. */
 #ifndef HWT_COUNT_TRIPWIRE_H
 #define HWT_COUNT_TRIPWIRE_H
 
@@ -21,15 +21,27 @@ struct kept {
     struct reading base; /* with the time of the read taken off whatever advances with time */
     uint64_t raw_mask;   /* all ones for a clock */
     uint64_t time_mask;  /* all ones for a slot of the tripwire */
-    size_t position;     /* in its group */
+    uint64_t position;   /* in its group */
+};
+
+_Static_assert(sizeof(struct kept) % sizeof(uint64_t) == 0, "a sink strides over these in whole words");
+
+/* An event that is armed. Each has a ring of its own: the mapping keeps it alive if the host closes its
+ * descriptor, so that it still trips, and the read that follows finds out. */
+struct wire {
+    perf_page *page;
+    uint64_t head;
+    const struct counter *counter;
+    bool tripped;
 };
 
 struct tripwire {
     struct quick_clock clock; /* it runs only while something is kept */
     uint64_t expires;         /* 0 while nothing is kept */
-    perf_page *page;          /* NULL if the set has no tripwire */
+    perf_page *page;          /* the first wire's if it can be, or else the leader's; NULL for no tripwire */
     uint64_t head;
     uint32_t lock;
+    uint32_t other_wires; /* how many of the wires, the last ones, have another page than that */
     struct kept *kept;
     uint64_t latest; /* the moment for which readings were last given */
     uint64_t credit;
@@ -39,7 +51,7 @@ struct tripwire {
         recent_state; /* the set's state when its recent values were made from what is kept now; else 0 */
     uint64_t recent_moment;
 
-    const struct group *group;
+    struct group *group;
     size_t first_slotted; /* 1 if the leader is only a helper */
     struct switch_log *log;
     struct wire *wires;
@@ -56,22 +68,38 @@ enum { CREDIT_FOR_FAST_READ = 64, CREDIT_FOR_SLOW_READ = 1, COST_OF_ARMING = 128
 bool hwt_tripwire_works(void);
 /* True for an event whose page moves whenever its thread is scheduled in, and that needs no arming itself. */
 bool hwt_tripwire_can_lead(const struct perf_event_attr *attr);
-/* Makes an attr fit to be armed, if its event needs that. */
+/* True if a member that is about to join the group needs a wire. */
+bool hwt_tripwire_must_arm(const struct group *group, const struct member *member);
+/* Makes an attr fit to be armed. */
 void hwt_tripwire_prepare(struct perf_event_attr *attr);
 /* Takes over a group led by such an event. On failure the group can still be read the plain way. */
-int hwt_tripwire_open(struct tripwire *wire, struct pool *pool, const struct group *group,
-                      struct switch_log *log);
+int hwt_tripwire_open(struct tripwire *wire, struct pool *pool, struct group *group, struct switch_log *log);
+/* For a group whose counters have been replaced. On failure nothing stays mapped. */
+int hwt_tripwire_map_again(struct tripwire *wire);
+void hwt_tripwire_unmap(struct tripwire *wire);
 /* Forgets what is kept, and makes the next read arm every event again. */
 void hwt_tripwire_trip(struct tripwire *wire);
 
 uint64_t hwt_tripwire_moment_slowly(struct tripwire *wire, bool wants_time);
+
+ALWAYS_INLINE bool hwt_tripwire_has_moved(const struct tripwire *wire)
+{
+    if (UNLIKELY(wire->page->lock != wire->lock || wire->page->data_head != wire->head))
+        return true;
+    if (LIKELY(!wire->other_wires))
+        return false;
+    for (size_t i = wire->wire_count - wire->other_wires; i < wire->wire_count; i++)
+        if (wire->wires[i].page->data_head != wire->wires[i].head)
+            return true;
+    return false;
+}
 
 /* The clock must have been read first: a switch after that added nothing to it, and one before is seen here.
  */
 ALWAYS_INLINE bool hwt_tripwire_holds_at(struct tripwire *wire, uint64_t now)
 {
     COMPILER_BARRIER();
-    if (UNLIKELY(wire->page->lock != wire->lock || wire->page->data_head != wire->head))
+    if (hwt_tripwire_has_moved(wire))
         return false;
     wire->credit += CREDIT_FOR_FAST_READ;
     wire->latest = now;

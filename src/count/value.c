@@ -15,7 +15,8 @@ static uint32_t status_of(const struct scaling *scaling, uint64_t enabled, uint6
         return HWTALLY_NOT_COUNTED;
     if (enabled > 0 && running == 0)
         return HWTALLY_NOT_COUNTED;
-    if ((flags & SCALING_INCOMPLETE) || (running < enabled && scaling->shortfall == SHORTFALL_MISSED))
+    if ((flags & (SCALING_INCOMPLETE | SCALING_INTERRUPTED)) ||
+        (running < enabled && scaling->shortfall == SHORTFALL_MISSED))
         return HWTALLY_PARTIAL;
     return running < enabled ? HWTALLY_ESTIMATED : HWTALLY_COUNTED;
 }
@@ -53,6 +54,9 @@ const char *hwt_value_reason(const struct scaling *scaling, const hwtally_value 
 {
     if (value->status > HWTALLY_PARTIAL)
         return NULL;
+    if (LOAD(scaling->flags) & SCALING_INTERRUPTED)
+        return "the program closed the counters' descriptors, and what they counted since their last read is "
+               "lost";
     if (value->status != HWTALLY_NOT_COUNTED)
         return own_reason;
     if (LOAD(scaling->flags) & SCALING_LOST)

@@ -7,7 +7,7 @@
 
 /* Readings add and subtract modulo 2^64, and are scaled once at the end. */
 struct reading {
-    uint64_t raw;
+    _Alignas(8) uint64_t raw; /* 32-bit x86 would settle for 4, and its atomic loads could then tear */
     uint64_t enabled;
     uint64_t running;
 };
@@ -17,8 +17,10 @@ enum scaling_flag {
     SCALING_LOST = 1 << 1,       /* a read failed since the last reset */
     SCALING_INCOMPLETE = 1 << 2, /* some of the target is missing throughout */
     SCALING_UNIT = 1 << 3,       /* `scale` is not 1 */
-    SCALING_IDLE_IS_UNCOUNTED =
-        1 << 4 /* no enabled time means that the target never ran, not that all is reset */
+    /* No enabled time means that the target never ran, not that all is reset. */
+    SCALING_IDLE_IS_UNCOUNTED = 1 << 4,
+    /* For part of the time, the host had closed the counter. */
+    SCALING_INTERRUPTED = 1 << 5
 };
 
 /* What it means when running time falls short of enabled time. */

@@ -74,7 +74,7 @@ static int add_tracepoint(const struct request *request, const char *name)
     struct encoding encoding = {.type = PERF_TYPE_TRACEPOINT};
     if (result < 0 || !hwt_parse_integer(id, &encoding.config[0])) {
         int code = result < 0 ? -result : EIO;
-        return FAIL(request->error, code, "cannot read %.300s: %s", path, strerror(code));
+        return FAIL(request->error, code, "cannot read %.300s: %s", path, hwt_error_text(code));
     }
     return hwt_add_encoded(request, KIND_TRACEPOINT, encoding, "kernel tracepoint");
 }

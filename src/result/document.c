@@ -59,7 +59,7 @@ struct figure hwt_figure_of(const struct figure *labels, const struct scaling *s
     figure.coverage = value->coverage;
     figure.running_ns = value->running_ns;
     figure.idle = value->status == HWTALLY_NOT_COUNTED && value->enabled_ns == 0 &&
-                  !(LOAD(scaling->flags) & SCALING_LOST);
+                  !(LOAD(scaling->flags) & (SCALING_LOST | SCALING_INTERRUPTED));
     if (hwt_has_value(&figure))
         figure.value = (long double)value->count * scaling->scale;
     return figure;

@@ -90,7 +90,6 @@ static int leave_stragglers_behind(const struct meter *meter, struct gauge *gaug
         hwtally_close(fresh);
         return FAIL(error, ESTALE, "the kernel's events changed between two runs");
     }
-    /* Closed here and now: a thread that did it later would be given a copy of the fresh counters. */
     hwt_set_close(gauge->set, false);
     gauge->set = fresh;
     return 0;
@@ -175,7 +174,7 @@ void hwt_meter_close(struct meter *meter)
 {
     bool slow = false;
     for (size_t i = 0; i < meter->count; i++)
-        slow |= hwt_set_closes_slowly(meter->gauges[i].set);
+        slow |= hwt_set_has_tracepoints(meter->gauges[i].set);
     for (size_t i = 0; i < meter->count && slow; i++)
         hwt_set_switch(meter->gauges[i].set, false);
     if (slow)

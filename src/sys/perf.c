@@ -1,24 +1,15 @@
 #include "sys/perf.h"
 
-#include <errno.h>
+#include "sys/call.h"
+#include "sys/helper.h"
+#include "sys/process.h"
+
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
-static long call(long number, long first, long second, long third, long fourth, long fifth)
-{
-    int saved = errno;
-    long result = syscall(number, first, second, third, fourth, fifth);
-    if (result < 0)
-        result = -errno;
-    errno = saved;
-    return result;
-}
 
 static int control(int descriptor, unsigned long request, long argument)
 {
-    return (int)call(SYS_ioctl, descriptor, (long)request, argument, 0, 0);
+    return (int)hwt_sys_call(SYS_ioctl, descriptor, (long)request, argument, 0, 0);
 }
 
 int hwt_sys_perf_open(const struct perf_event_attr *attr, struct place place, int leader)
@@ -27,7 +18,12 @@ int hwt_sys_perf_open(const struct perf_event_attr *attr, struct place place, in
     struct perf_event_attr copy = *attr;
     copy.size = sizeof copy;
     unsigned long flags = PERF_FLAG_FD_CLOEXEC | (place.cgroup ? PERF_FLAG_PID_CGROUP : 0);
-    return (int)call(SYS_perf_event_open, (long)&copy, place.pid, place.cpu, leader, (long)flags);
+    if (place.pid == 0 && !place.cgroup)
+        place.pid = hwt_sys_helped_thread();
+
+    int descriptor =
+        (int)hwt_sys_call(SYS_perf_event_open, (long)&copy, place.pid, place.cpu, leader, (long)flags);
+    return descriptor >= 0 && hwt_sys_has_host() ? hwt_sys_move_aside(descriptor) : descriptor;
 }
 
 int hwt_sys_perf_switch(int descriptor, bool on)
@@ -40,10 +36,10 @@ int hwt_sys_perf_set_period(int descriptor, uint64_t period)
     return control(descriptor, PERF_EVENT_IOC_PERIOD, (long)&period);
 }
 
-int hwt_sys_perf_share_ring(int descriptor, int leader, uint64_t *id)
+uint64_t hwt_sys_perf_id(int descriptor)
 {
-    int result = control(descriptor, PERF_EVENT_IOC_SET_OUTPUT, leader);
-    return result < 0 ? result : control(descriptor, PERF_EVENT_IOC_ID, (long)id);
+    uint64_t id = 0;
+    return control(descriptor, PERF_EVENT_IOC_ID, (long)&id) < 0 ? 0 : id;
 }
 
 static size_t mapping_size(bool with_ring)
@@ -66,10 +62,5 @@ int hwt_sys_perf_map(int descriptor, bool with_ring, perf_page **page)
 
 void hwt_sys_perf_unmap(perf_page *page, bool with_ring)
 {
-    call(SYS_munmap, (long)page, (long)mapping_size(with_ring), 0, 0, 0);
-}
-
-void hwt_sys_close(int descriptor)
-{
-    call(SYS_close, descriptor, 0, 0, 0, 0);
+    hwt_sys_call(SYS_munmap, (long)page, (long)mapping_size(with_ring), 0, 0, 0);
 }

@@ -1,8 +1,9 @@
-/* perf_event_open and its descriptors. Failures are negative errnos, and errno itself is left alone. */
+/* perf_event_open and its descriptors. Failures are negative errnos. What a read may call leaves errno alone.
+ */
 #ifndef HWT_SYS_PERF_H
 #define HWT_SYS_PERF_H
 
-#include "base/compiler.h"
+#include "sys/descriptors.h"
 
 #include <linux/perf_event.h>
 
@@ -20,10 +21,12 @@ struct place {
 int hwt_sys_perf_open(const struct perf_event_attr *attr, struct place place, int leader);
 int hwt_sys_perf_switch(int descriptor, bool on);
 int hwt_sys_perf_set_period(int descriptor, uint64_t period);
-/* Sends an event's records to the leader's ring, and gives the id that they will carry. */
-int hwt_sys_perf_share_ring(int descriptor, int leader, uint64_t *id);
+/* The event's id, which no other has until the next boot. 0 if the descriptor is no event's; asking does
+ * nothing to another kind of file. */
+uint64_t hwt_sys_perf_id(int descriptor);
 
-/* The event's page, followed by a one-page ring if asked, which the kernel overwrites freely. */
+/* The event's page, followed by a one-page ring if asked, which the kernel overwrites freely. An event that
+ * is mapped counts on even if its descriptor is closed. */
 int hwt_sys_perf_map(int descriptor, bool with_ring, perf_page **page);
 void hwt_sys_perf_unmap(perf_page *page, bool with_ring);
 
@@ -33,7 +36,5 @@ static inline uint64_t hwt_ring_word(perf_page *page, uint64_t position)
     const volatile uint64_t *ring = (const volatile uint64_t *)page + page->data_offset / 8;
     return ring[(position & (page->data_size - 1)) / 8];
 }
-
-void hwt_sys_close(int descriptor);
 
 #endif

@@ -1,21 +1,15 @@
 #include "sys/process.h"
 
+#include "sys/call.h"
 #include "sys/files.h"
-#include "sys/perf.h"
+#include "sys/pages.h"
 
-#include <errno.h>
-#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/eventfd.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 int hwt_sys_process_id(void)
 {
@@ -33,20 +27,32 @@ void hwt_sys_thread_name(char name[16])
     prctl(PR_GET_NAME, name);
 }
 
-uint64_t hwt_sys_descriptor_limit(void)
+int hwt_sys_user_id(void)
 {
-    struct rlimit limit = {0};
-    getrlimit(RLIMIT_NOFILE, &limit);
-    return limit.rlim_cur;
+    return (int)geteuid();
 }
 
-uint64_t hwt_sys_next_descriptor(void)
+static bool is_own_process;
+
+void hwt_sys_claim_process(void)
 {
-    int descriptor = eventfd(0, EFD_CLOEXEC);
-    if (descriptor < 0)
-        return errno == EMFILE ? hwt_sys_descriptor_limit() : 0;
-    hwt_sys_close(descriptor);
-    return (uint64_t)descriptor;
+    is_own_process = true;
+}
+
+bool hwt_sys_has_host(void)
+{
+    return !is_own_process;
+}
+
+bool hwt_sys_under_valgrind(void)
+{
+    const char *preloaded = hwt_sys_environment("LD_PRELOAD");
+    return preloaded && strstr(preloaded, "vgpreload");
+}
+
+bool hwt_sys_thread_exists(int id)
+{
+    return hwt_sys_call(SYS_tgkill, getpid(), id, 0, 0, 0) == 0;
 }
 
 bool hwt_sys_task_is_alive(int id)
@@ -78,70 +84,14 @@ int hwt_sys_set_environment(const char *name, const char *value)
     return setenv(name, value, 1) < 0 ? -errno : 0;
 }
 
-static void *map_private(size_t size)
-{
-    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    return memory == MAP_FAILED ? NULL : memory;
-}
-
 int hwt_sys_fault_twice(void)
 {
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    char *memory = map_private(2 * page);
+    char *memory = hwt_sys_map_pages(2 * page);
     if (!memory)
         return -ENOMEM;
     *(volatile char *)memory = 1;
     *(volatile char *)(memory + page) = 1;
-    munmap(memory, 2 * page);
+    hwt_sys_unmap_pages(memory, 2 * page);
     return 0;
-}
-
-static uint64_t *wiped_word;
-
-static void wipe_word(void)
-{
-    *wiped_word = 0;
-}
-
-uint64_t *hwt_sys_word_wiped_by_fork(void)
-{
-    uint64_t *word = LOAD_ACQUIRE(wiped_word);
-    if (word)
-        return word;
-    size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    uint64_t *fresh = map_private(page);
-    if (!fresh)
-        return NULL;
-    /* Sandboxes such as gVisor lack the advice; there only a fork through libc is seen. */
-    bool wiped_by_kernel = madvise(fresh, page, MADV_WIPEONFORK) == 0;
-    if (!__atomic_compare_exchange_n(&wiped_word, &word, fresh, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) {
-        munmap(fresh, page);
-        return word;
-    }
-    if (!wiped_by_kernel)
-        pthread_atfork(NULL, NULL, wipe_word);
-    return fresh;
-}
-
-static void *close_all(void *argument)
-{
-    for (const int *descriptor = argument; *descriptor >= 0; descriptor++)
-        hwt_sys_close(*descriptor);
-    free(argument);
-    return NULL;
-}
-
-void hwt_sys_close_in_background(int *descriptors_then_minus_one)
-{
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    pthread_t thread;
-    bool started = pthread_create(&thread, NULL, close_all, descriptors_then_minus_one) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (started)
-        pthread_detach(thread);
-    else
-        close_all(descriptors_then_minus_one);
 }

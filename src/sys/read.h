@@ -2,10 +2,7 @@
 #define HWT_SYS_READ_H
 
 #include "base/compiler.h"
-
-#include <errno.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+#include "sys/call.h"
 
 /* Reads a counter's descriptor, and gives the number of bytes or a negative errno. It leaves errno alone and
  * is no cancellation point. It is inline because the kernel clears the CPU's return predictor, after which
@@ -19,11 +16,7 @@ ALWAYS_INLINE long hwt_sys_perf_read(int descriptor, void *buffer, size_t size)
                      : "D"((long)descriptor), "S"(buffer), "d"(size)
                      : "rcx", "r11", "memory");
 #else
-    int saved = errno;
-    result = syscall(result, descriptor, buffer, size);
-    if (result < 0)
-        result = -errno;
-    errno = saved;
+    result = hwt_sys_call(result, descriptor, (long)buffer, (long)size, 0, 0);
 #endif
     return result;
 }

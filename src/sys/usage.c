@@ -53,6 +53,14 @@ int hwt_sys_usage(enum usage_of whom, struct usage *usage)
                           usage);
 }
 
+bool hwt_sys_usage_has_faults(void)
+{
+    /* No process gets this far without a page fault. */
+    struct rusage kept = {0};
+    getrusage(RUSAGE_SELF, &kept);
+    return kept.ru_minflt > 0;
+}
+
 void hwt_sys_own_accounts(struct thread_accounts *accounts)
 {
     pthread_getcpuclockid(pthread_self(), &accounts->clock);
@@ -61,13 +69,9 @@ void hwt_sys_own_accounts(struct thread_accounts *accounts)
     snprintf(accounts->status_path, sizeof accounts->status_path, "/proc/self/task/%d/status", thread);
 }
 
-/* Fields are numbered as in proc(5). The second is a name that may itself hold spaces and brackets. */
 static uint64_t stat_field(const char *text, int number)
 {
-    const char *field = strrchr(text, ')');
-    for (int i = 2; field && i < number; i++)
-        field = strchr(field + 1, ' ');
-    return field ? strtoull(field, NULL, 10) : 0;
+    return strtoull(hwt_stat_field(text, number), NULL, 10);
 }
 
 int hwt_sys_usage_of_thread(const struct thread_accounts *accounts, struct usage *usage)

@@ -32,6 +32,8 @@ struct thread_accounts {
 };
 
 int hwt_sys_usage(enum usage_of whom, struct usage *usage);
+/* False in a sandbox such as gVisor, which counts neither faults nor involuntary switches. */
+bool hwt_sys_usage_has_faults(void);
 void hwt_sys_own_accounts(struct thread_accounts *accounts);
 /* Fails once that thread has exited. */
 int hwt_sys_usage_of_thread(const struct thread_accounts *accounts, struct usage *usage);

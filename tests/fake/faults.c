@@ -2,7 +2,9 @@
 
 #include "sys/launch.h"
 #include "sys/memory.h"
+#include "sys/pages.h"
 #include "sys/process.h"
+#include "sys/stack.h"
 #include "sys/storage.h"
 #include "sys/usage.h"
 
@@ -50,7 +52,21 @@ int planned_errno(void)
 typedef int comparer(const void *, const void *);
 typedef int file_writer(FILE *, const void *);
 
+WRAP(void *, hwt_sys_map_pages, (size_t size))
+{
+    void *pages = call_fails() ? NULL : __real_hwt_sys_map_pages(size);
+    live_mappings += pages != NULL;
+    return pages;
+}
+
+WRAP(void, hwt_sys_unmap_pages, (void *pages, size_t size))
+{
+    live_mappings -= pages != NULL;
+    __real_hwt_sys_unmap_pages(pages, size);
+}
+
 /* clang-format off */
+MAY_GIVE_NULL(char *, hwt_sys_take_stack, (void), ())
 MAY_GIVE_NULL(void *, malloc, (size_t size), (size))
 MAY_GIVE_NULL(void *, calloc, (size_t count, size_t size), (count, size))
 MAY_GIVE_NULL(void *, realloc, (void *memory, size_t size), (memory, size))
@@ -65,9 +81,7 @@ MAY_GIVE_NULL(json_object *, json_object_new_string, (const char *text), (text))
 MAY_GIVE_NULL(json_object *, json_object_new_uint64, (uint64_t number), (number))
 MAY_GIVE_NULL(json_object *, json_object_new_double_s, (double number, const char *text), (number, text))
 MAY_GIVE_NULL(json_tokener *, json_tokener_new_ex, (int depth), (depth))
-MAY_GIVE_NULL(uint64_t *, hwt_sys_word_wiped_by_fork, (void), ())
 MAY_GIVE_ERRNO(hwt_sys_perf_set_period, (int descriptor, uint64_t period), (descriptor, period))
-MAY_GIVE_ERRNO(hwt_sys_perf_share_ring, (int descriptor, int leader, uint64_t *id), (descriptor, leader, id))
 MAY_GIVE_ERRNO(hwt_sys_fault_twice, (void), ())
 MAY_GIVE_ERRNO(hwt_sys_usage, (enum usage_of whom, struct usage *usage), (whom, usage))
 MAY_GIVE_ERRNO(hwt_sys_usage_of_thread, (const struct thread_accounts *of, struct usage *usage), (of, usage))

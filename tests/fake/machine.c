@@ -5,6 +5,7 @@
 #include "sys/perf.h"
 #include "sys/read.h"
 #include "sys/register.h"
+#include "sys/seccomp.h"
 #include "workload.h"
 
 #include <errno.h>
@@ -121,10 +122,13 @@ static int open_fake(const struct perf_event_attr *attr, struct place place, str
         return -EINVAL;
     if (leader && (leader->pmu != pmu || attr->pinned || size_of(leader) >= fake.counters))
         return -EINVAL;
+    /* The kernel's own count up from 1. */
+    static uint64_t last_id;
     struct fake_event *event = fake.events;
     while (event->open)
         event++;
     *event = (struct fake_event){.descriptor = open("/dev/null", O_RDONLY | O_CLOEXEC),
+                                 .id = --last_id,
                                  .attr = *attr,
                                  .cpu = place.cpu,
                                  .pmu = pmu,
@@ -142,6 +146,17 @@ WRAP(int, hwt_sys_perf_open, (const struct perf_event_attr *attr, struct place p
     bool software = attr->type == PERF_TYPE_SOFTWARE || attr->type == PERF_TYPE_TRACEPOINT;
     return software ? __real_hwt_sys_perf_open(attr, place, leader)
                     : open_fake(attr, place, event_of(leader));
+}
+
+WRAP(bool, hwt_sys_is_filtered, (void))
+{
+    return fake.filtered;
+}
+
+WRAP(uint64_t, hwt_sys_perf_id, (int descriptor))
+{
+    const struct fake_event *event = event_of(descriptor);
+    return event ? event->id : __real_hwt_sys_perf_id(descriptor);
 }
 
 WRAP(int, hwt_sys_perf_switch, (int descriptor, bool on))

@@ -14,6 +14,7 @@ enum { BIG_CORE = PERF_TYPE_RAW, SMALL_CORE = 110, FIRST_MADE_UP_TYPE = 120, MOS
 struct fake_event {
     bool open;
     int descriptor;
+    uint64_t id;
     struct perf_event_attr attr;
     int cpu;
     uint32_t pmu;
@@ -33,7 +34,8 @@ extern struct fake_machine {
     bool user_access;
     bool refuses_extended_types;
     bool (*lacks)(const struct perf_event_attr *attr, uint32_t pmu);
-    int refusal; /* an errno for every open */
+    int refusal;   /* an errno for every open */
+    bool filtered; /* by seccomp */
     bool without_libpfm;
     uint64_t now;          /* the clock stands at this unless it is 0 */
     uint64_t ticks_per_us; /* the tick counter is unsteady if it is 0 */

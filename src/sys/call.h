@@ -1,0 +1,21 @@
+/* A system call that the host cannot notice: it leaves errno alone, is no cancellation point, and passes by
+ * any wrapper that the host has put around libc's function of the same name. */
+#ifndef HWT_SYS_CALL_H
+#define HWT_SYS_CALL_H
+
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Gives the result, or a negative errno. */
+static inline long hwt_sys_call(long number, long first, long second, long third, long fourth, long fifth)
+{
+    int saved = errno;
+    long result = syscall(number, first, second, third, fourth, fifth, 0L);
+    if (result < 0)
+        result = -errno;
+    errno = saved;
+    return result;
+}
+
+#endif

@@ -1,0 +1,49 @@
+#include "sys/fork.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+static struct wiped_by_fork *page;
+
+uint64_t hwt_sys_unique_number(void)
+{
+    static uint64_t last;
+    return FETCH_ADD(last, 1) + 1;
+}
+
+static void wipe(void)
+{
+    memset(page, 0, sizeof *page);
+}
+
+static struct wiped_by_fork *make_page(void)
+{
+    struct wiped_by_fork *fresh =
+        mmap(NULL, sizeof *fresh, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (fresh == MAP_FAILED)
+        return NULL;
+    bool wiped_by_kernel = madvise(fresh, sizeof *fresh, MADV_WIPEONFORK) == 0;
+
+    struct wiped_by_fork *other = NULL;
+    if (!__atomic_compare_exchange_n(&page, &other, fresh, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) {
+        munmap(fresh, sizeof *fresh);
+        return other;
+    }
+    /* Sandboxes such as gVisor lack the advice; there only a fork through libc is seen. */
+    if (!wiped_by_kernel)
+        pthread_atfork(NULL, NULL, wipe);
+    return fresh;
+}
+
+struct wiped_by_fork *hwt_sys_wiped_by_fork(void)
+{
+    struct wiped_by_fork *wiped = LOAD_ACQUIRE(page);
+    if (!wiped)
+        wiped = make_page();
+
+    uint64_t unmarked = 0;
+    if (wiped && !LOAD(wiped->mark))
+        __atomic_compare_exchange_n(&wiped->mark, &unmarked, hwt_sys_unique_number(), false, __ATOMIC_RELAXED,
+                                    __ATOMIC_RELAXED);
+    return wiped;
+}

@@ -1,0 +1,23 @@
+/* Noticing a fork, however it was made: pthread_atfork misses _Fork and the bare system call. */
+#ifndef HWT_SYS_FORK_H
+#define HWT_SYS_FORK_H
+
+#include "base/compiler.h"
+
+#include <pthread.h>
+
+/* A forked child finds all of this zeroed, and so finds the locks free, whichever thread held them. */
+struct wiped_by_fork {
+    uint64_t mark; /* tells this process from its parent and children */
+    pthread_mutex_t session_lock;
+    pthread_mutex_t recording_lock;
+};
+
+/* With its mark set. NULL if there is no memory; once it has been given, it always is. */
+struct wiped_by_fork *hwt_sys_wiped_by_fork(void);
+
+/* Never 0. A forked child carries on from its parent's last number, so nothing that it inherited can match.
+ */
+uint64_t hwt_sys_unique_number(void);
+
+#endif

@@ -1,0 +1,20 @@
+#include "sys/pages.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+void *hwt_sys_map_pages(size_t size)
+{
+    int saved = errno;
+    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    errno = saved;
+    return pages == MAP_FAILED ? NULL : pages;
+}
+
+void hwt_sys_unmap_pages(void *pages, size_t size)
+{
+    int saved = errno;
+    if (pages)
+        munmap(pages, size);
+    errno = saved;
+}
