@@ -3,6 +3,7 @@
 #define HWT_CLI_STAT_H
 
 #include "commands.h"
+#include "region/ledger.h"
 #include "run/command.h"
 #include "run/meter.h"
 
@@ -38,6 +39,11 @@ static inline bool stat_has_target(const struct stat_request *request)
 int stat_open_targets(struct stat_request *request, struct pool *pool, hwtally_error *error);
 /* What is counted, for a result with no command to be named after. */
 const char *stat_target_name(const struct stat_request *request, struct pool *pool);
+
+/* For --regions: makes the ledger that the command's programs will write to, and later adds what it holds to
+ * the document, which needs it from then on. */
+int stat_share_ledger(struct stat_request *request, struct options *options, struct ledger *ledger);
+void stat_collect_regions(struct ledger *ledger, struct document *document);
 
 /* Both give the exit status, or a negative errno. */
 int stat_count(struct stat_request *request, struct options *options);

@@ -3,8 +3,6 @@
 
 #include "format/perf_columns.h"
 #include "format/result_view.h"
-#include "region/budget.h"
-#include "region/ledger.h"
 #include "result/absorb.h"
 #include "run/callgrind.h"
 #include "sys/launch.h"
@@ -49,8 +47,26 @@ static bool wants_more_intervals(const struct session *session)
     return !session->write_failed && (!most || session->intervals < most);
 }
 
+/* Intervals are written as they come, so that they can be watched. An old file stays until there is a first
+ * one.
+ */
+static int open_stream(struct options *options)
+{
+    struct output *output = &options->output;
+    output->write = hwt_output_writer(output);
+    if (!hwt_output_is_file(output))
+        return 0;
+    int result = hwt_sys_open_stream(output->path, &output->stream);
+    if (result < 0)
+        return FAIL(&options->error, -result, "cannot write %.400s: %s", output->path, strerror(-result));
+    output->path = NULL;
+    return 0;
+}
+
 static void deliver_interval(struct session *session, bool is_last)
 {
+    if (!session->write_failed && open_stream(session->options) < 0)
+        session->write_failed = hwt_complain(&session->options->error, true);
     if (!wants_more_intervals(session))
         return;
     struct document document = {.machines = session->document.machines, .machine_count = 1};
@@ -136,9 +152,8 @@ static int run_and_report(struct session *session)
     struct result total = hwt_result_named(&document->pool, RESULT_COMMAND, session->request->name);
     int result = document->pool.failed ? OUT_OF_MEMORY(&session->options->error) : run_all(session, &total);
     hwt_document_add(document, &total);
-    if (session->request->regions && hwt_ledger_report(&session->ledger, 0, document) == 0 &&
-        document->result_count == 1)
-        hwt_document_note(document, "The command marked no regions.");
+    if (result == 0 && session->request->regions)
+        stat_collect_regions(&session->ledger, document);
     if (result == 0 && !session->request->interval_ms)
         deliver(session, document);
     hwt_pool_free(&document->pool);
@@ -150,62 +165,22 @@ static int run_and_report(struct session *session)
     return total.exit_status ? total.exit_status : session->ending.status;
 }
 
-/* The command's total, its regions and any session of its own share the hardware counters. */
-static int share_ledger(struct session *session)
-{
-    const char **total = &session->request->meter.events;
-    if (!*total)
-        *total = hwt_sys_environment("HWTALLY_EVENTS");
-    const char *for_regions = *total;
-    const char *for_session = *total;
-    if (!*total) {
-        hwt_budget_split(total, &for_regions);
-        for_session = hwt_budget_remainder(*total, for_regions);
-    }
-    char path[64];
-    int result = hwt_ledger_create(&session->ledger, path);
-    if (result == 0)
-        result = hwt_sys_set_environment(LEDGER_VARIABLE, path);
-    if (result < 0)
-        return FAIL(&session->options->error, -result, "cannot share memory with the command: %s",
-                    strerror(-result));
-    hwt_ledger_head(&session->ledger)->region_events = hwt_ledger_add_text(&session->ledger, for_regions);
-    hwt_ledger_head(&session->ledger)->session_events = hwt_ledger_add_text(&session->ledger, for_session);
-    return 0;
-}
-
-/* Intervals are written as they come, so that they can be watched; the file is not replaced at the end. */
-static int open_stream(struct options *options)
-{
-    struct output *output = &options->output;
-    output->write = hwt_output_writer(output);
-    if (!hwt_output_is_file(output))
-        return 0;
-    output->stream = fopen(output->path, hwt_sys_is_written_in_place(output->path) ? "ae" : "we");
-    int code = errno;
-    if (!output->stream)
-        return FAIL(&options->error, code, "cannot write %.400s: %s", output->path, strerror(code));
-    output->path = NULL;
-    return 0;
-}
-
 int stat_count(struct stat_request *request, struct options *options)
 {
     struct session session = {.request = request, .options = options};
     request->meter.events = options->events;
     request->meter.name = request->name;
-    int result = request->regions ? share_ledger(&session) : 0;
+    int result = request->regions ? stat_share_ledger(request, options, &session.ledger) : 0;
     if (result == 0)
         result = stat_open_targets(request, &options->pool, &options->error);
     if (result == 0 && (request->strict || !request->command.count))
         result = hwt_meter_require(&request->meter, request->strict, &options->error);
-    if (result == 0 && request->interval_ms)
-        result = open_stream(options);
     if (result == 0)
         result = run_and_report(&session);
     if (options->output.stream && options->output.stream != stderr)
         fclose(options->output.stream);
     hwt_meter_close(&request->meter);
+    hwt_sys_close_shared(&session.ledger.mapping);
     hwt_sys_unmap(&session.ledger.mapping);
     return result;
 }

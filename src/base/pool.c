@@ -71,6 +71,27 @@ const char *hwt_pool_copy(struct pool *pool, const char *text)
     return text ? hwt_pool_slice(pool, text, strlen(text)) : NULL;
 }
 
+const char *hwt_pool_label(struct pool *pool, const char *text)
+{
+    enum { LARGE_POOL = 128 << 10, SLOTS = 4096, SLOTS_TRIED = 8 };
+    if (!pool->labels && pool->chunk_size >= LARGE_POOL)
+        pool->labels = POOL_ARRAY(pool, const char *, SLOTS);
+    if (!pool->labels || !text)
+        return hwt_pool_copy(pool, text);
+
+    size_t hash = 0;
+    for (const char *letter = text; *letter; letter++)
+        hash = hash * 31 + (unsigned char)*letter;
+    for (size_t i = 0; i < SLOTS_TRIED; i++) {
+        const char **slot = &pool->labels[(hash + i) % SLOTS];
+        if (!*slot)
+            return *slot = hwt_pool_copy(pool, text);
+        if (strcmp(*slot, text) == 0)
+            return *slot;
+    }
+    return hwt_pool_copy(pool, text);
+}
+
 const char *hwt_pool_text(struct pool *pool, const char *format, ...)
 {
     char brief[256];

@@ -9,7 +9,8 @@ struct pool {
     char *next;
     size_t left;
     size_t chunk_size;
-    bool failed; /* some allocation failed; whoever built with the pool checks this once at the end */
+    const char **labels; /* hwt_pool_label's table */
+    bool failed;         /* some allocation failed; whoever built with the pool checks this once at the end */
 };
 
 /* Where the calling thread's pools get their memory: NULL for malloc. A pool may hold some of each. */
@@ -19,12 +20,6 @@ struct chunk_source {
 };
 extern THREAD_LOCAL const struct chunk_source *hwt_chunk_source;
 
-/* False in code that a marker runs, since the marker may be inside the host's allocator. */
-static inline bool hwt_may_call_malloc(void)
-{
-    return hwt_chunk_source == NULL;
-}
-
 /* Zeroed memory, or NULL. */
 void *hwt_pool_array(struct pool *pool, size_t count, size_t size);
 #define POOL_ARRAY(pool, type, count) ((type *)hwt_pool_array(pool, count, sizeof(type)))
@@ -33,6 +28,8 @@ void *hwt_pool_array(struct pool *pool, size_t count, size_t size);
 const char *hwt_pool_text(struct pool *pool, const char *format, ...) PRINTF_LIKE(2, 3);
 const char *hwt_pool_slice(struct pool *pool, const char *text, size_t length);
 const char *hwt_pool_copy(struct pool *pool, const char *text);
+/* hwt_pool_copy for text that comes again and again, such as an event's name. A large pool keeps it once. */
+const char *hwt_pool_label(struct pool *pool, const char *text);
 
 /* Adds a zeroed element to an array that was built only this way. Gives the element, or NULL. */
 void *hwt_pool_append(struct pool *pool, void *array_address, size_t *count, size_t size);

@@ -49,6 +49,12 @@ const char *hwt_next_field(struct pool *pool, const char **cursor, char separato
     return hwt_trimmed(pool, start, end ? (size_t)(end - start) : strlen(start));
 }
 
+void hwt_split_fields(struct pool *pool, const char *line, char separator, const char **fields, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        fields[i] = line ? hwt_next_field(pool, &line, separator) : "";
+}
+
 const char *hwt_join(struct pool *pool, const char *const *items, size_t count, const char *separator)
 {
     size_t size = 1;

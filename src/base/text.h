@@ -26,6 +26,8 @@ const char *hwt_trimmed(struct pool *pool, const char *text, size_t length);
 
 /* The trimmed text up to the next separator. Moves `*cursor` past it, and to NULL after the last field. */
 const char *hwt_next_field(struct pool *pool, const char **cursor, char separator);
+/* The first `count` fields of a line, with "" for those that it lacks. */
+void hwt_split_fields(struct pool *pool, const char *line, char separator, const char **fields, size_t count);
 
 const char *hwt_join(struct pool *pool, const char *const *items, size_t count, const char *separator);
 

@@ -43,7 +43,7 @@ struct hwtally_counters {
     bool has_hardware; /* some of that is on the CPU's own PMU */
     bool switched_on;
     bool has_been_on;
-    bool has_failed; /* a read has, at some time; the outcomes say which */
+    bool has_failed; /* a read has, since a marker last saw to that; the outcomes say which */
     bool was_closed; /* the host has closed descriptors of the set, and they have not been replaced */
     struct outcome *outcomes;
     struct totals totals[2];

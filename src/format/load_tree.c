@@ -4,22 +4,14 @@
 
 #include <math.h>
 
-/* The first fault is kept, and every getter gives something harmless after it. */
-struct reader {
-    struct document *document;
-    struct pool *pool;
-    hwtally_error *error;
-    int result;
-    size_t position; /* of the result being read, from 1 */
-};
-
+/* Every getter gives something harmless after a fault. */
 static void reject(struct reader *reader, const char *key, const char *fault)
 {
     if (reader->result == 0 && reader->position)
         reader->result =
-            FAIL(reader->error, EINVAL, "in result %zu, \"%s\" %s", reader->position, key, fault);
+            FAIL(&reader->error, EINVAL, "in result %zu, \"%s\" %s", reader->position, key, fault);
     else if (reader->result == 0)
-        reader->result = FAIL(reader->error, EINVAL, "\"%s\" %s", key, fault);
+        reader->result = FAIL(&reader->error, EINVAL, "\"%s\" %s", key, fault);
 }
 
 static json_object *get(json_object *object, const char *key)
@@ -38,7 +30,7 @@ static const char *borrow_text(struct reader *reader, json_object *value, const 
 
 static const char *text_of(struct reader *reader, json_object *object, const char *key)
 {
-    return hwt_pool_copy(reader->pool, borrow_text(reader, get(object, key), key));
+    return hwt_pool_label(&reader->document.pool, borrow_text(reader, get(object, key), key));
 }
 
 static const char *text_or(struct reader *reader, json_object *object, const char *key, const char *otherwise)
@@ -92,8 +84,11 @@ static const char *unit_of(struct reader *reader, json_object *object)
 {
     static const char *const known[] = {"count", "ns"};
     const char *text = borrow_text(reader, get(object, "unit"), "unit");
-    const char *unit = hwt_trimmed(reader->pool, text, strlen(text));
-    int index = hwt_word_index(unit, known, LENGTH(known));
+    int index = hwt_word_index(text, known, LENGTH(known));
+    if (index >= 0)
+        return known[index];
+    const char *unit = hwt_trimmed(&reader->document.pool, text, strlen(text));
+    index = hwt_word_index(unit, known, LENGTH(known));
     return index < 0 ? unit : known[index];
 }
 
@@ -113,7 +108,7 @@ static struct samples numbers_of(struct reader *reader, json_object *object, con
 {
     json_object *list = NULL;
     size_t count = list_of(reader, object, key, SIZE_MAX, &list);
-    struct samples samples = {count ? POOL_ARRAY(reader->pool, double, count) : NULL, 0};
+    struct samples samples = {count ? POOL_ARRAY(&reader->document.pool, double, count) : NULL, 0};
     for (; samples.items && samples.count < count; samples.count++)
         samples.items[samples.count] =
             (double)as_number(reader, json_object_array_get_idx(list, samples.count), key);
@@ -130,8 +125,9 @@ static void read_distribution(struct reader *reader, json_object *object, struct
         figure->high = interval.items[1];
     }
     json_object *spread = get(object, "spread");
-    if (spread)
-        figure->spread = (struct spread){
+    figure->spread = spread ? POOL_ARRAY(&reader->document.pool, struct spread, 1) : NULL;
+    if (figure->spread)
+        *figure->spread = (struct spread){
             whole_or(reader, spread, "workers", 0, INT64_MAX), as_number(reader, get(spread, "sum"), "sum"),
             as_number(reader, get(spread, "min"), "min"),      as_number(reader, get(spread, "max"), "max"),
             text_or(reader, spread, "min_worker", NULL),       text_or(reader, spread, "max_worker", NULL)};
@@ -178,13 +174,14 @@ static struct result read_identity(struct reader *reader, json_object *object)
     json_object *list = NULL;
     enum result_kind kind = word_of(reader, object, "kind", hwt_result_kind_names, RESULT_KINDS);
     size_t depth = list_of(reader, object, "path", DEEPEST_PATH, &list);
-    struct result result = hwt_result_named(reader->pool, kind, depth ? "" : text_of(reader, object, "name"));
-    const char **path = depth ? POOL_ARRAY(reader->pool, const char *, depth) : NULL;
+    struct result result =
+        hwt_result_named(&reader->document.pool, kind, depth ? "" : text_of(reader, object, "name"));
+    const char **path = depth ? POOL_ARRAY(&reader->document.pool, const char *, depth) : NULL;
     if (!path)
         return result;
     for (size_t i = 0; i < depth; i++)
-        path[i] =
-            hwt_pool_copy(reader->pool, borrow_text(reader, json_object_array_get_idx(list, i), "path"));
+        path[i] = hwt_pool_copy(&reader->document.pool,
+                                borrow_text(reader, json_object_array_get_idx(list, i), "path"));
     result.path = path;
     result.depth = depth;
     return result;
@@ -193,7 +190,11 @@ static struct result read_identity(struct reader *reader, json_object *object)
 /* What a result and a worker's share of it have in common. */
 static void read_measurements(struct reader *reader, json_object *object, struct result *result)
 {
-    result->machine = whole_or(reader, object, "machine", 0, reader->document->machine_count);
+    result->machine = whole_or(reader, object, "machine", 0, INT32_MAX);
+    if (result->machine > reader->highest_machine) {
+        reader->highest_machine = result->machine;
+        reader->position_of_highest = reader->position;
+    }
     result->calls = whole_or(reader, object, "calls", 1, INT64_MAX);
     result->has_exit_status = get(object, "exit_status") != NULL;
     result->exit_status = (int)whole_or(reader, object, "exit_status", 0, 256);
@@ -205,36 +206,36 @@ static void read_measurements(struct reader *reader, json_object *object, struct
     size_t count = list_of(reader, object, "events", EVENT_LIST_MAX_EVENTS, &events);
     if (!events)
         reject(reader, "events", "is missing");
-    result->figures = POOL_ARRAY(reader->pool, struct figure, count);
+    result->figures = POOL_ARRAY(&reader->document.pool, struct figure, count);
     for (; result->figures && result->figure_count < count && reader->result == 0; result->figure_count++)
         read_event(reader, json_object_array_get_idx(events, result->figure_count),
                    &result->figures[result->figure_count]);
 }
 
-static void read_result(struct reader *reader, json_object *object)
+void hwt_read_result(struct reader *reader, json_object *object)
 {
+    reader->position++;
     struct result result = read_identity(reader, object);
     struct result blank = result;
     read_measurements(reader, object, &result);
     json_object *workers = NULL;
     size_t count = list_of(reader, object, "workers", SIZE_MAX, &workers);
-    for (size_t i = 0; i < count && reader->result == 0; i++) {
-        json_object *share = json_object_array_get_idx(workers, i);
-        struct result *worker = POOL_APPEND(reader->pool, result.workers, result.worker_count);
-        if (!worker)
-            break;
+    result.workers = count ? POOL_ARRAY(&reader->document.pool, struct result, count) : NULL;
+    while (result.workers && result.worker_count < count && reader->result == 0) {
+        json_object *share = json_object_array_get_idx(workers, result.worker_count);
+        struct result *worker = &result.workers[result.worker_count++];
         *worker = blank;
         worker->worker = (struct worker){text_or(reader, share, "worker", "worker"),
                                          (int)whole_or(reader, share, "pid", 0, INT32_MAX),
                                          (int)whole_or(reader, share, "tid", 0, INT32_MAX)};
         read_measurements(reader, share, worker);
     }
-    hwt_document_add(reader->document, &result);
+    hwt_document_add(&reader->document, &result);
 }
 
 static void read_head(struct reader *reader, json_object *tree)
 {
-    struct document *document = reader->document;
+    struct document *document = &reader->document;
     document->time_ns = whole_or(reader, tree, "time_ns", 0, INT64_MAX);
     document->reference_ns = (double)number_or(reader, tree, "reference_ns", 0);
     document->marker_ns = (double)number_or(reader, tree, "marker_cost_ns", 0);
@@ -244,7 +245,8 @@ static void read_head(struct reader *reader, json_object *tree)
         reject(reader, "machines", "is missing or empty");
     for (size_t i = 0; i < count && reader->result == 0; i++) {
         json_object *object = json_object_array_get_idx(list, i);
-        struct machine *machine = POOL_APPEND(reader->pool, document->machines, document->machine_count);
+        struct machine *machine =
+            POOL_APPEND(&reader->document.pool, document->machines, document->machine_count);
         if (machine)
             *machine = (struct machine){text_of(reader, object, "cpu"), text_or(reader, object, "kernel", ""),
                                         text_or(reader, object, "host", "")};
@@ -254,28 +256,44 @@ static void read_head(struct reader *reader, json_object *tree)
         hwt_document_note(document, borrow_text(reader, json_object_array_get_idx(list, i), "notes"));
 }
 
-int hwt_document_from_tree(json_object *tree, struct document *document, hwtally_error *error)
+static int check_format(struct reader *reader, json_object *tree, hwtally_error *error)
 {
-    struct reader reader = {.document = document, .pool = &document->pool, .error = error};
-    const char *format = borrow_text(&reader, get(tree, "format"), "format");
+    const char *format = borrow_text(reader, get(tree, "format"), "format");
+    if (hwt_after(format, FORMAT_NAME "-"))
+        return FAIL(error, EINVAL, "it is a %.40s, not a hwtally result", format);
     if (!hwt_same_word(format, FORMAT_NAME))
-        return hwt_after(format, FORMAT_NAME "-")
-                   ? FAIL(error, EINVAL, "it is a %.40s, not a hwtally result", format)
-                   : FAIL(error, EINVAL,
-                          "it is not a hwtally result: it lacks \"format\": \"" FORMAT_NAME "\"");
-    uint64_t version = whole_or(&reader, tree, "version", 0, INT32_MAX);
+        return FAIL(error, EINVAL, "it is not a hwtally result: it lacks \"format\": \"" FORMAT_NAME "\"");
+
+    uint64_t version = whole_or(reader, tree, "version", 0, INT32_MAX);
     if (version > FORMAT_VERSION)
         return FAIL(error, ENOTSUP, "it has format version %d, from a newer hwtally; this one reads up to %d",
                     (int)version, FORMAT_VERSION);
     if (version == 0)
-        reject(&reader, "version", "is missing");
-    read_head(&reader, tree);
+        reject(reader, "version", "is missing");
+    return 0;
+}
 
+int hwt_read_head(struct reader *reader, json_object *tree, hwtally_error *error)
+{
+    /* A fault of the head comes before one of a result. */
+    hwtally_error in_results = reader->error;
+    reader->result = 0;
+    reader->position = 0;
+    int result = check_format(reader, tree, error);
+    if (result < 0)
+        return result;
+
+    read_head(reader, tree);
     json_object *results = NULL;
-    size_t count = list_of(&reader, tree, "results", SIZE_MAX, &results);
+    list_of(reader, tree, RESULTS_KEY, SIZE_MAX, &results);
     if (!results)
-        reject(&reader, "results", "is missing");
-    while (reader.position < count && reader.result == 0)
-        read_result(&reader, json_object_array_get_idx(results, reader.position++));
-    return document->pool.failed ? OUT_OF_MEMORY(error) : reader.result;
+        reject(reader, RESULTS_KEY, "is missing");
+    reader->position = reader->position_of_highest;
+    if (reader->highest_machine >= reader->document.machine_count)
+        reject(reader, "machine", "is not a whole number in range");
+
+    if (reader->document.pool.failed)
+        return OUT_OF_MEMORY(error);
+    const hwtally_error *fault = reader->result < 0 ? &reader->error : &in_results;
+    return fault->code ? FAIL(error, fault->code, "%s", fault->message) : 0;
 }

@@ -4,11 +4,16 @@
 #include <yaml.h>
 
 struct builder {
+    struct loading *loading;
+    json_object *results; /* the root's list of them, which is emptied as it fills */
+    size_t containers;    /* since the last result, and where that ended */
+    size_t since_offset;
     json_object *open[DEEPEST_NESTING]; /* the containers that have not ended; the first owns the rest */
     size_t depth;
     char *key; /* waiting for its value */
     json_object *root;
     bool bracketed; /* the root is in braces, so that its end shows without a closing "..." */
+    bool cut_off;   /* the last document lacked it */
 };
 
 static int scalar_from(const yaml_event_t *event, json_object **value)
@@ -67,14 +72,37 @@ static int open_container(struct builder *builder, const yaml_event_t *event)
     if (builder->depth == 0)
         builder->bracketed = mapping && event->data.mapping_start.style == YAML_FLOW_MAPPING_STYLE;
     json_object *container = mapping ? json_object_new_object() : json_object_new_array();
+    if (builder->depth == 1 && builder->key && strcmp(builder->key, RESULTS_KEY) == 0) {
+        if (builder->results) {
+            json_object_put(container);
+            return -EINVAL;
+        }
+        builder->results = mapping ? NULL : container;
+    }
+    builder->containers++;
     int result = container ? attach(builder, container) : -ENOMEM;
     if (result == 0)
         builder->open[builder->depth++] = container;
     return result;
 }
 
-static int build(struct builder *builder, const yaml_event_t *event, hwtally_error *error)
+static int hand_over_result(struct builder *builder, const yaml_event_t *event)
 {
+    if (builder->depth != 2 || builder->open[1] != builder->results ||
+        !json_object_array_length(builder->results))
+        return hwt_check_growth(builder->loading, builder->containers,
+                                event->end_mark.index - builder->since_offset);
+
+    int result = hwt_take_result(builder->loading, json_object_array_get_idx(builder->results, 0));
+    json_object_array_del_idx(builder->results, 0, 1);
+    builder->containers = 0;
+    builder->since_offset = event->end_mark.index;
+    return result;
+}
+
+static int build(struct builder *builder, const yaml_event_t *event)
+{
+    hwtally_error *error = builder->loading->error;
     int result = 0;
     if (event->type == YAML_SCALAR_EVENT)
         result = add_scalar(builder, event);
@@ -86,46 +114,81 @@ static int build(struct builder *builder, const yaml_event_t *event, hwtally_err
         result = -EINVAL;
     if (result == -ENOMEM)
         return OUT_OF_MEMORY(error);
-    return result < 0
-               ? FAIL(error, EINVAL, "it is not a hwtally result: see line %zu", event->start_mark.line + 1)
-               : 0;
+    if (result < 0)
+        return FAIL(error, EINVAL, "it is not a hwtally result: see line %zu", event->start_mark.line + 1);
+    return hand_over_result(builder, event);
 }
 
-static int end_document(struct builder *builder, const yaml_event_t *event, tree_taker *take, void *context,
-                        hwtally_error *error)
+static int end_document(struct builder *builder, const yaml_event_t *event)
 {
+    struct loading *loading = builder->loading;
     json_object *format = json_object_object_get(builder->root, "format");
-    bool ours = json_object_is_type(format, json_type_string) &&
-                hwt_same_word(json_object_get_string(format), FORMAT_NAME);
-    int result = ours && event->data.document_end.implicit && !builder->bracketed
-                     ? FAIL(error, EINVAL, "it is truncated: a YAML result ends with a line of three dots")
-                     : take(builder->root, context, error);
+    bool ours = loading->intervals.document || (json_object_is_type(format, json_type_string) &&
+                                                hwt_same_word(json_object_get_string(format), FORMAT_NAME));
+    int result = 0;
+    if (ours && event->data.document_end.implicit && !builder->bracketed)
+        builder->cut_off = true;
+    else
+        result = hwt_take_document(loading, builder->root);
+
     json_object_put(builder->root);
     builder->root = NULL;
+    builder->results = NULL;
     return result;
 }
 
-int hwt_parse_yaml(const char *bytes, size_t length, tree_taker *take, void *context, hwtally_error *error)
+static int read_input(void *context, unsigned char *buffer, size_t size, size_t *length)
 {
+    struct loading *loading = context;
+    size_t available = hwt_has_input(loading) ? loading->end - loading->next : 0;
+    *length = size < available ? size : available;
+    memcpy(buffer, loading->buffer + loading->next, *length);
+    loading->next += *length;
+    return 1;
+}
+
+static int explain_problem(struct loading *loading, const yaml_parser_t *parser)
+{
+    hwtally_error fault;
+    size_t line = parser->problem_mark.line + 1;
+    hwt_error_set(&fault, EINVAL,
+                  "it is truncated, or is not a hwtally result in JSON or YAML: %s on line %zu",
+                  parser->problem ? parser->problem : "out of memory", line);
+
+    /* A fault in the bytes themselves, such as half a character, comes with an offset instead of a line. */
+    bool at_end = !hwt_has_input(loading) &&
+                  (parser->error == YAML_READER_ERROR ? parser->problem_offset + 4 >= loading->earlier_bytes
+                                                      : line >= hwt_input_line(loading));
+    return at_end ? hwt_take_truncation(loading, fault.message)
+                  : FAIL(loading->error, EINVAL, "%s", fault.message);
+}
+
+int hwt_parse_yaml(struct loading *loading)
+{
+    static const char no_dots[] = "it is truncated: a YAML result ends with a line of three dots";
     yaml_parser_t parser;
     if (!yaml_parser_initialize(&parser))
-        return OUT_OF_MEMORY(error);
-    yaml_parser_set_input_string(&parser, (const unsigned char *)bytes, length);
-    struct builder builder = {0};
+        return OUT_OF_MEMORY(loading->error);
+    yaml_parser_set_input(&parser, read_input, loading);
+
+    struct builder builder = {.loading = loading};
     int result = 0;
     for (bool ended = false; !ended && result == 0;) {
         yaml_event_t event;
         if (!yaml_parser_parse(&parser, &event)) {
-            result = FAIL(error, EINVAL,
-                          "it is truncated, or is not a hwtally result in JSON or YAML: %s on line %zu",
-                          parser.problem ? parser.problem : "out of memory", parser.problem_mark.line + 1);
+            result = explain_problem(loading, &parser);
             break;
         }
         ended = event.type == YAML_STREAM_END_EVENT;
-        result = event.type == YAML_DOCUMENT_END_EVENT ? end_document(&builder, &event, take, context, error)
-                                                       : build(&builder, &event, error);
+        if (builder.cut_off)
+            result = ended ? hwt_take_truncation(loading, no_dots) : FAIL(loading->error, EINVAL, no_dots);
+        else if (event.type == YAML_DOCUMENT_END_EVENT)
+            result = end_document(&builder, &event);
+        else
+            result = build(&builder, &event);
         yaml_event_delete(&event);
     }
+
     free(builder.key);
     json_object_put(builder.root);
     yaml_parser_delete(&parser);

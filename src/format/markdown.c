@@ -53,7 +53,7 @@ static void draw(struct page *page, FILE *stream, const void *unused)
     (void)unused;
     for (const struct block *block = page->blocks; block != END_OF(page->blocks, page->block_count);
          block++) {
-        if (block > page->blocks)
+        if (block > page->blocks || page->continues)
             fputc('\n', stream);
         if (block->kind == BLOCK_GRID) {
             write_grid(stream, block);

@@ -25,14 +25,14 @@ static const char *rank(void)
     return "0";
 }
 
-const char *hwt_expand_path(struct pool *pool, const char *pattern)
+const char *hwt_expand_path(struct pool *pool, const char *pattern, int pid)
 {
     const char *path = "";
     for (const char *mark = strchr(pattern, '%'); mark && strlen(path) < PATH_MAX;
          mark = strchr(pattern, '%')) {
         const char *value = "%";
         if (mark[1] == 'p')
-            value = hwt_pool_text(pool, "%d", hwt_sys_process_id());
+            value = hwt_pool_text(pool, "%d", pid);
         else if (mark[1] == 'h')
             value = hwt_sys_machine(pool).host;
         else if (mark[1] == 'r')
@@ -63,6 +63,14 @@ writer *hwt_output_writer(const struct output *output)
     return write ? write : hwt_write_table;
 }
 
+const char *hwt_format_name(writer *write)
+{
+    const struct format *format = formats + LENGTH(formats) - 1;
+    while (format > formats && format->write != write)
+        format--;
+    return format->names[0];
+}
+
 static int explain(const struct output *output, int result, hwtally_error *error)
 {
     if (result == 0)
@@ -80,9 +88,17 @@ int hwt_output_write(const struct output *output, const struct view *view, hwtal
 {
     writer *write = hwt_output_writer(output);
     return explain(output,
-                   hwt_output_is_file(output) ? hwt_write_to_file(write, view, output->path)
+                   hwt_output_is_file(output) ? hwt_write_to_file(write, view, output->path, &output->clash)
                                               : hwt_write_to_stream(write, view, output->stream),
                    error);
+}
+
+int hwt_complain(const hwtally_error *error, int status)
+{
+    char message[sizeof error->message + 16];
+    int length = snprintf(message, sizeof message, "hwtally: %s\n", error->message);
+    hwt_sys_write_stream(stderr, message, (size_t)length);
+    return status;
 }
 
 int hwt_output_deliver(const struct output *output, const struct view *view)
@@ -91,9 +107,7 @@ int hwt_output_deliver(const struct output *output, const struct view *view)
     int result = hwt_output_write(output, view, &error);
     if (result == 0)
         return 0;
-    char message[sizeof error.message + 16];
-    int length = snprintf(message, sizeof message, "hwtally: %s\n", error.message);
-    hwt_sys_write_stream(stderr, message, (size_t)length);
+    hwt_complain(&error, 0);
     if (hwt_output_is_file(output) && view->lay_out)
         hwt_write_to_stream(hwt_write_table, view, stderr);
     return result;

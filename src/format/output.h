@@ -10,6 +10,7 @@ struct output {
     const char *path; /* NULL or "-" for the stream */
     writer *write;    /* NULL to go by the path's ending, and else to write a table */
     FILE *stream;
+    struct clash_rule clash; /* zero replaces an old file */
 };
 
 static inline bool hwt_output_is_file(const struct output *output)
@@ -17,16 +18,25 @@ static inline bool hwt_output_is_file(const struct output *output)
     return output->path && strcmp(output->path, "-") != 0;
 }
 
+/* True for a regular file, as opposed to what is only ever added to. */
+static inline bool hwt_output_is_replaced(const struct output *output)
+{
+    return hwt_output_is_file(output) && !hwt_sys_is_written_in_place(output->path);
+}
+
 /* Replaces %p by the pid, %h by the host, %r by the MPI or Slurm rank, and %% by %. */
-const char *hwt_expand_path(struct pool *pool, const char *pattern);
+const char *hwt_expand_path(struct pool *pool, const char *pattern, int pid);
 
 int hwt_choose_format(const char *name, writer **write, hwtally_error *error);
 writer *hwt_output_writer(const struct output *output);
+const char *hwt_format_name(writer *write);
 /* Call it before measuring, so that a bad path does not cost a long run. */
 int hwt_output_check(const struct output *output, hwtally_error *error);
 int hwt_output_write(const struct output *output, const struct view *view, hwtally_error *error);
 /* For results that cannot be had again: a failure is reported on stderr, followed by the results as a table.
  */
 int hwt_output_deliver(const struct output *output, const struct view *view);
+/* Prints the message on stderr, and gives the status back. */
+int hwt_complain(const hwtally_error *error, int status);
 
 #endif

@@ -1,7 +1,5 @@
 #include "format/page.h"
 
-#include <stdio.h>
-
 /* Also the marks that reorder text, with which one name could pass for another. */
 static bool is_control(uint32_t code_point)
 {
@@ -49,6 +47,28 @@ static void add_block(struct page *page, enum block_kind kind, enum tone tone, c
     struct block *block = POOL_APPEND(&page->pool, page->blocks, page->block_count);
     if (block)
         *block = (struct block){.kind = kind, .text = make_cell(&page->pool, tone, text)};
+}
+
+void hwt_page_draw(struct page *page)
+{
+    if (!page->pool.failed && page->block_count)
+        page->draw(page, page->stream, page->context);
+    page->continues |= page->block_count > 0;
+
+    bool failed = page->pool.failed;
+    hwt_pool_free(&page->pool);
+    page->pool.failed = failed;
+    page->blocks = NULL;
+    page->block_count = 0;
+}
+
+bool hwt_page_draw_if_full(struct page *page)
+{
+    enum { MOST_CELLS = 250000 };
+    if (page->pool.failed || page->blocks[page->block_count - 1].cell_count < MOST_CELLS)
+        return false;
+    hwt_page_draw(page);
+    return true;
 }
 
 void hwt_page_heading(struct page *page, const char *text)

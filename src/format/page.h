@@ -5,6 +5,8 @@
 
 #include "base/text.h"
 
+#include <stdio.h>
+
 enum tone { TONE_PLAIN, TONE_FAINT, TONE_GOOD, TONE_BAD, TONE_WARNING, TONE_STRONG };
 enum alignment { ALIGN_LEFT, ALIGN_RIGHT };
 
@@ -31,11 +33,23 @@ struct block {
     size_t cell_count;
 };
 
+struct page;
+typedef void page_drawer(struct page *page, FILE *stream, const void *context);
+
 struct page {
     struct pool pool;
     struct block *blocks;
     size_t block_count;
+    bool continues; /* earlier blocks have been drawn already */
+    page_drawer *draw;
+    FILE *stream;
+    const void *context;
 };
+
+/* Draws the blocks so far, and frees them with all else in the pool. */
+void hwt_page_draw(struct page *page);
+/* The same if the last block is a grid that has grown very long. True if it did. */
+bool hwt_page_draw_if_full(struct page *page);
 
 void hwt_page_heading(struct page *page, const char *text);
 void hwt_page_note(struct page *page, enum tone tone, const char *text);

@@ -1,20 +1,35 @@
 /* hwtally_print, which needs nothing beyond libc. */
 #include "format/result_view.h"
+#include "sys/isolate.h"
+
+struct print_job {
+    hwtally_counters *set;
+    FILE *stream;
+    writer *write;
+    struct view (*view_of)(const struct document *);
+};
+
+static int print(void *context)
+{
+    const struct print_job *job = context;
+    struct document document;
+    hwt_document_begin(&document);
+    struct result result = hwt_result_named(&document.pool, RESULT_SESSION, "counters");
+    int outcome = hwt_result_read(&document.pool, &result, job->set);
+    hwt_document_add(&document, &result);
+
+    struct view view = job->view_of(&document);
+    if (outcome == 0)
+        outcome = document.pool.failed ? -ENOMEM : hwt_write_to_stream(job->write, &view, job->stream);
+    hwt_pool_free(&document.pool);
+    return outcome;
+}
 
 int hwt_print_set(hwtally_counters *set, FILE *stream, writer *write,
                   struct view (*view_of)(const struct document *))
 {
-    struct document document;
-    hwt_document_begin(&document);
-    struct result result = hwt_result_named(&document.pool, RESULT_SESSION, "counters");
-    int outcome = hwt_result_read(&document.pool, &result, set);
-    hwt_document_add(&document, &result);
-    struct view view = view_of(&document);
-    if (outcome == 0)
-        outcome =
-            document.pool.failed ? -ENOMEM : hwt_write_to_stream(write, &view, stream ? stream : stderr);
-    hwt_pool_free(&document.pool);
-    return outcome;
+    return hwt_sys_isolate(print, &(struct print_job){set, stream ? stream : stderr, write, view_of},
+                           MAY_BLOCK);
 }
 
 static struct view view_for_people(const struct document *document)

@@ -26,14 +26,14 @@ static void add(struct notes *notes, uint32_t status, const char *reason, const 
         note = POOL_APPEND(notes->pool, notes->items, notes->count);
     if (!note)
         return;
-    note->status = status;
-    note->reason = reason;
+    if (!note->reason)
+        *note = (struct cause_note){.status = status, .reason = hwt_pool_copy(notes->pool, reason)};
     for (size_t i = 0; name && i < note->name_count; i++)
         if (i == EVENT_LIST_MAX_EVENTS || strcmp(note->names[i], name) == 0)
             return;
     const char **added = name ? POOL_APPEND(notes->pool, note->names, note->name_count) : NULL;
     if (added)
-        *added = name;
+        *added = hwt_pool_copy(notes->pool, name);
 }
 
 static const char *note_text(struct pool *pool, const struct cause_note *note)
@@ -49,8 +49,8 @@ void hwt_lay_out_notes(const struct document *document, struct page *page)
 {
     struct notes notes = {.pool = &page->pool};
     bool estimated_in_grid = false;
-    for (const struct result *result = document->results;
-         result != END_OF(document->results, document->result_count); result++) {
+    struct result_walk walk = {.document = document, .failures = &page->pool};
+    for (const struct result *result; (result = hwt_next_result(&walk));) {
         if (result->warning)
             add(&notes, HWTALLY_COUNTED, result->warning, NULL);
         for (const struct figure *figure = result->figures;

@@ -3,6 +3,7 @@
 #include "format/result_view.h"
 #include "result/metrics.h"
 
+#define BY_WORKER "by worker"
 enum { MOST_WORKERS_SHOWN = 16 };
 
 static const char *value_text(struct pool *pool, const struct figure *figure, long double value)
@@ -109,9 +110,12 @@ static void lay_out_list(struct page *page, const struct result *result)
 
 /* The columns of a grid of results: every event and metric that any of them has a value for. */
 struct columns {
+    struct pool pool;
     struct result events;
     struct metrics metrics;
     bool per_call;
+    bool has_results;
+    bool has_workers;
 };
 
 static const struct metric *find_metric(const struct metrics *metrics, const char *name)
@@ -122,16 +126,29 @@ static const struct metric *find_metric(const struct metrics *metrics, const cha
     return NULL;
 }
 
-static void widen_columns(struct pool *pool, struct columns *columns, const struct result *result)
+static struct figure column_for(struct pool *pool, const struct figure *figure)
 {
+    return (struct figure){.name = hwt_pool_copy(pool, figure->name),
+                           .unit = hwt_pool_copy(pool, figure->unit),
+                           .status = figure->status,
+                           .mode = figure->mode,
+                           .source = figure->source};
+}
+
+static void widen_columns(struct columns *columns, const struct result *result)
+{
+    struct pool *pool = &columns->pool;
     bool first = columns->events.figure_count == 0;
     for (size_t i = 0; i < result->figure_count; i++) {
         const struct figure *figure = &result->figures[i];
         struct figure *column = first ? NULL : hwt_find_figure(&columns->events, figure, i);
-        if (!column)
-            hwt_result_add_figure(pool, &columns->events, *figure);
-        else if (hwt_has_value(figure) && (!hwt_has_value(column) || figure->mode != MODE_ALL))
-            *column = *figure;
+        if (!column) {
+            hwt_result_add_figure(pool, &columns->events, column_for(pool, figure));
+        } else if (hwt_has_value(figure) && (!hwt_has_value(column) || figure->mode != MODE_ALL)) {
+            column->status = figure->status;
+            column->mode = figure->mode;
+            column->source = figure->source;
+        }
     }
     struct metrics metrics;
     hwt_metrics_of(result, &metrics);
@@ -153,9 +170,9 @@ static void start_grid(struct page *page, const struct columns *columns, const c
     for (size_t i = 0; i < columns->events.figure_count; i++) {
         const struct figure *event = &columns->events.figures[i];
         const char *qualities = qualities_of(&page->pool, event);
-        hwt_page_column(
-            page, *qualities ? hwt_pool_text(&page->pool, "%s (%s)", event->name, qualities) : event->name,
-            ALIGN_RIGHT);
+        hwt_page_column(page,
+                        hwt_pool_text(&page->pool, *qualities ? "%s (%s)" : "%s%s", event->name, qualities),
+                        ALIGN_RIGHT);
     }
     for (size_t i = 0; i < columns->metrics.count; i++)
         hwt_page_column(page, hwt_pool_copy(&page->pool, columns->metrics.items[i].name), ALIGN_RIGHT);
@@ -165,14 +182,19 @@ enum row_kind { ROW_TOTAL, ROW_SELF, ROW_WORKER, ROW_LEAST, ROW_MOST, ROW_IMBALA
 
 static const char *row_text(struct pool *pool, const struct figure *figure, enum row_kind kind)
 {
-    if (!figure || (kind == ROW_SELF && !figure->has_self) ||
-        (kind >= ROW_LEAST && figure->spread.workers < 2))
+    if (!figure)
+        return "-";
+    if (kind == ROW_SELF)
+        return figure->has_self ? value_text(pool, figure, figure->self) : "-";
+    if (kind < ROW_LEAST)
+        return value_text(pool, figure, figure->value);
+
+    const struct spread *spread = hwt_spread_of(figure);
+    if (!spread)
         return "-";
     if (kind == ROW_IMBALANCE)
-        return hwt_pool_text(pool, "%.0f%%", 100 * hwt_imbalance(&figure->spread));
-    long double values[] = {figure->value, figure->self, figure->value, figure->spread.min,
-                            figure->spread.max};
-    return value_text(pool, figure, values[kind]);
+        return hwt_pool_text(pool, "%.0f%%", 100 * hwt_imbalance(spread));
+    return value_text(pool, figure, kind == ROW_LEAST ? spread->min : spread->max);
 }
 
 /* The cells after the first. */
@@ -208,95 +230,133 @@ static void add_worker_rows(struct page *page, const struct columns *columns, co
 {
     bool shown = result->worker_count <= MOST_WORKERS_SHOWN || result->kind == RESULT_COMMAND;
     for (size_t i = 0; shown && i < result->worker_count; i++) {
-        hwt_page_indented_cell(page, TONE_FAINT, result->workers[i].worker.name, indent);
+        hwt_page_indented_cell(page, TONE_FAINT, hwt_pool_copy(&page->pool, result->workers[i].worker.name),
+                               indent);
         finish_row(page, columns, &result->workers[i], ROW_WORKER);
     }
     static const char *const titles[] = {
         [ROW_LEAST] = "(min)", [ROW_MOST] = "(max)", [ROW_IMBALANCE] = "(imbalance)"};
     bool listed = shown && result->worker_count;
     for (enum row_kind kind = listed ? ROW_IMBALANCE : ROW_LEAST; kind <= ROW_IMBALANCE; kind++) {
-        if (result->duration.spread.workers < 2)
+        if (!hwt_spread_of(&result->duration))
             break;
         hwt_page_indented_cell(page, TONE_FAINT, titles[kind], indent);
         finish_row(page, columns, result, kind);
     }
 }
 
-static bool has_workers(const struct result *result)
+/* 0 unless there are several. */
+static unsigned long long count_workers(const struct result *result)
 {
-    return result->worker_count > 1 || result->duration.spread.workers > 1;
+    const struct spread *spread = hwt_spread_of(&result->duration);
+    if (result->worker_count > 1 || (result->worker_count && spread))
+        return result->worker_count;
+    return spread ? spread->workers : 0;
 }
 
-static void add_result_rows(struct page *page, const struct columns *columns, const struct result *result,
-                            bool has_nested)
+static void add_total_row(struct page *page, const struct columns *columns, const struct result *result)
 {
-    const char *name = hwt_result_name(result);
-    hwt_page_indented_cell(page, TONE_STRONG,
-                           result->warning ? hwt_pool_text(&page->pool, "%s (!)", name) : name,
-                           result->depth - 1);
+    const char *name =
+        hwt_pool_text(&page->pool, "%s%s", hwt_result_name(result), result->warning ? " (!)" : "");
+    hwt_page_indented_cell(page, TONE_STRONG, name, result->depth - 1);
     finish_row(page, columns, result, ROW_TOTAL);
-    if (has_nested && result->duration.has_self) {
-        hwt_page_indented_cell(page, TONE_FAINT, "(self)", result->depth);
-        finish_row(page, columns, result, ROW_SELF);
-    }
 }
 
-static void lay_out_workers(struct page *page, const struct columns *columns, const struct result *results,
-                            size_t count, enum result_kind kind)
+/* A very long grid is drawn in parts, so that it is never in memory whole. */
+static void continue_grid(struct page *page, const struct columns *columns, const char *title)
 {
-    bool started = false;
-    for (const struct result *result = results; result < results + count; result++) {
-        if (result->kind != kind || !has_workers(result))
-            continue;
-        if (!started)
-            start_grid(page, columns, "by worker");
-        started = true;
-        unsigned long long workers =
-            result->worker_count ? result->worker_count : result->duration.spread.workers;
-        bool named = kind >= RESULT_REGION;
-        if (named) {
-            hwt_page_cell(
-                page, TONE_STRONG,
-                hwt_pool_text(&page->pool, "%s (%llu workers)", hwt_path_text(&page->pool, result), workers));
-            finish_row(page, columns, result, ROW_TOTAL);
+    if (hwt_page_draw_if_full(page))
+        start_grid(page, columns, title);
+}
+
+static void lay_out_shares(struct page *page, const struct columns *columns, const struct result *result)
+{
+    bool named = result->kind >= RESULT_REGION;
+    if (named) {
+        const char *path = hwt_path_text(&page->pool, result);
+        hwt_page_cell(page, TONE_STRONG,
+                      hwt_pool_text(&page->pool, "%s (%llu workers)", path, count_workers(result)));
+        finish_row(page, columns, result, ROW_TOTAL);
+    }
+    add_worker_rows(page, columns, result, named);
+}
+
+static void lay_out_totals(struct page *page, const struct columns *columns, const struct document *document,
+                           enum result_kind kind)
+{
+    start_grid(page, columns, hwt_result_kind_names[kind]);
+    struct result_walk walk = {.document = document, .failures = &page->pool};
+    const struct result *previous = NULL;
+    for (const struct result *result; (result = hwt_next_result(&walk)); previous = result) {
+        if (previous && previous->kind == kind && previous->duration.has_self &&
+            result->depth > previous->depth) {
+            hwt_page_indented_cell(page, TONE_FAINT, "(self)", previous->depth);
+            finish_row(page, columns, previous, ROW_SELF);
         }
-        add_worker_rows(page, columns, result, named);
+        if (result->kind != kind)
+            continue;
+        continue_grid(page, columns, hwt_result_kind_names[kind]);
+        add_total_row(page, columns, result);
     }
 }
 
-static void lay_out_grid(struct page *page, const struct document *document, enum result_kind kind)
+static void lay_out_workers(struct page *page, const struct columns *columns, const struct document *document,
+                            enum result_kind kind)
 {
-    const struct result *end = END_OF(document->results, document->result_count);
-    struct columns columns = {.per_call = kind == RESULT_BENCHMARK};
-    bool any = false;
-    for (const struct result *result = document->results; result < end; result++) {
-        if (result->kind == kind)
-            widen_columns(&page->pool, &columns, result);
-        any |= result->kind == kind;
+    start_grid(page, columns, BY_WORKER);
+    struct result_walk walk = {.document = document, .failures = &page->pool};
+    for (const struct result *result; (result = hwt_next_result(&walk));) {
+        if (result->kind != kind || !count_workers(result))
+            continue;
+        continue_grid(page, columns, BY_WORKER);
+        lay_out_shares(page, columns, result);
     }
-    if (!any)
-        return;
-    start_grid(page, &columns, hwt_result_kind_names[kind]);
-    for (const struct result *result = document->results; result < end; result++)
-        if (result->kind == kind)
-            add_result_rows(page, &columns, result, result + 1 < end && result[1].depth > result->depth);
-    lay_out_workers(page, &columns, document->results, document->result_count, kind);
+}
+
+static void free_columns(struct page *page, struct columns *columns)
+{
+    page->pool.failed |= columns->pool.failed;
+    hwt_pool_free(&columns->pool);
+}
+
+/* The list borrows its names, so it is drawn while the result lasts. */
+static void lay_out_alone(struct page *page, const struct document *document, const struct result *result)
+{
+    hwt_page_heading(page, heading_of(&page->pool, document, result));
+    lay_out_list(page, result);
+    if (count_workers(result)) {
+        struct columns columns = {0};
+        widen_columns(&columns, result);
+        start_grid(page, &columns, BY_WORKER);
+        lay_out_shares(page, &columns, result);
+        free_columns(page, &columns);
+    }
+    hwt_page_draw(page);
 }
 
 void hwt_lay_out_results(const void *subject, struct page *page)
 {
     const struct document *document = subject;
-    for (size_t i = 0; i < document->result_count; i++) {
-        const struct result *result = &document->results[i];
-        if (result->kind >= RESULT_REGION)
+    struct columns grids[RESULT_KINDS - RESULT_REGION] = {[RESULT_BENCHMARK - RESULT_REGION].per_call = true};
+    struct result_walk walk = {.document = document, .failures = &page->pool};
+    for (const struct result *result; (result = hwt_next_result(&walk));) {
+        if (result->kind < RESULT_REGION) {
+            lay_out_alone(page, document, result);
             continue;
-        hwt_page_heading(page, heading_of(&page->pool, document, result));
-        lay_out_list(page, result);
-        struct columns columns = {0};
-        widen_columns(&page->pool, &columns, result);
-        lay_out_workers(page, &columns, result, 1, result->kind);
+        }
+        struct columns *columns = &grids[result->kind - RESULT_REGION];
+        widen_columns(columns, result);
+        columns->has_results = true;
+        columns->has_workers |= count_workers(result) > 0;
     }
-    lay_out_grid(page, document, RESULT_REGION);
-    lay_out_grid(page, document, RESULT_BENCHMARK);
+
+    for (enum result_kind kind = RESULT_REGION; kind < RESULT_KINDS; kind++) {
+        struct columns *columns = &grids[kind - RESULT_REGION];
+        if (columns->has_results)
+            lay_out_totals(page, columns, document, kind);
+        if (columns->has_workers)
+            lay_out_workers(page, columns, document, kind);
+        free_columns(page, columns);
+    }
     hwt_lay_out_notes(document, page);
 }

@@ -30,7 +30,7 @@ static void write_figure(const struct rows *rows, const struct result *result, c
 {
     FILE *stream = rows->stream;
     bool measured = hwt_has_value(figure) && !derived;
-    bool spread = figure->spread.workers > 1;
+    const struct spread *spread = hwt_spread_of(figure);
     double rate = NAN;
     if (measured)
         hwt_per_second(result, figure, &rate);
@@ -47,9 +47,9 @@ static void write_figure(const struct rows *rows, const struct result *result, c
                            : NULL,
                  ',');
     hwt_csv_number(stream, rate, ',');
-    hwt_csv_number(stream, spread ? figure->spread.min : NAN, ',');
-    hwt_csv_number(stream, spread ? figure->spread.max : NAN, ',');
-    hwt_csv_number(stream, spread ? hwt_imbalance(&figure->spread) : NAN, ',');
+    hwt_csv_number(stream, spread ? spread->min : NAN, ',');
+    hwt_csv_number(stream, spread ? spread->max : NAN, ',');
+    hwt_csv_number(stream, spread ? hwt_imbalance(spread) : NAN, ',');
     hwt_csv_text(rows->pool, stream, figure->reason, ',');
     hwt_csv_number(stream, rows->document->time_ns ? (long double)rows->document->time_ns : NAN, '\n');
 }
@@ -72,12 +72,13 @@ void hwt_result_rows(const void *subject, struct pool *pool, FILE *stream)
     const struct document *document = subject;
     if (!document->continues_stream)
         fputs(header, stream);
-    for (size_t i = 0; i < document->result_count; i++) {
+    struct result_walk walk = {.document = document, .failures = pool};
+    for (const struct result *result; (result = hwt_next_result(&walk));) {
         struct pool scratch = {0};
         struct rows rows = {&scratch, stream, document};
-        write_result(&rows, &document->results[i]);
-        for (size_t j = 0; j < document->results[i].worker_count; j++)
-            write_result(&rows, &document->results[i].workers[j]);
+        write_result(&rows, result);
+        for (size_t i = 0; i < result->worker_count; i++)
+            write_result(&rows, &result->workers[i]);
         pool->failed |= scratch.failed;
         hwt_pool_free(&scratch);
     }

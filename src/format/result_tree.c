@@ -12,16 +12,18 @@ static void put_distribution(struct tree *tree, json_object *object, const struc
         hwt_put_numbers(tree, object, "interval", (const double[]){figure->low, figure->high}, 2);
     if (figure->samples.count)
         hwt_put_numbers(tree, object, "samples", figure->samples.items, figure->samples.count);
-    if (figure->spread.workers < 2)
+    const struct spread *spread = hwt_spread_of(figure);
+    if (!spread)
         return;
-    json_object *spread = hwt_put_object(tree, object, "spread");
-    hwt_put_number(tree, spread, "workers", figure->spread.workers);
-    hwt_put_number(tree, spread, "sum", figure->spread.sum);
-    hwt_put_number(tree, spread, "min", figure->spread.min);
-    hwt_put_number(tree, spread, "max", figure->spread.max);
-    hwt_put_number(tree, spread, "imbalance", hwt_imbalance(&figure->spread));
-    hwt_put_text(tree, spread, "min_worker", figure->spread.min_worker);
-    hwt_put_text(tree, spread, "max_worker", figure->spread.max_worker);
+
+    json_object *shares = hwt_put_object(tree, object, "spread");
+    hwt_put_number(tree, shares, "workers", spread->workers);
+    hwt_put_number(tree, shares, "sum", spread->sum);
+    hwt_put_number(tree, shares, "min", spread->min);
+    hwt_put_number(tree, shares, "max", spread->max);
+    hwt_put_number(tree, shares, "imbalance", hwt_imbalance(spread));
+    hwt_put_text(tree, shares, "min_worker", spread->min_worker);
+    hwt_put_text(tree, shares, "max_worker", spread->max_worker);
 }
 
 static void put_event(struct tree *tree, json_object *object, const struct result *result,
@@ -103,11 +105,13 @@ static void put_result(struct tree *tree, json_object *object, const struct resu
 
 static void put_item(const void *subject, size_t index, struct tree *tree, json_object *object)
 {
-    const struct result *result = &((const struct document *)subject)->results[index];
-    put_result(tree, object, result);
+    struct result result = hwt_document_result(subject, index, &tree->pool);
+    if (tree->pool.failed)
+        return;
+    put_result(tree, object, &result);
     json_object *workers = hwt_put_array(tree, object, "workers");
-    for (size_t i = 0; i < result->worker_count; i++)
-        put_result(tree, hwt_put_object(tree, workers, NULL), &result->workers[i]);
+    for (size_t i = 0; i < result.worker_count; i++)
+        put_result(tree, hwt_put_object(tree, workers, NULL), &result.workers[i]);
 }
 
 static void put_head(const void *subject, struct tree *tree, json_object *object)
@@ -132,7 +136,7 @@ struct view hwt_result_view(const struct document *document)
                          .has_charts = true,
                          .head = put_head,
                          .list_key = "results",
-                         .item_count = document->result_count,
+                         .item_count = hwt_document_size(document),
                          .item = put_item,
                          .on_one_line = document->time_ns != 0,
                          .rows = hwt_result_rows};

@@ -160,7 +160,7 @@ static void draw(struct page *page, FILE *stream, const void *colour)
     struct printer printer = {.stream = stream, .colour = *(const bool *)colour};
     for (const struct block *block = page->blocks; block != END_OF(page->blocks, page->block_count);
          block++) {
-        if (block > page->blocks)
+        if (block > page->blocks || page->continues)
             fputc('\n', stream);
         if (block->kind == BLOCK_GRID)
             print_grid(&printer, block);

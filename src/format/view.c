@@ -12,16 +12,12 @@ struct job {
     bool colour;
 };
 
-int hwt_draw_page(const struct view *view, FILE *stream, void (*draw)(struct page *, FILE *, const void *),
-                  const void *context)
+int hwt_draw_page(const struct view *view, FILE *stream, page_drawer *draw, const void *context)
 {
-    struct page page = {0};
+    struct page page = {.draw = draw, .stream = stream, .context = context};
     view->lay_out(view->subject, &page);
-    if (!page.pool.failed)
-        draw(&page, stream, context);
-    int result = page.pool.failed ? -ENOMEM : 0;
-    hwt_pool_free(&page.pool);
-    return result;
+    hwt_page_draw(&page);
+    return page.pool.failed ? -ENOMEM : 0;
 }
 
 static int write_in_c_locale(FILE *stream, const void *context)
@@ -37,30 +33,47 @@ static int write_in_c_locale(FILE *stream, const void *context)
     return result;
 }
 
-/* Written in one piece, since stderr has no buffer and may be shared with other processes. */
+struct relay {
+    FILE *stream;
+    int result;
+};
+
+static ssize_t pass_on(void *cookie, const char *bytes, size_t length)
+{
+    struct relay *relay = cookie;
+    if (relay->result == 0)
+        relay->result = hwt_sys_write_stream(relay->stream, bytes, length);
+    return (ssize_t)length;
+}
+
+/* stderr has no buffer and may be shared with other processes, so all but a huge report goes out in one
+ * piece.
+ */
 int hwt_write_to_stream(writer *write, const struct view *view, FILE *stream)
 {
     const char *terminal = hwt_sys_environment("TERM");
     struct job job = {write, view,
                       hwt_sys_is_terminal(stream) && !hwt_sys_environment("NO_COLOR") &&
                           !(terminal && strcmp(terminal, "dumb") == 0)};
-    char *bytes = NULL;
-    size_t length = 0;
-    FILE *memory = open_memstream(&bytes, &length);
-    if (!memory)
-        return -ENOMEM;
-    int result = write_in_c_locale(memory, &job);
-    if (ferror(memory))
-        result = -ENOMEM;
-    if (fclose(memory) != 0 || !bytes)
-        result = -ENOMEM;
-    if (result == 0)
-        result = hwt_sys_write_stream(stream, bytes, length);
-    free(bytes);
+    enum { PIECE_SIZE = 64 << 10 };
+    struct relay relay = {.stream = stream};
+    char *buffer = malloc(PIECE_SIZE);
+    FILE *buffered = buffer ? fopencookie(&relay, "w", (cookie_io_functions_t){.write = pass_on}) : NULL;
+    int result = -ENOMEM;
+    if (buffered) {
+        setvbuf(buffered, buffer, _IOFBF, PIECE_SIZE);
+        result = write_in_c_locale(buffered, &job);
+        /* What is still in the buffer of a report that failed is of no use. */
+        if (relay.result == 0)
+            relay.result = result;
+        fclose(buffered);
+        result = relay.result;
+    }
+    free(buffer);
     return result;
 }
 
-int hwt_write_to_file(writer *write, const struct view *view, const char *path)
+int hwt_write_to_file(writer *write, const struct view *view, const char *path, const struct clash_rule *rule)
 {
-    return hwt_sys_write_file(path, write_in_c_locale, &(struct job){write, view, false});
+    return hwt_sys_write_file(path, rule, write_in_c_locale, &(struct job){write, view, false});
 }

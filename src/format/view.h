@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "format/page.h"
+#include "sys/publish.h"
 
 struct tree;
 struct json_object;
@@ -37,11 +38,11 @@ writer hwt_write_markdown;
 writer hwt_write_html;
 
 /* Lays the view out and hands the page to `draw`. */
-int hwt_draw_page(const struct view *view, FILE *stream, void (*draw)(struct page *, FILE *, const void *),
-                  const void *context);
+int hwt_draw_page(const struct view *view, FILE *stream, page_drawer *draw, const void *context);
 
 /* Both write in the C locale, whatever the host's is, and give 0 or a negative errno. */
 int hwt_write_to_stream(writer *write, const struct view *view, FILE *stream);
-int hwt_write_to_file(writer *write, const struct view *view, const char *path);
+int hwt_write_to_file(writer *write, const struct view *view, const char *path,
+                      const struct clash_rule *rule);
 
 #endif

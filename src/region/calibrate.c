@@ -2,8 +2,6 @@
  * page that they use, so that none of their faults falls in a region. */
 #include "region/thread.h"
 
-#include <stdlib.h>
-
 enum { ROUNDS = 4, PAIRS = 4 };
 
 static void choose_exclusions(struct region_thread *thread)
@@ -21,19 +19,19 @@ static void choose_exclusions(struct region_thread *thread)
 /* The least that the outer region counts in a call, with or without an empty one inside it. */
 static void least_counted(struct region_thread *thread, bool nested, uint64_t least[MOST_EXCLUSIONS])
 {
-    hwtally_region_begin("outer");
+    hwt_region_begin("outer");
     struct ledger_entry *outer = thread->top->entry;
-    hwtally_region_end("outer");
+    hwt_region_end("outer");
     for (int round = 0; round < ROUNDS && outer->number; round++) {
         memset(outer->totals, 0, thread->set->size * sizeof *outer->totals);
         if (nested) {
-            hwtally_region_begin("outer");
-            hwtally_region_begin("inner");
-            hwtally_region_end("inner");
-            hwtally_region_end("outer");
+            hwt_region_begin("outer");
+            hwt_region_begin("inner");
+            hwt_region_end("inner");
+            hwt_region_end("outer");
         } else {
-            hwtally_region_begin("outer");
-            hwtally_region_end("outer");
+            hwt_region_begin("outer");
+            hwt_region_end("outer");
         }
         for (size_t i = 0; i < thread->exclusion_count; i++) {
             struct reading counted = outer->totals[thread->exclusions[i].slot];
@@ -49,7 +47,8 @@ static uint64_t time_a_pair(void)
     for (int round = 0; round < ROUNDS; round++) {
         uint64_t start = hwt_sys_now();
         for (int pair = 0; pair < PAIRS; pair++) {
-            HWTALLY_REGION("outer");
+            hwt_region_begin("outer");
+            hwt_region_end("outer");
         }
         uint64_t elapsed = hwt_sys_now() - start;
         best = elapsed < best ? elapsed : best;
@@ -60,8 +59,10 @@ static uint64_t time_a_pair(void)
 int64_t hwt_region_calibrate(struct region_thread *thread)
 {
     size_t size = 2 * thread->frame_size + 8 * LEDGER_GRAIN;
-    struct ledger ledger = {.mapping = {.bytes = calloc(1, size), .size = size, .usable = size}};
-    struct sheet *sheet = calloc(1, sizeof *sheet + thread->set->size * sizeof *sheet->labels);
+    struct pool *pool = &thread->set->pool;
+    struct ledger ledger = {
+        .mapping = {.bytes = hwt_pool_array(pool, 1, size), .size = size, .usable = size}};
+    struct sheet *sheet = hwt_pool_array(pool, 1, sizeof *sheet + thread->set->size * sizeof *sheet->labels);
     int64_t marker_ns = -ENOMEM;
     if (ledger.mapping.bytes && sheet && hwt_region_use_sheet(thread, &ledger, sheet)) {
         sheet->event_count = (uint32_t)thread->set->size;
@@ -76,11 +77,7 @@ int64_t hwt_region_calibrate(struct region_thread *thread)
             thread->exclusions[i].outside = least[1][i];
         marker_ns = (int64_t)time_a_pair();
     }
-    /* Another thread may have ended the recording meanwhile, leaving a call open here. */
-    hwt_region_unwind(thread, 1);
     thread->ledger = NULL;
     thread->sheet = NULL;
-    free(sheet);
-    free(ledger.mapping.bytes);
     return marker_ns;
 }

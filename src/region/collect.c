@@ -1,138 +1,91 @@
-/* From the ledger's sheets to merged results. Workers may still be running, or may have died at any point. */
-#include "region/ledger.h"
+#include "region/collect.h"
 
-#include "result/merge.h"
+#include "region/roster.h"
+#include "result/absorb.h"
+#include "result/paths.h"
 
 /* A call this many times as long as its markers is wrong by at most a few percent. */
-enum { TRUSTED_MULTIPLE = 10, MOST_SHARES_LISTED = 200000 };
+enum { TRUSTED_MULTIPLE = 10 };
+
+/* Past either, only the spread over the workers is given. */
+enum { MOST_SHARES_LISTED = 200000, MOST_WORKERS_LISTED = 2048 };
 
 static const char still_open[] = "a call was still open when its worker ended or the report was written";
 
-/* A copy of an entry, and the sums of the entries nested in it. */
-struct line {
-    const char **path;
-    size_t depth;
-    uint64_t crossings;
-    bool whole;
-    uint64_t wall_ns;
-    uint64_t nested_ns;
-    struct reading *totals;
-    struct reading *nested;
+/* The shares of one path form a ring, in the order of their workers. The path's node has the last. */
+struct listed_share {
+    const struct share *share;
+    const struct claimed_sheet *sheet;
+    struct listed_share *next;
 };
 
-struct collector {
+struct collection {
     struct ledger *ledger;
-    struct document *document;
-    struct merger merger;
-    struct pool scratch; /* for one sheet */
-    const struct sheet *sheet;
-    size_t event_count;
-    struct line *lines;
-    size_t line_count;
+    struct claimed_sheet *sheets; /* the newest first */
+    size_t sheet_count;
+    size_t share_count;
+    size_t workers[RESULT_KINDS];
+    struct path_tree paths;
+    const struct path_node **results;
+    size_t result_count;
+    double marker_ns;
+    const char *lost_workers; /* the reason why every region is partial, or NULL */
 };
 
-static void copy_entry(struct collector *collector, struct line *line, const struct ledger_entry *entry)
+static struct figure labels_of(struct ledger *ledger, const struct ledger_label *label)
 {
-    line->crossings = LOAD_ACQUIRE(entry->crossings);
-    line->wall_ns = LOAD(entry->wall_ns);
-    for (size_t slot = 0; slot < collector->event_count; slot++)
-        line->totals[slot] = hwt_load_reading(&entry->totals[slot]);
-    __atomic_thread_fence(__ATOMIC_ACQUIRE);
-    line->whole = line->crossings % 2 == 0 && LOAD(entry->crossings) == line->crossings;
+    const char *name = hwt_ledger_text(ledger, label->name);
+    const char *unit = hwt_ledger_text(ledger, label->unit);
+    return (struct figure){.name = name ? name : "",
+                           .unit = unit ? unit : "",
+                           .reason = hwt_ledger_text(ledger, label->reason),
+                           .mode = label->mode % MODE_COUNT,
+                           .source = label->source % SOURCE_COUNT};
 }
 
-static bool add_line(struct collector *collector, const struct ledger_entry *entry, const char *name)
+static struct figure figure_of(struct ledger *ledger, const struct listed_share *listed, size_t slot)
 {
-    struct pool *pool = &collector->scratch;
-    size_t parent_number = entry->parent;
-    if (parent_number > collector->line_count)
-        return false;
-    size_t depth = parent_number ? collector->lines[parent_number - 1].depth + 1 : 1;
-    const char **path = depth <= REGION_MAX_DEPTH ? POOL_ARRAY(pool, const char *, depth) : NULL;
-    struct reading *readings = POOL_ARRAY(pool, struct reading, 2 * collector->event_count);
-    struct line *line = path && readings ? POOL_APPEND(pool, collector->lines, collector->line_count) : NULL;
-    if (!line)
-        return false;
-    *line = (struct line){
-        .path = path, .depth = depth, .totals = readings, .nested = readings + collector->event_count};
-    path[depth - 1] = name;
-    copy_entry(collector, line, entry);
-    if (!parent_number)
-        return true;
-    struct line *parent = &collector->lines[parent_number - 1];
-    memcpy(path, parent->path, parent->depth * sizeof *path);
-    parent->nested_ns += line->wall_ns;
-    for (size_t slot = 0; slot < collector->event_count; slot++)
-        parent->nested[slot] = hwt_reading_plus(parent->nested[slot], EDGE_CLOSING, line->totals[slot]);
-    return true;
-}
-
-static void read_lines(struct collector *collector)
-{
-    size_t fixed_size = sizeof(struct ledger_entry) + collector->event_count * sizeof(struct reading);
-    ledger_offset offset = LOAD_ACQUIRE(collector->sheet->first_entry);
-    for (ledger_offset previous = 0; offset > previous;) {
-        const struct ledger_entry *entry = hwt_ledger_at(collector->ledger, offset, fixed_size);
-        size_t length = entry ? entry->name_length : 0;
-        if (!entry || !hwt_ledger_at(collector->ledger, offset, fixed_size + length) ||
-            !add_line(
-                collector, entry,
-                hwt_pool_slice(&collector->scratch, hwt_entry_name(entry, collector->event_count), length)))
-            return;
-        previous = offset;
-        offset = LOAD_ACQUIRE(entry->next);
-    }
-}
-
-static struct figure figure_of(const struct collector *collector, const struct line *line, size_t slot)
-{
-    const struct ledger_label *label = &collector->sheet->labels[slot];
-    const char *name = hwt_ledger_text(collector->ledger, label->name);
-    const char *unit = hwt_ledger_text(collector->ledger, label->unit);
-    struct figure labels = {.name = name ? name : "",
-                            .unit = unit ? unit : "",
-                            .reason = hwt_ledger_text(collector->ledger, label->reason),
-                            .mode = label->mode % MODE_COUNT,
-                            .source = label->source % SOURCE_COUNT};
+    const struct share *share = listed->share;
+    const struct ledger_label *label = &listed->sheet->sheet->labels[slot];
+    struct figure labels = labels_of(ledger, label);
     struct scaling scaling = {label->scaling.scale, LOAD(label->scaling.flags), label->scaling.shortfall};
-    if (!line->whole && !(scaling.flags & SCALING_UNAVAILABLE)) {
+    bool is_available = !(scaling.flags & SCALING_UNAVAILABLE);
+    if (is_available && hwt_is_open(share->now)) {
         scaling.flags |= SCALING_INCOMPLETE;
         labels.reason = still_open;
     }
-    /* What the finished calls inside an open one counted is the least that it can have counted itself. */
-    bool only_nested = !line->whole && line->nested_ns > line->wall_ns;
-    struct reading total = only_nested ? line->nested[slot] : line->totals[slot];
+    if (is_available && share->now->was_interrupted && labels.source == SOURCE_PERF)
+        scaling.flags |= SCALING_INTERRUPTED;
+
+    struct reading reading = hwt_share_reading(share, slot);
     hwtally_value value;
-    hwt_value_of(&scaling, total, &value);
+    hwt_value_of(&scaling, reading, &value);
     struct figure figure = hwt_figure_of(&labels, &scaling, &value);
 
-    hwt_value_of(&scaling, hwt_reading_plus(total, EDGE_OPENING, line->nested[slot]), &value);
+    for (const struct share *child = share->first_child; child; child = child->next_sibling)
+        reading = hwt_reading_plus(reading, EDGE_OPENING, hwt_share_reading(child, slot));
+    hwt_value_of(&scaling, reading, &value);
     struct figure self = hwt_figure_of(&labels, &scaling, &value);
-    figure.has_self = collector->sheet->kind == RESULT_REGION && hwt_has_value(&self);
+    figure.has_self = listed->sheet->sheet->kind == RESULT_REGION && hwt_has_value(&self);
     figure.self = self.value < figure.value ? self.value : figure.value;
     return figure;
 }
 
-static void merge_line(struct collector *collector, const struct line *line, struct worker worker,
-                       struct figure *figures)
+static struct figure duration_of(const struct share *share, enum result_kind kind)
 {
-    bool region = collector->sheet->kind == RESULT_REGION;
-    uint64_t wall_ns = line->wall_ns > line->nested_ns ? line->wall_ns : line->nested_ns;
-    struct result share = {.kind = region ? RESULT_REGION : RESULT_SESSION,
-                           .path = line->path,
-                           .depth = line->depth,
-                           .calls = line->crossings / 2,
-                           .duration = hwt_duration_of(wall_ns),
-                           .figures = figures,
-                           .figure_count = collector->event_count,
-                           .worker = worker};
-    share.duration.has_self = region;
-    share.duration.self = wall_ns - line->nested_ns;
-    if (!line->whole)
-        hwt_make_partial(&share.duration, still_open);
-    for (size_t slot = 0; slot < collector->event_count; slot++)
-        figures[slot] = figure_of(collector, line, slot);
-    hwt_merge_result(&collector->merger, &share);
+    uint64_t nested_ns = 0;
+    for (const struct share *child = share->first_child; child; child = child->next_sibling)
+        nested_ns += hwt_share_wall_ns(child);
+    uint64_t wall_ns = hwt_share_wall_ns(share);
+    if (wall_ns < nested_ns)
+        wall_ns = nested_ns;
+
+    struct figure duration = hwt_duration_of(wall_ns);
+    duration.has_self = kind == RESULT_REGION;
+    duration.self = wall_ns - nested_ns;
+    if (hwt_is_open(share->now))
+        hwt_make_partial(&duration, still_open);
+    return duration;
 }
 
 static struct worker worker_of(struct pool *pool, const struct sheet *sheet)
@@ -144,124 +97,180 @@ static struct worker worker_of(struct pool *pool, const struct sheet *sheet)
                            sheet->tid};
 }
 
-static void collect_sheet(struct collector *collector, const struct sheet *sheet)
+static unsigned flags_for(const struct collection *collection, const struct path_node *node)
 {
-    struct document *document = collector->document;
-    collector->sheet = sheet;
-    collector->event_count = sheet->event_count;
-    collector->line_count = 0;
-    read_lines(collector);
-    struct worker worker = worker_of(&document->pool, sheet);
-    struct figure *figures = POOL_ARRAY(&collector->scratch, struct figure, collector->event_count);
-    for (size_t i = 0; figures && i < collector->line_count; i++)
-        merge_line(collector, &collector->lines[i], worker, figures);
-    document->pool.failed |= collector->scratch.failed;
-    hwt_pool_free(&collector->scratch);
+    if (collection->workers[node->kind] < 2)
+        return 0;
+    const struct listed_share *last = node->item;
+    size_t count = 1;
+    for (const struct listed_share *each = last->next; each != last; each = each->next)
+        count++;
+    bool listed = collection->share_count <= MOST_SHARES_LISTED && count <= MOST_WORKERS_LISTED;
+    return ABSORB_SPREAD | (listed ? ABSORB_WORKER : 0);
 }
 
-struct sheets {
-    struct sheet **newest_first;
-    size_t count;
-    uint64_t entries;
-    uint64_t lost_calls;
-    double marker_ns;
-};
-
-static uint64_t count_entries(struct ledger *ledger, const struct sheet *sheet)
+static void add_caveats(const struct collection *collection, struct result *region)
 {
-    uint64_t count = 0;
-    ledger_offset previous = 0;
-    for (ledger_offset offset = LOAD_ACQUIRE(sheet->first_entry); offset > previous; count++) {
-        const struct ledger_entry *entry = hwt_ledger_at(ledger, offset, sizeof *entry);
-        previous = offset;
-        offset = entry ? LOAD_ACQUIRE(entry->next) : 0;
-    }
-    return count;
+    for (size_t i = 0; collection->lost_workers && i <= region->figure_count; i++)
+        hwt_make_partial(hwt_figure_at(region, i), collection->lost_workers);
+    if (region->duration.status == HWTALLY_COUNTED &&
+        region->duration.value < (long double)region->calls * collection->marker_ns * TRUSTED_MULTIPLE)
+        region->warning = "too short to trust: a call takes less than ten times what its markers cost";
 }
 
-static struct sheets claim_sheets(struct ledger *ledger, int only_pid, struct pool *pool)
+static struct result make_result(const void *context, size_t index, struct pool *pool)
 {
-    struct sheets sheets = {0};
-    ledger_offset offset = LOAD_ACQUIRE(hwt_ledger_head(ledger)->newest_sheet);
-    for (size_t steps = 0; steps < LEDGER_SIZE / sizeof(struct sheet); steps++) {
-        struct sheet *sheet = hwt_ledger_at(ledger, offset, sizeof *sheet);
-        if (!sheet ||
-            !hwt_ledger_at(ledger, offset, sizeof *sheet + sheet->event_count * sizeof *sheet->labels))
+    const struct collection *collection = context;
+    const struct path_node *node = collection->results[index];
+    struct result total = hwt_result_at_path(pool, node);
+    struct result share = total;
+    size_t capacity = 0;
+    unsigned flags = flags_for(collection, node);
+
+    const struct listed_share *listed = node->item;
+    do {
+        listed = listed->next;
+        share.figure_count = listed->sheet->event_count;
+        if (capacity < share.figure_count) {
+            capacity = share.figure_count;
+            share.figures = POOL_ARRAY(pool, struct figure, capacity);
+        }
+        if (pool->failed)
+            return total;
+
+        share.calls = hwt_share_calls(listed->share);
+        share.duration = duration_of(listed->share, node->kind);
+        for (size_t slot = 0; slot < share.figure_count; slot++)
+            share.figures[slot] = figure_of(collection->ledger, listed, slot);
+        if (flags)
+            share.worker = worker_of(pool, listed->sheet->sheet);
+        hwt_absorb(pool, &total, &share, flags);
+    } while (listed != node->item);
+
+    hwt_settle(pool, &total);
+    if (total.kind == RESULT_REGION)
+        add_caveats(collection, &total);
+    return total;
+}
+
+static void list_share(struct pool *pool, struct path_node *node, const struct claimed_sheet *sheet,
+                       const struct share *share)
+{
+    struct listed_share *last = node->item;
+    struct listed_share *listed = POOL_ARRAY(pool, struct listed_share, 1);
+    if (!listed)
+        return;
+    *listed = (struct listed_share){share, sheet, last ? last->next : listed};
+    if (last)
+        last->next = listed;
+    node->item = listed;
+}
+
+static void index_sheet(struct collection *collection, struct pool *pool, const struct claimed_sheet *sheet,
+                        enum result_kind kind)
+{
+    struct pool scratch = {0};
+    struct path_node **nodes = POOL_ARRAY(&scratch, struct path_node *, sheet->share_count);
+    size_t shares_before = collection->share_count;
+    for (size_t i = 0; nodes && i < sheet->share_count; i++) {
+        const struct share *share = &sheet->shares[i];
+        struct path_node *parent = share->parent ? nodes[share->parent - sheet->shares] : NULL;
+        if (parent && parent->depth == REGION_MAX_DEPTH)
             break;
-        offset = sheet->previous;
-        if ((only_pid && sheet->pid != only_pid) || (!ledger->guest && FETCH_ADD(sheet->reported, 1)))
+        nodes[i] = hwt_path_node(&collection->paths, pool, parent, kind, share->name);
+        if (!nodes[i])
+            break;
+        if (hwt_share_is_empty(share))
             continue;
-        struct sheet **claimed = POOL_APPEND(pool, sheets.newest_first, sheets.count);
-        if (claimed)
-            *claimed = sheet;
-        sheets.entries += count_entries(ledger, sheet);
-        sheets.lost_calls += LOAD(sheet->lost_calls);
-        /* The quickest measurement is the one that was least disturbed. */
-        double marker_ns = (double)LOAD(sheet->marker_ns);
-        if (marker_ns > 0 && (sheets.marker_ns == 0 || marker_ns < sheets.marker_ns))
-            sheets.marker_ns = marker_ns;
+        list_share(pool, nodes[i], sheet, share);
+        collection->share_count++;
     }
-    return sheets;
+    collection->workers[kind] += collection->share_count > shares_before;
+    pool->failed |= scratch.failed;
+    hwt_pool_free(&scratch);
 }
 
-static void add_caveats(struct document *document, struct ledger *ledger, const struct sheets *sheets,
-                        size_t first)
+static void index_results(struct collection *collection, struct pool *pool)
 {
-    const struct ledger_head *head = hwt_ledger_head(ledger);
-    unsigned long long lost_workers = LOAD(head->lost_workers);
-    const char *lost =
-        hwt_pool_text(&document->pool, "%llu workers could not be counted, for want of memory", lost_workers);
-    for (size_t i = first; i < document->result_count; i++) {
-        struct result *result = &document->results[i];
-        if (result->kind != RESULT_REGION)
+    /* Sessions come first in the report, and regions after them. */
+    for (enum result_kind kind = RESULT_SESSION; kind <= RESULT_REGION; kind++)
+        for (size_t i = collection->sheet_count; i-- > 0;)
+            if (collection->sheets[i].sheet->kind == kind)
+                index_sheet(collection, pool, &collection->sheets[i], kind);
+    hwt_path_tree_finish(&collection->paths);
+
+    collection->results = POOL_ARRAY(pool, const struct path_node *, collection->share_count);
+    for (const struct path_node *node = collection->paths.first; collection->results && node;
+         node = hwt_next_path(node))
+        if (node->item)
+            collection->results[collection->result_count++] = node;
+}
+
+static void claim_sheets(struct collection *collection, ledger_offset program, enum claim_mode mode,
+                         struct document *document)
+{
+    struct ledger *ledger = collection->ledger;
+    for (struct sheet_walk walk = {0}; hwt_ledger_next_sheet(ledger, &walk);) {
+        const struct ledger_process *process = hwt_roster_at(ledger, walk.sheet->process);
+        const struct ledger_process *owner = process ? hwt_roster_at(ledger, process->program) : NULL;
+        if (!owner || (program && process->program != program))
             continue;
-        for (size_t j = 0; lost_workers && j <= result->figure_count; j++)
-            hwt_make_partial(hwt_figure_at(result, j), lost);
-        if (result->calls &&
-            result->duration.value < (long double)result->calls * sheets->marker_ns * TRUSTED_MULTIPLE)
-            result->warning = "too short to trust: a call takes less than ten times what its markers cost";
+        struct claimed_sheet *claimed =
+            POOL_APPEND(&document->pool, collection->sheets, collection->sheet_count);
+        if (!claimed)
+            return;
+
+        *claimed = (struct claimed_sheet){.sheet = walk.sheet, .event_count = walk.event_count};
+        hwt_claim_sheet(ledger, &document->pool, claimed, !program && owner->has_output ? PEEK_AT_ALL : mode,
+                        LOAD_ACQUIRE(process->has_left));
+        const char *note = hwt_ledger_text(ledger, LOAD_ACQUIRE(owner->note));
+        if (note)
+            hwt_document_note(document, note);
+
+        /* The quickest measurement is the one that was least disturbed. */
+        double marker_ns = (double)LOAD(walk.sheet->marker_ns);
+        if (marker_ns > 0 && (collection->marker_ns == 0 || marker_ns < collection->marker_ns))
+            collection->marker_ns = marker_ns;
     }
-    document->marker_ns = sheets->marker_ns;
-    const char *note = hwt_ledger_text(ledger, LOAD_ACQUIRE(head->note));
-    if (note)
-        hwt_document_note(document, note);
-    if (lost_workers)
-        hwt_document_note(document, lost);
-    if (sheets->lost_calls)
+}
+
+static void note_losses(struct collection *collection, struct document *document)
+{
+    unsigned long long workers = LOAD(hwt_ledger_head(collection->ledger)->lost_workers);
+    if (workers) {
+        collection->lost_workers =
+            hwt_pool_text(&document->pool, "%llu workers could not be counted, for want of memory", workers);
+        hwt_document_note(document, collection->lost_workers);
+    }
+
+    unsigned long long calls = 0;
+    for (size_t i = 0; i < collection->sheet_count; i++)
+        calls += collection->sheets[i].lost_calls;
+    if (calls)
         hwt_document_note(
             document,
             hwt_pool_text(&document->pool,
                           "%llu calls went unrecorded, past the limit on a region's name (%d bytes), depth "
                           "(%d) or number; the regions around them include them.",
-                          (unsigned long long)sheets->lost_calls, REGION_NAME_MAX_BYTES, REGION_MAX_DEPTH));
+                          calls, REGION_NAME_MAX_BYTES, REGION_MAX_DEPTH));
 }
 
-int hwt_ledger_report(struct ledger *ledger, int only_pid, struct document *document)
+void hwt_collect(struct ledger *ledger, ledger_offset program, enum claim_mode mode,
+                 struct document *document)
 {
     /* From here on, a record that cannot be reached is one that is not there. */
-    if (hwt_sys_make_usable(&ledger->mapping, LOAD(hwt_ledger_head(ledger)->used) + EVENT_LIST_MAX_BYTES) <
-        0) {
+    uint64_t used = LOAD(hwt_ledger_head(ledger)->used);
+    size_t needed = used < LEDGER_SIZE ? (size_t)used + EVENT_LIST_MAX_BYTES : LEDGER_SIZE;
+    struct collection *collection = POOL_ARRAY(&document->pool, struct collection, 1);
+    if (!collection || hwt_sys_make_usable(&ledger->mapping, needed) < 0) {
         document->pool.failed = true;
-        return -ENOMEM;
+        return;
     }
-    struct sheets sheets = claim_sheets(ledger, only_pid, &document->pool);
-    size_t first = document->result_count;
-    int result = 0;
-    /* Sessions come first in the report, and regions after them. */
-    for (uint32_t kind = RESULT_SESSION; kind <= RESULT_REGION && result == 0; kind++) {
-        size_t of_kind = 0;
-        for (size_t i = 0; i < sheets.count; i++)
-            of_kind += sheets.newest_first[i]->kind == kind;
-        bool list_workers = of_kind > 1 && sheets.entries <= MOST_SHARES_LISTED;
-        struct collector collector = {
-            .ledger = ledger,
-            .document = document,
-            .merger = {.document = document, .flags = ABSORB_SPREAD | (list_workers ? ABSORB_WORKER : 0)}};
-        for (size_t i = sheets.count; i-- > 0;)
-            if (sheets.newest_first[i]->kind == kind)
-                collect_sheet(&collector, sheets.newest_first[i]);
-        result = hwt_merge_finish(&collector.merger);
-    }
-    add_caveats(document, ledger, &sheets, first);
-    return document->pool.failed ? -ENOMEM : result;
+
+    collection->ledger = ledger;
+    claim_sheets(collection, program, mode, document);
+    index_results(collection, &document->pool);
+    note_losses(collection, document);
+    document->marker_ns = collection->marker_ns;
+    document->further = (struct result_source){collection->result_count, make_result, collection};
 }

@@ -1,9 +1,9 @@
 /* A thread's index of its entries, and its stack of frames. Both grow only when a name is first used. */
 #include "region/thread.h"
 
-#include <stdlib.h>
+#include "sys/isolate.h"
 
-enum { FIRST_INDEX_SIZE = 64, FIRST_FRAMES = 8 };
+enum { FIRST_INDEX_SIZE = 64, FIRST_FRAMES = 8, SLOTS_FOR_AN_ENTRY = 4 };
 
 static void insert(struct index_slot *index, size_t mask, struct index_slot slot)
 {
@@ -13,42 +13,22 @@ static void insert(struct index_slot *index, size_t mask, struct index_slot slot
     index[at & mask] = slot;
 }
 
-/* Not calloc, whose fresh pages would fault later, in the middle of a measurement. */
-static void *touched_zeros(size_t size)
-{
-    void *memory = malloc(size);
-    if (memory)
-        explicit_bzero(memory, size);
-    return memory;
-}
-
-/* Another thread may fork at any moment, and the child frees what this one has; so no pointer may ever
- * dangle. */
-static void replace(void *pointer_address, void *fresh)
-{
-    void *old = NULL;
-    memcpy(&old, pointer_address, sizeof old);
-    memcpy(pointer_address, &fresh, sizeof fresh);
-    COMPILER_BARRIER();
-    free(old);
-}
-
 /* At most a quarter full, so that nearly every search ends at its first slot. */
 static bool make_room_in_index(struct region_thread *thread, size_t entries)
 {
     size_t old_size = thread->index ? thread->index_mask + 1 : 0;
     size_t size = old_size ? old_size : FIRST_INDEX_SIZE;
-    while (size < 4 * entries)
+    while (size < SLOTS_FOR_AN_ENTRY * entries)
         size *= 2;
     if (size == old_size)
         return true;
-    struct index_slot *index = touched_zeros(size * sizeof *index);
+    struct index_slot *index = POOL_ARRAY(&thread->set->pool, struct index_slot, size);
     if (!index)
         return false;
     for (size_t i = 0; i < old_size; i++)
         if (thread->index[i].entry)
             insert(index, size - 1, thread->index[i]);
-    replace(&thread->index, index);
+    thread->index = index;
     thread->index_mask = size - 1;
     return true;
 }
@@ -61,25 +41,42 @@ static bool make_room_for_frames(struct region_thread *thread, size_t depth)
         capacity *= 2;
     if (capacity == thread->frame_capacity)
         return true;
-    char *frames = touched_zeros(capacity * thread->frame_size);
+    char *frames = hwt_pool_array(&thread->set->pool, capacity, thread->frame_size);
     if (!frames)
         return false;
     if (thread->frames)
         memcpy(frames, thread->frames, thread->frame_capacity * thread->frame_size);
-    replace(&thread->frames, frames);
+    thread->frames = frames;
     ((struct frame *)(void *)frames)->entry = &root;
     thread->frame_capacity = capacity;
     thread->top = (struct frame *)(void *)(frames + thread->depth * thread->frame_size);
     return true;
 }
 
+static size_t entries_with_one_more(const struct region_thread *thread)
+{
+    return thread->last_entry ? thread->last_entry->number + 1 : 1;
+}
+
+static int grow(void *context)
+{
+    struct region_thread *thread = context;
+    bool grown = make_room_in_index(thread, entries_with_one_more(thread)) &&
+                 make_room_for_frames(thread, thread->depth + 1);
+    return grown ? 0 : -ENOMEM;
+}
+
 struct ledger_entry *hwt_region_add_entry(struct region_thread *thread, const char *name, uint64_t hash)
 {
-    size_t entries = thread->last_entry ? thread->last_entry->number + 1 : 1;
+    size_t entries = entries_with_one_more(thread);
     if (thread->depth >= REGION_MAX_DEPTH || entries > REGIONS_PER_THREAD ||
-        strlen(name) > REGION_NAME_MAX_BYTES || !make_room_in_index(thread, entries) ||
-        !make_room_for_frames(thread, thread->depth + 1))
+        strlen(name) > REGION_NAME_MAX_BYTES)
         return NULL;
+    bool has_room =
+        SLOTS_FOR_AN_ENTRY * entries <= thread->index_mask + 1 && thread->depth + 1 < thread->frame_capacity;
+    if (!has_room && hwt_sys_isolate(grow, thread, WITHOUT_MALLOC) < 0)
+        return NULL;
+
     struct ledger_entry *entry = hwt_ledger_add_entry(thread->ledger, thread->sheet, thread->last_entry,
                                                       thread->top->entry->number, name);
     if (!entry)
@@ -94,14 +91,15 @@ bool hwt_region_use_sheet(struct region_thread *thread, struct ledger *ledger, s
     thread->ledger = ledger;
     thread->sheet = sheet;
     thread->last_entry = NULL;
-    replace(&thread->index, NULL);
+    thread->index = NULL;
     /* Any entry may be the deepest, so a sheet that has some gets the most frames that they could need. */
     bool ready = make_room_in_index(thread, 1) &&
                  make_room_for_frames(thread, sheet->first_entry ? REGION_MAX_DEPTH : 1);
-    struct ledger_entry *entry = hwt_ledger_at(ledger, sheet->first_entry, sizeof *entry);
-    for (; entry && ready; entry = hwt_ledger_at(ledger, entry->next, sizeof *entry)) {
+    size_t event_count = thread->set->size;
+    for (struct ledger_entry *entry = NULL;
+         ready && (entry = hwt_ledger_next_entry(ledger, sheet, event_count, entry));) {
         uint64_t hash =
-            hwt_region_hash(hwt_entry_name(entry, sheet->event_count), entry->name_length, entry->parent);
+            hwt_region_hash(hwt_entry_name(entry, event_count), entry->name_length, entry->parent);
         ready = make_room_in_index(thread, entry->number);
         if (ready)
             insert(thread->index, thread->index_mask, (struct index_slot){hash, entry});

@@ -3,40 +3,43 @@
 #include "sys/process.h"
 
 /* The last byte is the layout's version: a program with another one keeps a ledger of its own. */
-#define LEDGER_MAGIC UINT64_C(0x687774616c6c7901)
+#define LEDGER_MAGIC UINT64_C(0x687774616c6c7902)
 
 _Static_assert(sizeof(struct ledger_head) <= LEDGER_GRAIN, "the head is the first grain");
+_Static_assert(sizeof(struct ledger_label) == 32 && sizeof(struct sheet) == 72 &&
+                   sizeof(struct ledger_entry) == 40,
+               "32-bit and 64-bit programs share ledgers");
 
-int hwt_ledger_create(struct ledger *ledger, char path[64])
+int hwt_ledger_create(struct ledger *ledger)
 {
-    ledger->guest = false;
-    int result = path ? hwt_sys_map_named(LEDGER_SIZE, &ledger->mapping, path)
-                      : hwt_sys_map_shared(LEDGER_SIZE, &ledger->mapping);
+    int result = hwt_sys_map_shared(LEDGER_SIZE, &ledger->mapping);
     if (result == 0)
         *hwt_ledger_head(ledger) = (struct ledger_head){.magic = LEDGER_MAGIC, .used = LEDGER_GRAIN};
     return result;
 }
 
-int hwt_ledger_join(struct ledger *ledger, const char *path)
+bool hwt_ledger_is_valid(const struct ledger *ledger)
 {
-    int result = hwt_sys_map_existing(path, &ledger->mapping);
-    ledger->guest = true;
-    if (result < 0 || (ledger->mapping.size <= LEDGER_SIZE && hwt_ledger_head(ledger)->magic == LEDGER_MAGIC))
-        return result;
-    hwt_sys_unmap(&ledger->mapping);
-    return -EINVAL;
+    return ledger->mapping.size <= LEDGER_SIZE && hwt_ledger_head(ledger)->magic == LEDGER_MAGIC;
 }
 
-static ledger_offset reserve(struct ledger *ledger, size_t size)
+ledger_offset hwt_ledger_reserve(struct ledger *ledger, size_t size)
 {
     size = (size + LEDGER_GRAIN - 1) / LEDGER_GRAIN * LEDGER_GRAIN;
     uint64_t offset = FETCH_ADD(hwt_ledger_head(ledger)->used, size);
     return offset + size <= ledger->mapping.size ? (ledger_offset)offset : 0;
 }
 
+void hwt_ledger_push(ledger_offset *newest, ledger_offset record, ledger_offset *previous)
+{
+    *previous = LOAD(*newest);
+    while (!__atomic_compare_exchange_n(newest, previous, record, false, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED))
+        continue;
+}
+
 void *hwt_ledger_at(struct ledger *ledger, ledger_offset offset, size_t size)
 {
-    bool inside = offset && offset % LEDGER_GRAIN == 0 && offset + size <= ledger->mapping.size;
+    bool inside = offset && offset % LEDGER_GRAIN == 0 && (uint64_t)offset + size <= ledger->mapping.size;
     return inside && hwt_sys_make_usable(&ledger->mapping, offset + size) == 0
                ? ledger->mapping.bytes + offset
                : NULL;
@@ -54,14 +57,14 @@ const char *hwt_ledger_text(struct ledger *ledger, ledger_offset offset)
 ledger_offset hwt_ledger_add_text(struct ledger *ledger, const char *text)
 {
     size_t size = text ? strlen(text) + 1 : 0;
-    ledger_offset offset = size ? reserve(ledger, size) : 0;
+    ledger_offset offset = size ? hwt_ledger_reserve(ledger, size) : 0;
     char *copy = hwt_ledger_at(ledger, offset, size);
     if (copy && text)
         memcpy(copy, text, size);
     return copy ? offset : 0;
 }
 
-static bool holds_text(struct ledger *ledger, ledger_offset offset, const char *text)
+bool hwt_ledger_holds_text(struct ledger *ledger, ledger_offset offset, const char *text)
 {
     const char *held = hwt_ledger_text(ledger, offset);
     return held && text ? strcmp(held, text) == 0 : held == text;
@@ -70,9 +73,15 @@ static bool holds_text(struct ledger *ledger, ledger_offset offset, const char *
 /* Most sheets have the strings of the one before them. False if there is no room. */
 static bool reuse_or_add(struct ledger *ledger, ledger_offset *offset, const char *text)
 {
-    if (!holds_text(ledger, *offset, text))
+    if (!hwt_ledger_holds_text(ledger, *offset, text))
         *offset = hwt_ledger_add_text(ledger, text);
     return *offset || !text;
+}
+
+/* An interruption is marked on the entries that it hit, and not on the whole sheet. */
+static uint32_t lasting_flags(const hwtally_counters *set, size_t slot)
+{
+    return LOAD(set->outcomes[slot].scaling.flags) & ~(uint32_t)SCALING_INTERRUPTED;
 }
 
 static bool write_labels(struct ledger *ledger, struct sheet *sheet, const hwtally_counters *set, size_t size)
@@ -83,9 +92,10 @@ static bool write_labels(struct ledger *ledger, struct sheet *sheet, const hwtal
         struct figure labels = hwt_labels_of_slot(set, slot);
         const struct scaling *scaling = &set->outcomes[slot].scaling;
         struct ledger_label *label = &sheet->labels[slot];
-        *label = (struct ledger_label){.scaling = {scaling->scale, LOAD(scaling->flags), scaling->shortfall},
-                                       .mode = (uint16_t)labels.mode,
-                                       .source = (uint16_t)labels.source};
+        *label =
+            (struct ledger_label){.scaling = {scaling->scale, lasting_flags(set, slot), scaling->shortfall},
+                                  .mode = (uint16_t)labels.mode,
+                                  .source = (uint16_t)labels.source};
         if (model && slot < model->event_count) {
             label->name = model->labels[slot].name;
             label->unit = model->labels[slot].unit;
@@ -99,24 +109,22 @@ static bool write_labels(struct ledger *ledger, struct sheet *sheet, const hwtal
     return true;
 }
 
-struct sheet *hwt_ledger_add_sheet(struct ledger *ledger, enum result_kind kind, const hwtally_counters *set)
+struct sheet *hwt_ledger_add_sheet(struct ledger *ledger, ledger_offset process, enum result_kind kind,
+                                   const hwtally_counters *set)
 {
     size_t size = sizeof(struct sheet) + set->size * sizeof(struct ledger_label);
-    ledger_offset offset = reserve(ledger, size);
+    ledger_offset offset = hwt_ledger_reserve(ledger, size);
     struct sheet *sheet = hwt_ledger_at(ledger, offset, size);
     if (!sheet || !write_labels(ledger, sheet, set, size))
         return NULL;
+    sheet->process = process;
     sheet->kind = kind;
     sheet->event_count = (uint32_t)set->size;
     sheet->pid = hwt_sys_process_id();
     sheet->tid = hwt_sys_thread_id();
     sheet->threads = 1;
     hwt_sys_thread_name(sheet->thread_name);
-    struct ledger_head *head = hwt_ledger_head(ledger);
-    sheet->previous = LOAD(head->newest_sheet);
-    while (!__atomic_compare_exchange_n(&head->newest_sheet, &sheet->previous, offset, false,
-                                        __ATOMIC_ACQ_REL, __ATOMIC_RELAXED))
-        continue;
+    hwt_ledger_push(&hwt_ledger_head(ledger)->newest_sheet, offset, &sheet->previous);
     return sheet;
 }
 
@@ -124,8 +132,9 @@ struct ledger_entry *hwt_ledger_add_entry(struct ledger *ledger, struct sheet *s
                                           struct ledger_entry *last, uint32_t parent, const char *name)
 {
     size_t length = strlen(name);
-    size_t size = sizeof(struct ledger_entry) + sheet->event_count * sizeof(struct reading) + length + 1;
-    ledger_offset offset = reserve(ledger, size);
+    size_t event_count = sheet->event_count;
+    size_t size = hwt_entry_size(event_count) + length + 1;
+    ledger_offset offset = hwt_ledger_reserve(ledger, size);
     struct ledger_entry *entry = hwt_ledger_at(ledger, offset, size);
     if (!entry)
         return NULL;
@@ -134,21 +143,48 @@ struct ledger_entry *hwt_ledger_add_entry(struct ledger *ledger, struct sheet *s
     entry->number = last ? last->number + 1 : 1;
     entry->parent = parent;
     entry->name_length = (uint32_t)length;
-    memcpy(entry->totals + sheet->event_count, name, length + 1);
+    memcpy(entry->totals + event_count, name, length + 1);
     STORE_RELEASE(*(last ? &last->next : &sheet->first_entry), offset);
     return entry;
 }
 
+bool hwt_ledger_next_sheet(struct ledger *ledger, struct sheet_walk *walk)
+{
+    ledger_offset offset =
+        walk->sheet ? walk->sheet->previous : LOAD_ACQUIRE(hwt_ledger_head(ledger)->newest_sheet);
+    walk->sheet = hwt_ledger_at(ledger, offset, sizeof *walk->sheet);
+    if (!walk->sheet || walk->steps++ == LEDGER_SIZE / LEDGER_GRAIN)
+        return false;
+    walk->event_count = walk->sheet->event_count;
+    return walk->event_count <= EVENT_LIST_MAX_EVENTS &&
+           hwt_ledger_at(ledger, offset,
+                         sizeof *walk->sheet + walk->event_count * sizeof *walk->sheet->labels);
+}
+
+struct ledger_entry *hwt_ledger_next_entry(struct ledger *ledger, const struct sheet *sheet,
+                                           size_t event_count, const struct ledger_entry *entry)
+{
+    ledger_offset offset = LOAD_ACQUIRE(*(entry ? &entry->next : &sheet->first_entry));
+    struct ledger_entry *next = hwt_ledger_at(ledger, offset, hwt_entry_size(event_count));
+    if (!next || (entry && next <= entry))
+        return NULL;
+    size_t length = next->name_length;
+    bool has_name = length <= REGION_NAME_MAX_BYTES &&
+                    hwt_ledger_at(ledger, offset, hwt_entry_size(event_count) + length + 1) &&
+                    hwt_entry_name(next, event_count)[length] == '\0';
+    return has_name ? next : NULL;
+}
+
 bool hwt_sheet_fits(struct ledger *ledger, const struct sheet *sheet, const hwtally_counters *set)
 {
-    if (sheet->event_count != set->size || LOAD(sheet->reported))
+    if (sheet->event_count != set->size)
         return false;
     for (size_t slot = 0; slot < set->size; slot++) {
         struct figure labels = hwt_labels_of_slot(set, slot);
         const struct ledger_label *label = &sheet->labels[slot];
         if (label->mode != labels.mode || label->source != labels.source ||
-            !holds_text(ledger, label->name, labels.name) ||
-            !holds_text(ledger, label->reason, labels.reason))
+            !hwt_ledger_holds_text(ledger, label->name, labels.name) ||
+            !hwt_ledger_holds_text(ledger, label->reason, labels.reason))
             return false;
     }
     return true;
@@ -158,5 +194,5 @@ void hwt_sheet_note_failures(struct sheet *sheet, const hwtally_counters *set)
 {
     for (size_t slot = 0; slot < set->size; slot++)
         STORE(sheet->labels[slot].scaling.flags,
-              sheet->labels[slot].scaling.flags | LOAD(set->outcomes[slot].scaling.flags));
+              sheet->labels[slot].scaling.flags | lasting_flags(set, slot));
 }

@@ -1,14 +1,14 @@
 /* The shared memory in which every worker keeps its totals, so that they outlast it however it ends. Threads,
- * forked workers and the programs under `hwtally stat --regions` all write to one ledger. Each record has a
- * single writer, and space is only ever added, so nothing takes a lock. Records refer to each other by
- * offset. */
+ * forked workers and the programs that they start all write to one ledger. Each total has a single writer,
+ * and space is only ever added, so nothing takes a lock. Records refer to each other by offset, and have the
+ * same layout in 32-bit programs. */
 #ifndef HWT_REGION_LEDGER_H
 #define HWT_REGION_LEDGER_H
 
 #include "result/document.h"
+#include "sys/ancestry.h"
 #include "sys/memory.h"
 
-#define LEDGER_VARIABLE "HWTALLY_REGIONS"
 enum {
     LEDGER_SIZE = 256 << 20,
     REGION_NAME_MAX_BYTES = 1024,
@@ -21,15 +21,43 @@ enum { LEDGER_GRAIN = 64 };
 
 typedef uint32_t ledger_offset; /* 0 for none */
 
+/* In place of an offset, and never a valid one. */
+#define OWNER_IN_ANOTHER_LEDGER UINT32_MAX
+
 struct ledger_head {
     uint64_t magic;
     uint64_t used;
     uint64_t lost_workers; /* found no room, or no memory of their own */
     ledger_offset newest_sheet;
-    ledger_offset region_events; /* what `hwtally stat --regions` chose for the programs under it */
+    ledger_offset newest_process;
+    uint32_t process_count;
+    ledger_offset output;       /* the HWTALLY_OUTPUT of the first program that had one */
+    ledger_offset output_owner; /* that program */
+
+    uint32_t is_stats; /* it belongs to `hwtally stat --regions` */
+    uint32_t stat_has_reported;
+    ledger_offset region_events; /* what stat chose for the programs under it */
     ledger_offset session_events;
-    ledger_offset note; /* about a fault in the settings */
-    uint32_t reported;
+};
+
+/* A process that has marked a region or forked. roster.h says how they are related. */
+struct ledger_process {
+    ledger_offset previous;
+    ledger_offset program;
+    ledger_offset parent; /* 0 in an owner */
+    struct process_identity identity;
+    uint32_t has_left; /* it writes no more totals, and has seen to its report or is doing so */
+
+    /* The rest is used in an owner alone, and is about its program. */
+    ledger_offset note;     /* about a fault in the settings */
+    uint16_t has_output;    /* of its own, as opposed to stat's */
+    uint16_t has_session;   /* the owner has one open */
+    uint32_t joins;         /* how many processes have joined */
+    uint32_t settled_joins; /* how many had when all were found gone, with everything reported */
+    uint32_t interim_lock;
+    int32_t interim_pid; /* these two name the interim report; 0 if there is none */
+    uint32_t interim_number;
+    uint32_t interim_crossings; /* the sum of its entries', to tell whether it is up to date */
 };
 
 struct ledger_label {
@@ -45,17 +73,21 @@ struct ledger_label {
 struct sheet {
     ledger_offset previous;
     ledger_offset first_entry;
+    ledger_offset process;
     uint32_t kind; /* an enum result_kind */
     uint32_t event_count;
     int32_t pid;
     int32_t tid;
     uint32_t threads; /* more than 1 once later threads have taken over the sheet of one that exited */
-    uint32_t reported;
     uint64_t lost_calls;
+    uint64_t reported_lost_calls;
     uint64_t marker_ns;
     char thread_name[16];
     struct ledger_label labels[];
 };
+
+/* In place of an offset: the entry will not change again, and all of it has been reported. */
+#define WHOLLY_REPORTED UINT32_MAX
 
 /* One region of one worker. Its name follows its totals. */
 struct ledger_entry {
@@ -63,14 +95,15 @@ struct ledger_entry {
     uint32_t number;    /* from 1, in the same order */
     uint32_t parent;    /* its number, or 0 */
     uint32_t name_length;
-    uint64_t crossings; /* begins and ends, so odd while a call is open */
+    ledger_offset reported;   /* a copy of the entry as it was last reported; not its writer's to change */
+    uint32_t was_interrupted; /* the host closed the counters during a call */
+    uint64_t crossings;       /* begins and ends, so odd while a call is open */
     uint64_t wall_ns;
     struct reading totals[];
 };
 
 struct ledger {
     struct mapping mapping;
-    bool guest; /* it belongs to `hwtally stat --regions`, which reports every sheet whatever we do */
 };
 
 static inline struct ledger_head *hwt_ledger_head(const struct ledger *ledger)
@@ -78,32 +111,50 @@ static inline struct ledger_head *hwt_ledger_head(const struct ledger *ledger)
     return (struct ledger_head *)(void *)ledger->mapping.bytes;
 }
 
+static inline size_t hwt_entry_size(size_t event_count)
+{
+    return sizeof(struct ledger_entry) + event_count * sizeof(struct reading);
+}
+
 static inline const char *hwt_entry_name(const struct ledger_entry *entry, size_t event_count)
 {
     return (const char *)(entry->totals + event_count);
 }
 
-/* With a `path`, the ledger can be joined by the programs that this one starts. */
-int hwt_ledger_create(struct ledger *ledger, char path[64]);
-int hwt_ledger_join(struct ledger *ledger, const char *path);
+int hwt_ledger_create(struct ledger *ledger);
+/* For a mapping that another program made: true if it is a ledger with our layout. */
+bool hwt_ledger_is_valid(const struct ledger *ledger);
 
 /* These give 0 or NULL when the ledger is full. */
+ledger_offset hwt_ledger_reserve(struct ledger *ledger, size_t size);
 ledger_offset hwt_ledger_add_text(struct ledger *ledger, const char *text);
-struct sheet *hwt_ledger_add_sheet(struct ledger *ledger, enum result_kind kind, const hwtally_counters *set);
+struct sheet *hwt_ledger_add_sheet(struct ledger *ledger, ledger_offset process, enum result_kind kind,
+                                   const hwtally_counters *set);
 struct ledger_entry *hwt_ledger_add_entry(struct ledger *ledger, struct sheet *sheet,
                                           struct ledger_entry *last, uint32_t parent, const char *name);
+/* Makes a finished record the newest of a list. `previous` is its link. */
+void hwt_ledger_push(ledger_offset *newest, ledger_offset record, ledger_offset *previous);
 
 /* A crashing program may have written anywhere, so these check what they are given. NULL if it is not there.
  */
 void *hwt_ledger_at(struct ledger *ledger, ledger_offset offset, size_t size);
 const char *hwt_ledger_text(struct ledger *ledger, ledger_offset offset);
+bool hwt_ledger_holds_text(struct ledger *ledger, ledger_offset offset, const char *text);
+
+/* Walks the sheets from the newest, and ends even if they have been made into a loop. Zero it first. */
+struct sheet_walk {
+    struct sheet *sheet;
+    size_t event_count; /* the sheet's, as it was checked */
+    size_t steps;
+};
+bool hwt_ledger_next_sheet(struct ledger *ledger, struct sheet_walk *walk);
+/* The entry after `entry`, or the sheet's first if that is NULL. Its name has been checked. */
+struct ledger_entry *hwt_ledger_next_entry(struct ledger *ledger, const struct sheet *sheet,
+                                           size_t event_count, const struct ledger_entry *entry);
 
 /* True if the sheet was made for a set with the same events, counted the same way. */
 bool hwt_sheet_fits(struct ledger *ledger, const struct sheet *sheet, const hwtally_counters *set);
 /* Carries over that a counter of the set could not be read. */
 void hwt_sheet_note_failures(struct sheet *sheet, const hwtally_counters *set);
-
-/* Adds the merged results of the sheets that have not been reported yet: all of them, or those of one pid. */
-int hwt_ledger_report(struct ledger *ledger, int only_pid, struct document *document);
 
 #endif

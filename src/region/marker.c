@@ -1,25 +1,38 @@
 /* A region's begin and end. When nothing has happened since the last one, they take no lock, allocate nothing
  * and make no system call. */
 #include "count/snapshot.h"
+#include "region/life.h"
 #include "region/thread.h"
 
 #undef hwtally_region_begin
 #undef hwtally_region_end
 
-/* NULL if the thread has no state, or one from an earlier recording or from before a fork. */
-ALWAYS_INLINE struct region_thread *current_thread(void)
+/* The release pairs with the load in hwt_region_threads_stop. */
+ALWAYS_INLINE void leave_marker(struct region_thread *thread)
 {
-    struct region_thread *thread = hwt_region_thread;
-    return LIKELY(thread && thread->recording == LOAD(hwt_recording) && !hwt_set_is_stale(thread->set))
-               ? thread
-               : NULL;
+    STORE_RELEASE(thread->busy, false);
 }
 
-ALWAYS_INLINE void set_busy(struct region_thread *thread, bool busy)
+/* The thread's state, marked busy. NULL if it is busy already, or if the thread has none for the present
+ * recording in this process. */
+ALWAYS_INLINE struct region_thread *enter_marker(void)
 {
+    struct region_thread *thread = hwt_region_thread;
+    if (UNLIKELY(!thread || LOAD(thread->busy)))
+        return NULL;
+    STORE(thread->busy, true);
     COMPILER_BARRIER();
-    STORE(thread->busy, busy);
-    COMPILER_BARRIER();
+    if (LIKELY(LOAD(thread->recording_number) == LOAD(hwt_recording_number) &&
+               !hwt_set_is_stale(thread->set)))
+        return thread;
+    leave_marker(thread);
+    return NULL;
+}
+
+/* A signal handler has interrupted a marker, or a function that a marker calls has markers of its own. */
+static bool is_in_a_marker(void)
+{
+    return hwt_region_thread && LOAD(hwt_region_thread->busy);
 }
 
 ALWAYS_INLINE struct frame *frame_beside(const struct region_thread *thread, struct frame *frame, int step)
@@ -35,25 +48,77 @@ static bool is_excluded(const struct region_thread *thread, size_t slot)
     return false;
 }
 
-/* A name's first use takes time and page faults, which are taken off every call that is open. */
-static OUT_OF_LINE struct ledger_entry *add_entry_unseen(struct region_thread *thread, const char *name,
-                                                         uint64_t hash)
+/* The library's own slow work is taken off every call that is open: it goes between these two. */
+static uint64_t begin_own_work(struct region_thread *thread)
 {
     hwtally_counters *set = thread->set;
-    if (thread->depth == 0)
-        return hwt_region_add_entry(thread, name, hash);
-    uint64_t began = hwt_snapshot(set, set->zeros, hwt_sink_of_readings(thread->scratch, EDGE_CLOSING), true);
-    struct ledger_entry *entry = hwt_region_add_entry(thread, name, hash);
+    return hwt_snapshot(set, set->zeros, hwt_sink_of_readings(thread->scratch, EDGE_CLOSING), true);
+}
+
+/* If the counters are new ones, the open calls move over to them whole. */
+static void end_own_work(struct region_thread *thread, uint64_t began, bool on_new_counters)
+{
+    hwtally_counters *set = thread->set;
     uint64_t ended =
         hwt_snapshot(set, thread->scratch, hwt_sink_of_readings(thread->scratch, EDGE_OPENING), true);
     struct frame *frame = thread->top;
     for (size_t level = 0; level < thread->depth; level++, frame = frame_beside(thread, frame, -1)) {
         frame->wall_ns -= ended - began;
-        for (size_t slot = 0; slot < set->size; slot++)
-            if (!is_excluded(thread, slot))
+        for (size_t slot = 0; slot < set->size; slot++) {
+            if (on_new_counters)
+                frame->base[slot] = hwt_reading_plus(frame->base[slot], EDGE_CLOSING, thread->scratch[slot]);
+            else if (!is_excluded(thread, slot))
                 frame->base[slot].raw += thread->scratch[slot].raw;
+        }
     }
+}
+
+/* A name's first use takes time and page faults. */
+static OUT_OF_LINE struct ledger_entry *add_entry_unseen(struct region_thread *thread, const char *name,
+                                                         uint64_t hash)
+{
+    if (thread->depth == 0)
+        return hwt_region_add_entry(thread, name, hash);
+    uint64_t began = begin_own_work(thread);
+    struct ledger_entry *entry = hwt_region_add_entry(thread, name, hash);
+    end_own_work(thread, began, false);
     return entry;
+}
+
+/* The host has closed the descriptors, so the open calls have lost some counts. A call that has only just
+ * begun has not, provided that counting goes on. */
+static void reopen_counters(struct region_thread *thread, bool after_begin)
+{
+    uint64_t began = begin_own_work(thread);
+    bool reopened = hwt_set_reopen(thread->set);
+    if (reopened) {
+        hwt_set_clear_flag(thread->set, SCALING_INTERRUPTED);
+        end_own_work(thread, began, true);
+    }
+
+    struct frame *frame = thread->top;
+    for (size_t level = 0; level < thread->depth; level++, frame = frame_beside(thread, frame, -1))
+        if (level > 0 || !after_begin || !reopened)
+            STORE(frame->entry->was_interrupted, true);
+}
+
+/* Ends a marker after some read of the thread's has failed. `ended` is NULL after a begin. */
+static OUT_OF_LINE void leave_after_failure(struct region_thread *thread, struct ledger_entry *ended)
+{
+    hwtally_counters *set = thread->set;
+    if (thread->is_ready)
+        hwt_sheet_note_failures(thread->sheet, set);
+    if (LOAD(set->was_closed) && ended)
+        STORE(ended->was_interrupted, true);
+    if (LOAD(set->was_closed))
+        reopen_counters(thread, !ended);
+    STORE(set->has_failed, LOAD(set->was_closed));
+
+    /* If the same counters cannot be had, as after a change of user, the next marker gets what can. */
+    bool starts_over = set->cannot_reopen && thread->depth == 0 && thread->is_ready;
+    if (starts_over)
+        STORE(thread->recording_number, RETIRED);
+    leave_marker(thread);
 }
 
 ALWAYS_INLINE struct ledger_entry *find_entry(struct region_thread *thread, const char *name)
@@ -110,18 +175,29 @@ static OUT_OF_LINE int skip_call(struct region_thread *thread)
 {
     thread->skipped++;
     STORE(thread->sheet->lost_calls, thread->sheet->lost_calls + 1);
-    set_busy(thread, false);
+    leave_marker(thread);
     return -E2BIG;
 }
 
-int hwtally_region_begin(const char *name)
+/* Sets the thread up if it can, and gives what the begin is to give. */
+static OUT_OF_LINE int begin_without_state(const char *name)
 {
-    struct region_thread *thread = current_thread();
-    if (UNLIKELY(!thread) && !(thread = hwt_region_thread_begin()))
-        return LOAD(hwt_recording) ? -ENOMEM : 0;
-    if (UNLIKELY(!name || LOAD(thread->busy)))
-        return name ? -EBUSY : -EINVAL;
-    set_busy(thread, true);
+    if (is_in_a_marker())
+        return -EBUSY;
+    int result = hwt_region_thread_begin();
+    return result == REGIONS_AWAKE ? hwt_region_begin(name) : result;
+}
+
+int hwt_region_begin(const char *name)
+{
+    struct region_thread *thread = enter_marker();
+    if (UNLIKELY(!thread))
+        return begin_without_state(name);
+    if (UNLIKELY(!name)) {
+        leave_marker(thread);
+        return -EINVAL;
+    }
+
     if (thread->exclusion_count && thread->depth)
         mark_instructions(thread);
     struct ledger_entry *entry = LIKELY(!thread->skipped) ? find_entry(thread, name) : NULL;
@@ -137,75 +213,97 @@ int hwtally_region_begin(const char *name)
         hwt_snapshot(thread->set, entry->totals, hwt_sink_of_readings(frame->base, EDGE_OPENING), true);
     frame->wall_ns = entry->wall_ns - now;
     exclude_begin(thread, frame);
-    set_busy(thread, false);
+    if (UNLIKELY(LOAD(thread->set->has_failed)))
+        leave_after_failure(thread, NULL);
+    else
+        leave_marker(thread);
     return 0;
 }
 
-/* Ends the innermost call, if it has that name or the name is NULL. The counters are read before the name is,
- * so that its length has no effect on them. */
+static OUT_OF_LINE int end_unrecorded_call(struct region_thread *thread)
+{
+    int result = thread->skipped ? 0 : -EINVAL;
+    thread->skipped -= thread->skipped > 0;
+    leave_marker(thread);
+    return result;
+}
+
+/* Ends the innermost call, if it has that name or the name is NULL, and leaves the marker. The counters are
+ * read before the name is, so that its length has no effect on them. */
 static int end_call(struct region_thread *thread, const char *name)
 {
-    if (UNLIKELY(LOAD(thread->busy)))
-        return -EBUSY;
-    if (UNLIKELY(thread->skipped)) {
-        thread->skipped--;
-        return 0;
-    }
-    if (UNLIKELY(thread->depth == 0))
-        return -EINVAL;
-    set_busy(thread, true);
+    if (UNLIKELY(thread->skipped || thread->depth == 0))
+        return end_unrecorded_call(thread);
     hwtally_counters *set = thread->set;
     struct frame *frame = thread->top;
     uint64_t now = hwt_snapshot(set, frame->base, hwt_sink_of_readings(thread->scratch, EDGE_CLOSING), true);
     struct ledger_entry *entry = frame->entry;
     if (UNLIKELY(name && strcmp(name, hwt_entry_name(entry, set->size)) != 0)) {
-        set_busy(thread, false);
+        leave_marker(thread);
         return -EINVAL;
     }
     if (thread->exclusion_count)
         exclude_inside(thread, frame);
-    if (UNLIKELY(LOAD(set->has_failed)))
-        hwt_sheet_note_failures(thread->sheet, set);
 
-    /* Pairs with the fence in collect.c: totals that a reader sees changing come with an odd or changed
-     * count. */
+    /* Pairs with the fence in claim.c: totals that a reader sees changing come with an odd or changed count.
+     */
     __atomic_thread_fence(__ATOMIC_RELEASE);
     const struct reading *scratch = thread->scratch;
     for (size_t slot = 0, span = set->span; slot < span; slot++)
         hwt_store_reading(&entry->totals[slot], scratch[slot]);
     STORE(entry->wall_ns, frame->wall_ns + now);
     STORE_RELEASE(entry->crossings, entry->crossings + 1);
+
     thread->top = frame_beside(thread, frame, -1);
     if (--thread->depth && thread->exclusion_count)
         exclude_end(thread);
-    set_busy(thread, false);
+    if (UNLIKELY(LOAD(set->has_failed)))
+        leave_after_failure(thread, entry);
+    else
+        leave_marker(thread);
     return 0;
 }
 
-int hwtally_region_end(const char *name)
+static OUT_OF_LINE int refuse_end(void)
 {
-    struct region_thread *thread = current_thread();
-    if (UNLIKELY(!thread || !name))
-        return LOAD(hwt_recording) ? -EINVAL : 0;
-    return end_call(thread, name);
+    if (!LOAD(hwt_recording_number))
+        return 0;
+    return is_in_a_marker() ? -EBUSY : -EINVAL;
 }
 
-void hwt_region_unwind(struct region_thread *thread, size_t depth)
+int hwt_region_end(const char *name)
 {
-    while (thread->depth + thread->skipped >= depth && end_call(thread, NULL) == 0)
-        continue;
+    struct region_thread *thread = LIKELY(name) ? enter_marker() : NULL;
+    return LIKELY(thread) ? end_call(thread, name) : refuse_end();
 }
+
+/* Ends open calls until fewer than `depth` are left. */
+ALWAYS_INLINE void unwind(size_t depth)
+{
+    for (struct region_thread *thread = hwt_region_thread;
+         thread && thread->depth + thread->skipped >= depth;)
+        if (!enter_marker() || end_call(thread, NULL) != 0)
+            return;
+}
+
+void hwt_region_end_open_calls(void)
+{
+    unwind(1);
+}
+
+int hwtally_region_begin(const char *name) __attribute__((alias("hwt_region_begin")));
+int hwtally_region_end(const char *name) __attribute__((alias("hwt_region_end")));
 
 int hwtally_region_enter_(const char *name)
 {
-    int result = hwtally_region_begin(name);
+    int result = hwt_region_begin(name);
     const struct region_thread *thread = hwt_region_thread;
-    return thread && (result == 0 || result == -E2BIG) ? (int)(thread->depth + thread->skipped) : 0;
+    bool entered = (result == 0 || result == -E2BIG) && thread &&
+                   LOAD(thread->recording_number) == LOAD(hwt_recording_number);
+    return entered ? (int)(thread->depth + thread->skipped) : 0;
 }
 
 void hwtally_region_leave_(int depth)
 {
-    struct region_thread *thread = current_thread();
-    if (LIKELY(thread))
-        hwt_region_unwind(thread, (size_t)depth);
+    unwind((size_t)depth);
 }

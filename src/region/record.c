@@ -1,13 +1,17 @@
 /* hwtally_record: any counter set as a line of the report. */
 #include "region/record.h"
 
+#include "region/life.h"
+#include "region/lock.h"
+#include "region/thread.h"
+#include "sys/isolate.h"
+#include "sys/pages.h"
 #include "sys/process.h"
 
-#include <search.h>
-#include <stdlib.h>
-
-/* Where a thread's earlier calls under a name went, so that later ones add to them. */
+/* Where a thread's earlier calls under a name went, so that later ones add to them. They form a tree in which
+ * each level branches on the next two bits of a hash. */
 struct recorded {
+    struct recorded *branches[4];
     int thread;
     enum result_kind kind;
     const char *name;
@@ -15,60 +19,93 @@ struct recorded {
     struct ledger_entry *entry;
 };
 
-static int compare_recorded(const void *one, const void *other)
+/* A set's totals, read before anything is done with them. */
+struct call {
+    enum result_kind kind;
+    const char *name;
+    const hwtally_counters *set;
+    hwtally_value *values;
+    uint64_t wall_ns;
+};
+
+static struct recorded **find_place(struct recording *recording, const struct call *call, int thread)
 {
-    const struct recorded *first = one;
-    const struct recorded *second = other;
-    if (first->thread != second->thread)
-        return first->thread < second->thread ? -1 : 1;
-    return first->kind != second->kind ? (int)first->kind - (int)second->kind
-                                       : strcmp(first->name, second->name);
+    uint64_t hash = hwt_region_hash(call->name, strlen(call->name), (uint32_t)thread);
+    struct recorded **link = &recording->recorded;
+    for (; *link; link = &(*link)->branches[hash % 4], hash /= 4)
+        if ((*link)->thread == thread && (*link)->kind == call->kind &&
+            strcmp((*link)->name, call->name) == 0)
+            break;
+    return link;
 }
 
-static struct recorded *place_for(struct recording *recording, struct recorded key,
-                                  const hwtally_counters *set)
+static struct recorded *place_for(struct recording *recording, const struct call *call)
 {
-    struct recorded **found = tfind(&key, &recording->recorded, compare_recorded);
-    if (found && hwt_sheet_fits(&recording->ledger, (*found)->sheet, set))
-        return *found;
-    key.sheet = hwt_ledger_add_sheet(&recording->ledger, key.kind, set);
-    key.entry = key.sheet ? hwt_ledger_add_entry(&recording->ledger, key.sheet, NULL, 0, key.name) : NULL;
-    struct recorded *place = found ? *found : POOL_ARRAY(&recording->pool, struct recorded, 1);
-    if (!key.entry || !place)
+    int thread = hwt_sys_thread_id();
+    struct recorded **link = find_place(recording, call, thread);
+    if (*link && hwt_sheet_fits(&recording->ledger, (*link)->sheet, call->set))
+        return *link;
+
+    struct sheet *sheet = hwt_recording_add_sheet(recording, call->kind, call->set);
+    struct ledger_entry *entry =
+        sheet ? hwt_ledger_add_entry(&recording->ledger, sheet, NULL, 0, call->name) : NULL;
+    if (entry && !*link)
+        *link = POOL_ARRAY(&recording->pool, struct recorded, 1);
+    if (!entry || !*link)
         return NULL;
-    *place = key;
-    place->name = hwt_entry_name(key.entry, set->size);
-    /* If it cannot be remembered, the next call only gets a sheet of its own. */
-    tsearch(place, &recording->recorded, compare_recorded);
-    return place;
+    (*link)->thread = thread;
+    (*link)->kind = call->kind;
+    (*link)->name = hwt_entry_name(entry, call->set->size);
+    (*link)->sheet = sheet;
+    (*link)->entry = entry;
+    return *link;
 }
 
-int hwt_record_set(struct recording *recording, enum result_kind kind, const char *name,
-                   hwtally_counters *set)
+static int add_call(struct recording *recording, const struct call *call)
 {
-    hwtally_value *values = calloc(set->size, sizeof *values);
-    uint64_t wall_ns = 0;
-    if (values)
-        hwt_set_read_with_time(set, values, &wall_ns);
-    struct recorded *place =
-        values ? place_for(recording,
-                           (struct recorded){.thread = hwt_sys_thread_id(), .kind = kind, .name = name}, set)
-               : NULL;
+    const struct recorded *place = call->values ? place_for(recording, call) : NULL;
     if (!place) {
-        free(values);
-        FETCH_ADD(hwt_ledger_head(&recording->ledger)->lost_workers, 1);
+        hwt_recording_lose_worker(recording);
         return -ENOMEM;
     }
+
     struct ledger_entry *entry = place->entry;
     FETCH_ADD(entry->crossings, 1);
-    hwt_sheet_note_failures(place->sheet, set);
-    for (size_t slot = 0; slot < set->size; slot++)
+    hwt_sheet_note_failures(place->sheet, call->set);
+    for (size_t slot = 0; slot < call->set->size; slot++) {
+        const hwtally_value *value = &call->values[slot];
         hwt_sink_add(hwt_sink_of_readings(entry->totals, EDGE_CLOSING), slot,
-                     (struct reading){values[slot].raw, values[slot].enabled_ns, values[slot].running_ns});
-    STORE(entry->wall_ns, entry->wall_ns + wall_ns);
+                     (struct reading){value->raw, value->enabled_ns, value->running_ns});
+        if (LOAD(call->set->outcomes[slot].scaling.flags) & SCALING_INTERRUPTED)
+            STORE(entry->was_interrupted, true);
+    }
+    STORE(entry->wall_ns, entry->wall_ns + call->wall_ns);
     FETCH_ADD(entry->crossings, 1);
-    free(values);
     return 0;
+}
+
+static int add_call_if_awake(void *call)
+{
+    hwt_lock(RECORDING_LOCK);
+    int result = hwt_regions_check();
+    if (result == 0 && hwt_recording)
+        result = add_call(hwt_recording, call);
+    hwt_unlock(RECORDING_LOCK);
+    return result;
+}
+
+int hwt_record_set(enum result_kind kind, const char *name, hwtally_counters *set)
+{
+    hwtally_value few[16];
+    size_t size = set->size * sizeof *few;
+    struct call call = {kind, name, set, size <= sizeof few ? few : hwt_sys_map_pages(size), 0};
+    if (call.values)
+        hwt_set_read_with_time(set, call.values, &call.wall_ns);
+
+    int result = hwt_sys_isolate(add_call_if_awake, &call, WITHOUT_MALLOC);
+    if (call.values != few)
+        hwt_sys_unmap_pages(call.values, size);
+    return result;
 }
 
 int hwtally_record(const char *name, hwtally_counters *counters)
@@ -78,10 +115,7 @@ int hwtally_record(const char *name, hwtally_counters *counters)
         return result < 0 ? result : -EINVAL;
     if (strlen(name) > REGION_NAME_MAX_BYTES)
         return -E2BIG;
-    if (!LOAD(hwt_recording))
-        return 0;
-    hwt_recording_lock();
-    result = hwt_recording ? hwt_record_set(hwt_recording, RESULT_REGION, name, counters) : 0;
-    hwt_recording_unlock();
-    return result;
+
+    result = hwt_regions_admit();
+    return result == REGIONS_AWAKE ? hwt_record_set(RESULT_REGION, name, counters) : result;
 }

@@ -3,8 +3,7 @@
 
 #include "region/recording.h"
 
-/* Adds a set's totals to the ledger as one call. It needs the recording's lock. */
-int hwt_record_set(struct recording *recording, enum result_kind kind, const char *name,
-                   hwtally_counters *set);
+/* Adds a set's totals to the ledger as one call. It takes the recording lock. */
+int hwt_record_set(enum result_kind kind, const char *name, hwtally_counters *set);
 
 #endif

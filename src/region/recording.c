@@ -1,113 +1,126 @@
 #include "region/recording.h"
 
+#include "region/roster.h"
 #include "sys/process.h"
+#include "sys/seccomp.h"
 
-#include <pthread.h>
-#include <search.h>
+/* What a thread may count changes with its user and its seccomp filters, so there is a plan for each case. */
+struct kept_plan {
+    struct kept_plan *next;
+    struct plan *plan;
+    int user;
+    enum cause without_perf;
+};
 
-int hwtally_regions_awake_;
 struct recording *hwt_recording;
+uint64_t hwt_recording_number;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static int cancel_state;
-static THREAD_LOCAL bool locked_here;
-
-/* Opening counters reads files, and a thread cancelled there would keep the lock for ever. */
-void hwt_recording_lock(void)
+/* An owner that has called exec carries on with its program. Any other process starts one. */
+static ledger_offset enrol_as_owner(struct ledger *ledger)
 {
-    int state = 0;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
-    locked_here = true;
-    pthread_mutex_lock(&lock);
-    cancel_state = state;
+    ledger_offset earlier = hwt_roster_find_self(ledger);
+    struct ledger_process *process = hwt_roster_at(ledger, earlier);
+    if (process && process->program == earlier) {
+        STORE(process->has_session, false);
+        return earlier;
+    }
+    if (process)
+        STORE_RELEASE(process->has_left, true);
+    return hwt_roster_add(ledger, 0);
 }
 
-void hwt_recording_unlock(void)
+static void let_go_of_ledger(struct recording *recording)
 {
-    int state = cancel_state;
-    pthread_mutex_unlock(&lock);
-    locked_here = false;
-    pthread_setcancelstate(state, &state);
+    if (recording->ledger_is_private)
+        hwt_sys_close_shared(&recording->ledger.mapping);
+    hwt_sys_unmap(&recording->ledger.mapping);
 }
 
-bool hwt_recording_is_locked_here(void)
-{
-    return locked_here;
-}
-
-int hwt_recording_begin(const char *ledger_to_join)
+int hwt_recording_begin(const struct ledger *ledger)
 {
     static uint64_t recordings;
-    if (hwt_recording)
-        return 0;
-    struct pool pool = {0};
-    struct recording *recording = POOL_ARRAY(&pool, struct recording, 1);
-    if (!recording)
-        return -ENOMEM;
-    *recording = (struct recording){
-        .references = 1, .number = ++recordings, .owner = hwt_sys_process_id(), .pool = pool};
-    int result = ledger_to_join ? hwt_ledger_join(&recording->ledger, ledger_to_join)
-                                : hwt_ledger_create(&recording->ledger, NULL);
-    if (result < 0) {
-        hwt_pool_free(&pool);
+    struct recording fresh = {.ledger_is_private = !ledger, .references = 1, .number = ++recordings};
+    if (ledger)
+        fresh.ledger = *ledger;
+    int result = ledger ? 0 : hwt_ledger_create(&fresh.ledger);
+    if (result < 0)
         return result;
+
+    fresh.program = fresh.process = enrol_as_owner(&fresh.ledger);
+    fresh.owner = hwt_roster_at(&fresh.ledger, fresh.program);
+    struct recording *recording = fresh.owner ? POOL_ARRAY(&fresh.pool, struct recording, 1) : NULL;
+    if (!recording) {
+        hwt_recording_lose_worker(&fresh);
+        let_go_of_ledger(&fresh);
+        return -ENOMEM;
     }
+
+    *recording = fresh;
     STORE_RELEASE(hwt_recording, recording);
-    STORE(hwtally_regions_awake_, 1);
+    STORE_RELEASE(hwt_recording_number, recording->number);
     return 0;
 }
 
-static void forget_plans(struct recording *recording)
+struct recording *hwt_recording_end(void)
 {
-    for (size_t i = 0; i < LENGTH(recording->plans); i++) {
-        hwt_plan_free(recording->plans[i]);
-        recording->plans[i] = NULL;
-    }
+    struct recording *recording = hwt_recording;
+    __atomic_store_n(&hwt_recording_number, 0, __ATOMIC_SEQ_CST);
+    STORE(hwt_recording, NULL);
+    return recording;
 }
 
 void hwt_recording_release(struct recording *recording)
 {
     if (--recording->references > 0)
         return;
-    forget_plans(recording);
-    tdestroy(recording->recorded, hwt_leave_to_the_pool);
-    hwt_sys_unmap(&recording->ledger.mapping);
+    for (const struct kept_plan *kept = recording->plans; kept; kept = kept->next)
+        hwt_plan_free(kept->plan);
+    let_go_of_ledger(recording);
     hwt_pool_free(&recording->pool);
 }
 
-void hwt_recording_end(void)
+void hwt_recording_after_fork(struct recording *recording)
 {
-    struct recording *recording = hwt_recording;
-    STORE(hwtally_regions_awake_, 0);
-    STORE_RELEASE(hwt_recording, NULL);
-    if (recording)
-        hwt_recording_release(recording);
+    if (recording->process)
+        recording->ancestor = recording->process;
+    recording->process = 0;
+    recording->spares = NULL;
+    recording->recorded = NULL;
+    recording->threads_seen = 0;
+    /* Another thread of the parent may have been halfway through an allocation. */
+    recording->pool.left = 0;
 }
 
-void hwt_recording_after_fork(void)
+ledger_offset hwt_recording_process(struct recording *recording)
 {
-    if (!hwt_recording)
-        return;
-    forget_plans(hwt_recording);
-    hwt_recording->spares = NULL;
-    hwt_recording->threads_seen = 0;
+    if (!recording->process)
+        recording->process = hwt_roster_add(&recording->ledger, recording->ancestor);
+    return recording->process;
+}
+
+struct sheet *hwt_recording_add_sheet(struct recording *recording, enum result_kind kind,
+                                      const hwtally_counters *set)
+{
+    ledger_offset process = hwt_recording_process(recording);
+    return process ? hwt_ledger_add_sheet(&recording->ledger, process, kind, set) : NULL;
+}
+
+void hwt_recording_lose_worker(struct recording *recording)
+{
+    FETCH_ADD(hwt_ledger_head(&recording->ledger)->lost_workers, 1);
 }
 
 void hwt_recording_note(struct recording *recording, const hwtally_error *error)
 {
     char note[sizeof error->message + 64];
     snprintf(note, sizeof note, "Only time was measured: %s", error->message);
-    struct ledger_head *head = hwt_ledger_head(&recording->ledger);
-    if (!LOAD(head->note))
-        STORE_RELEASE(head->note, hwt_ledger_add_text(&recording->ledger, note));
+    struct ledger_process *owner = recording->owner;
+    if (!LOAD(owner->note))
+        STORE_RELEASE(owner->note, hwt_ledger_add_text(&recording->ledger, note));
 }
 
-static int plan_for_threads(struct recording *recording, bool with_perf)
+static int make_plan(struct recording *recording, enum cause without_perf, struct plan **plan)
 {
-    struct plan **plan = &recording->plans[!with_perf];
-    if (*plan)
-        return 0;
-    enum cause without_perf = with_perf ? CAUSE_NONE : CAUSE_DESCRIPTORS;
     hwtally_error error;
     int result = hwt_plan(recording->region_events, &(hwtally_options){0}, without_perf, plan, &error);
     if (result == 0 || result == -EMFILE || result == -ENOMEM)
@@ -116,17 +129,38 @@ static int plan_for_threads(struct recording *recording, bool with_perf)
     return hwt_plan("duration_time", &(hwtally_options){0}, without_perf, plan, NULL);
 }
 
+static int open_planned(struct recording *recording, enum cause without_perf, size_t most_descriptors,
+                        hwtally_counters **set)
+{
+    int user = hwt_sys_user_id();
+    struct kept_plan *kept = recording->plans;
+    while (kept && (kept->user != user || kept->without_perf != without_perf))
+        kept = kept->next;
+
+    if (!kept) {
+        kept = POOL_ARRAY(&recording->pool, struct kept_plan, 1);
+        if (!kept)
+            return -ENOMEM;
+        *kept = (struct kept_plan){.next = recording->plans, .user = user, .without_perf = without_perf};
+        int result = make_plan(recording, without_perf, &kept->plan);
+        if (result < 0)
+            return result;
+        STORE_RELEASE(recording->plans, kept);
+    }
+    return hwt_set_open(kept->plan, most_descriptors, set, NULL);
+}
+
 /* Regions are opened behind the program's back, so they take a quarter of the limit at most, and nothing from
  * a program that has less than a quarter left. */
 int hwt_recording_open_set(struct recording *recording, hwtally_counters **set)
 {
+    if (hwt_sys_perf_is_lethal())
+        return open_planned(recording, CAUSE_LETHAL_SECCOMP, 0, set);
+
     uint64_t limit = hwt_sys_descriptor_limit();
     bool can_spare = limit >= 4 && hwt_sys_next_descriptor() < limit - limit / 4;
-    int result = can_spare ? plan_for_threads(recording, true) : -EMFILE;
-    if (result == 0)
-        result = hwt_set_open(recording->plans[0], (size_t)(limit / 4), set, NULL);
+    int result = can_spare ? open_planned(recording, CAUSE_NONE, (size_t)(limit / 4), set) : -EMFILE;
     if (result == 0 || result == -ENOMEM)
         return result;
-    result = plan_for_threads(recording, false);
-    return result < 0 ? result : hwt_set_open(recording->plans[1], 0, set, NULL);
+    return open_planned(recording, CAUSE_DESCRIPTORS, 0, set);
 }

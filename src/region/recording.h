@@ -1,5 +1,5 @@
-/* All that lasts from the moment regions wake until their report is written. One lock guards it and the
- * settings; a quiet begin or end never takes it. */
+/* All that lasts from the moment regions wake until their report is written. Unless it says otherwise, all of
+ * this needs the recording lock. */
 #ifndef HWT_REGION_RECORDING_H
 #define HWT_REGION_RECORDING_H
 
@@ -7,37 +7,57 @@
 
 struct recording {
     struct ledger ledger;
-    size_t references;         /* threads that are in the middle of a marker may outlive the report */
-    uint64_t number;           /* unlike its address, never used again */
-    int owner;                 /* the process that writes the report */
+    bool ledger_is_private; /* it is not passed on, and its descriptor goes with the recording */
+    size_t references;      /* threads that are in the middle of a marker may outlive the report */
+    uint64_t number;        /* unlike its address, never used again */
+
+    ledger_offset program;
+    struct ledger_process *owner; /* the record at that offset */
+    ledger_offset process;        /* 0 in a forked child that has had no need of a record */
+    ledger_offset ancestor;       /* the nearest that has a record; 0 in the owner */
+
     const char *region_events; /* NULL until they are settled */
-    struct plan *plans[2];     /* with perf, and without it for threads that get no descriptors */
+    struct kept_plan *plans;
     size_t threads_seen;
     struct spare_sheet *spares; /* left by threads that have exited */
-    void *recorded;             /* hwtally_record's index */
+    struct recorded *recorded;  /* hwtally_record's index */
     struct pool pool;
 };
 
-/* NULL while regions are dormant. */
+/* NULL and 0 while regions are dormant. Markers read the number without the lock. */
 extern struct recording *hwt_recording;
+extern uint64_t hwt_recording_number;
 
-void hwt_recording_lock(void);
-void hwt_recording_unlock(void);
-/* True in an allocator or a signal handler that was entered while this thread held the lock. */
-bool hwt_recording_is_locked_here(void);
-
-/* The rest need the lock. */
-int hwt_recording_begin(const char *ledger_to_join);
-/* Makes regions dormant again. */
-void hwt_recording_end(void);
+/* Wakes the regions. The recording takes the ledger over, also on failure; NULL makes a private one. */
+int hwt_recording_begin(const struct ledger *ledger);
+/* No marker starts a call after this. The caller gets the recording's own reference. */
+struct recording *hwt_recording_end(void);
 void hwt_recording_release(struct recording *recording);
-/* Forgets what a forked child cannot use: it may drop privileges, and its parent's sheets are not its own. */
-void hwt_recording_after_fork(void);
+/* Forgets what a forked child cannot use: its parent's record and sheets are not its own. */
+void hwt_recording_after_fork(struct recording *recording);
 
-/* Puts a fault in the settings into the report, the one place where it will be seen. */
+static inline bool hwt_recording_is_stats(const struct recording *recording)
+{
+    return hwt_ledger_head(&recording->ledger)->is_stats;
+}
+
+static inline bool hwt_recording_is_owned_here(const struct recording *recording)
+{
+    return recording->process == recording->program;
+}
+
+/* Gives this process a record if it has none yet. 0 if the ledger is full. */
+ledger_offset hwt_recording_process(struct recording *recording);
+/* NULL if the ledger is full. */
+struct sheet *hwt_recording_add_sheet(struct recording *recording, enum result_kind kind,
+                                      const hwtally_counters *set);
+/* It needs no lock. */
+void hwt_recording_lose_worker(struct recording *recording);
+
+/* Puts a fault in the settings into the report, the one place where it will be seen. It needs no lock. */
 void hwt_recording_note(struct recording *recording, const hwtally_error *error);
-/* Opens the calling thread's counters: through perf if the descriptors can be spared, and else from
- * getrusage. */
+/* Opens the calling thread's counters: through perf if it can be had and the descriptors can be spared, and
+ * else from getrusage. */
 int hwt_recording_open_set(struct recording *recording, hwtally_counters **set);
 
 #endif

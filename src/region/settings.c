@@ -1,22 +1,20 @@
 #include "region/settings.h"
 
 #include "region/budget.h"
+#include "region/join.h"
+#include "region/lock.h"
+#include "region/roster.h"
 #include "sys/process.h"
-#include "sys/storage.h"
-
-#include <stdlib.h>
-
-/* "PID:PATTERN" of the process that took HWTALLY_OUTPUT first. Children inherit it along with that variable.
- */
-#define OWNER_VARIABLE "HWTALLY_OUTPUT_OWNER"
 
 static struct settings {
     struct pool pool;
     const char *events;
     const char *pattern;
     const char *directory; /* the working directory when the pattern was given, with its last slash */
+    const char *variable;  /* the pattern as HWTALLY_OUTPUT has it; NULL if it came from elsewhere */
+    bool is_stats;         /* the pattern is the output of `hwtally stat`, for use once that has gone */
     writer *write;
-    int owner;
+    struct run run;
     unsigned reports;
 } settings;
 
@@ -24,30 +22,35 @@ static void take_pattern(struct settings *taker, const char *pattern)
 {
     taker->pattern = hwt_trimmed(&taker->pool, pattern, strlen(pattern));
     taker->directory = *taker->pattern == '/' ? "" : hwt_sys_absolute_path(&taker->pool, "");
-    taker->owner = hwt_sys_process_id();
 }
 
-bool hwt_settings_from_environment(void)
+static void take_environment(struct settings *taker)
 {
-    const char *pattern = hwt_sys_environment("HWTALLY_OUTPUT");
-    if (!pattern)
-        return false;
-    take_pattern(&settings, pattern);
-    const char *claim = hwt_sys_environment(OWNER_VARIABLE);
-    const char *claimed = claim ? strchr(claim, ':') : NULL;
-    if (claimed && strcmp(claimed + 1, pattern) == 0)
-        settings.owner = (int)strtol(claim, NULL, 10);
-    else
-        hwt_sys_set_environment(OWNER_VARIABLE,
-                                hwt_pool_text(&settings.pool, "%d:%s", settings.owner, pattern));
-    return true;
+    const char *pattern = hwt_sys_environment(OUTPUT_VARIABLE);
+    const char *stats = hwt_sys_environment(STAT_OUTPUT_VARIABLE);
+    if (pattern) {
+        take_pattern(taker, pattern);
+        taker->variable = hwt_pool_copy(&taker->pool, pattern);
+        taker->run = hwt_sys_find_run(OUTPUT_VARIABLE, pattern);
+    } else if (stats && hwt_sys_environment(LEDGER_VARIABLE)) {
+        const char *format = hwt_next_field(&taker->pool, &stats, ':');
+        if (!taker->write)
+            hwt_choose_format(format, &taker->write, NULL);
+        take_pattern(taker, stats ? stats : "-");
+        taker->is_stats = true;
+    }
 }
 
-static const char *path_of(struct pool *pool, const struct settings *chosen)
+void hwt_settings_from_environment(void)
+{
+    take_environment(&settings);
+}
+
+static const char *path_of(struct pool *pool, const struct settings *chosen, int pid)
 {
     if (!chosen->pattern || strcmp(chosen->pattern, "-") == 0)
         return NULL;
-    return hwt_pool_text(pool, "%s%s", chosen->directory, hwt_expand_path(pool, chosen->pattern));
+    return hwt_pool_text(pool, "%s%s", chosen->directory, hwt_expand_path(pool, chosen->pattern, pid));
 }
 
 static int check_events(const char *events, hwtally_error *error)
@@ -58,44 +61,98 @@ static int check_events(const char *events, hwtally_error *error)
     return result;
 }
 
+static int make_settings(const hwtally_session_options *options, struct settings *fresh, hwtally_error *error)
+{
+    int result = options->events ? check_events(options->events, error) : 0;
+    if (result == 0 && options->format)
+        result = hwt_choose_format(options->format, &fresh->write, error);
+    if (result < 0)
+        return result;
+
+    fresh->events = hwt_pool_copy(&fresh->pool, options->events);
+    if (options->output) {
+        take_pattern(fresh, options->output);
+        fresh->run = hwt_sys_find_run(NULL, NULL);
+    } else {
+        take_environment(fresh);
+    }
+    if (!fresh->is_stats)
+        result = hwt_output_check(
+            &(struct output){.path = path_of(&fresh->pool, fresh, hwt_sys_process_id())}, error);
+    return result == 0 && fresh->pool.failed ? OUT_OF_MEMORY(error) : result;
+}
+
 int hwt_settings_change(const hwtally_session_options *options, hwtally_error *error)
 {
     struct settings fresh = {0};
-    int result = options->events ? check_events(options->events, error) : 0;
-    if (result == 0 && options->format)
-        result = hwt_choose_format(options->format, &fresh.write, error);
-    fresh.events = hwt_pool_copy(&fresh.pool, options->events);
-    const char *pattern = options->output ? options->output : hwt_sys_environment("HWTALLY_OUTPUT");
-    if (pattern)
-        take_pattern(&fresh, pattern);
-    if (pattern && !options->output && settings.pattern)
-        fresh.owner = settings.owner;
-    if (result == 0)
-        result = hwt_output_check(&(struct output){.path = path_of(&fresh.pool, &fresh)}, error);
-    if (result == 0 && fresh.pool.failed)
-        result = OUT_OF_MEMORY(error);
-    hwt_pool_free(result == 0 ? &settings.pool : &fresh.pool);
-    if (result == 0)
+    int result = make_settings(options, &fresh, error);
+    struct pool unused = fresh.pool;
+
+    hwt_lock(RECORDING_LOCK);
+    if (result == 0 && options->events && hwt_recording && hwt_recording->region_events)
+        result = -EBUSY;
+    if (result == 0) {
+        unused = settings.pool;
         settings = fresh;
+    }
+    hwt_unlock(RECORDING_LOCK);
+
+    hwt_pool_free(&unused);
     return result;
+}
+
+const char *hwt_settings_output_variable(void)
+{
+    return settings.variable;
 }
 
 bool hwt_settings_name_an_output(void)
 {
-    return settings.pattern != NULL;
+    return settings.pattern && !settings.is_stats;
+}
+
+static void set_if_unset(ledger_offset *field, ledger_offset value)
+{
+    ledger_offset unset = 0;
+    __atomic_compare_exchange_n(field, &unset, value, false, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED);
+}
+
+void hwt_settings_announce_output(struct recording *recording)
+{
+    if (!hwt_settings_name_an_output() || !hwt_recording_is_owned_here(recording))
+        return;
+    STORE(recording->owner->has_output, true);
+    if (!settings.variable || recording->ledger_is_private)
+        return;
+
+    struct ledger_head *head = hwt_ledger_head(&recording->ledger);
+    if (!LOAD(head->output))
+        set_if_unset(&head->output, hwt_ledger_add_text(&recording->ledger, settings.variable));
+    set_if_unset(&head->output_owner, recording->program);
+}
+
+/* NULL for the default. */
+static const char *chosen_events(struct recording *recording, bool for_total)
+{
+    if (settings.events)
+        return settings.events;
+    const struct ledger_head *head = hwt_ledger_head(&recording->ledger);
+    const char *stats =
+        hwt_ledger_text(&recording->ledger, for_total ? head->session_events : head->region_events);
+    return stats ? stats : hwt_sys_environment("HWTALLY_EVENTS");
+}
+
+void hwt_settings_rehearse_events(void)
+{
+    const char *events = chosen_events(hwt_recording, false);
+    if (events)
+        check_events(events, NULL);
 }
 
 const char *hwt_settle_events(struct recording *recording, bool for_session)
 {
-    const struct ledger_head *head = hwt_ledger_head(&recording->ledger);
-    const char *for_regions = settings.events;
-    const char *for_total = settings.events;
-    if (!for_regions && recording->ledger.guest) {
-        for_regions = hwt_ledger_text(&recording->ledger, head->region_events);
-        for_total = hwt_ledger_text(&recording->ledger, head->session_events);
-    }
-    if (!for_regions)
-        for_regions = for_total = hwt_sys_environment("HWTALLY_EVENTS");
+    const char *for_regions = chosen_events(recording, false);
+    const char *for_total = chosen_events(recording, true);
     if (!for_regions && for_session && recording->region_events)
         for_total = hwt_budget_remainder(recording->region_events, NULL);
     else if (!for_regions && for_session)
@@ -105,24 +162,42 @@ const char *hwt_settle_events(struct recording *recording, bool for_session)
     return for_total;
 }
 
-/* "report.json" becomes "report.TAG.json", which keeps its format. */
-static const char *tagged(struct pool *pool, const char *path, unsigned tag)
+static struct output output_for(struct pool *pool, int pid)
 {
-    const char *dot = strrchr(path, '.');
-    if (!dot || strchr(dot, '/') || dot == path || dot[-1] == '/')
-        dot = path + strlen(path);
-    return hwt_pool_text(pool, "%.*s.%u%s", (int)(dot - path), path, tag, dot);
+    struct output output = {.path = path_of(pool, &settings, pid), .write = settings.write, .stream = stderr};
+    output.write = hwt_output_writer(&output);
+    return output;
 }
 
-struct output hwt_settings_next_output(struct pool *pool)
+struct output hwt_settings_further_output(struct pool *pool, int pid)
 {
-    struct output output = {path_of(pool, &settings), settings.write, stderr};
-    if (!output.path || hwt_sys_is_written_in_place(output.path))
-        return output;
-    output.write = hwt_output_writer(&output);
-    if (settings.owner != hwt_sys_process_id() && !strstr(settings.pattern, "%p"))
-        output.path = tagged(pool, output.path, (unsigned)hwt_sys_process_id());
-    if (++settings.reports > 1)
-        output.path = tagged(pool, output.path, settings.reports);
+    struct output output = output_for(pool, pid);
+    output.clash.action = NUMBER_NEW;
+    if (hwt_output_is_replaced(&output) && !strstr(settings.pattern, "%p"))
+        output.path = hwt_numbered_path(pool, output.path, (unsigned)pid);
+    return output;
+}
+
+/* The plain name is for the first program that had the variable, and for that process alone. */
+static bool has_plain_name(struct recording *recording)
+{
+    struct ledger *ledger = &recording->ledger;
+    const struct ledger_head *head = hwt_ledger_head(ledger);
+    if (!settings.variable || !hwt_ledger_holds_text(ledger, LOAD(head->output), settings.variable))
+        return !settings.is_stats;
+    const struct ledger_process *first = hwt_roster_at(ledger, LOAD(head->output_owner));
+    return first && hwt_same_process(first->identity, recording->owner->identity);
+}
+
+struct output hwt_settings_next_output(struct recording *recording, struct pool *pool)
+{
+    int pid = hwt_sys_process_id();
+    if (!has_plain_name(recording))
+        return hwt_settings_further_output(pool, pid);
+
+    struct output output = output_for(pool, pid);
+    output.clash = (struct clash_rule){MOVE_OLD_ASIDE, settings.run, pid};
+    if (hwt_output_is_replaced(&output) && ++settings.reports > 1)
+        output.path = hwt_numbered_path(pool, output.path, settings.reports);
     return output;
 }

@@ -1,19 +1,31 @@
-/* What the environment and hwtally_session_configure have chosen. All of it needs the recording's lock. */
+/* What the environment and hwtally_session_configure have chosen. Either lock is enough to read it. */
 #ifndef HWT_REGION_SETTINGS_H
 #define HWT_REGION_SETTINGS_H
 
 #include "format/output.h"
 #include "region/recording.h"
 
-/* Reads HWTALLY_OUTPUT. True if it is set. */
-bool hwt_settings_from_environment(void);
+/* With the recording lock, once. */
+void hwt_settings_from_environment(void);
+/* With the session lock alone. */
 int hwt_settings_change(const hwtally_session_options *options, hwtally_error *error);
-bool hwt_settings_name_an_output(void);
 
-/* Fixes the regions' events if that has not been done. With `for_session`, gives the session's events too. */
+/* HWTALLY_OUTPUT, if that is where the output comes from. Otherwise NULL. */
+const char *hwt_settings_output_variable(void);
+bool hwt_settings_name_an_output(void);
+/* With the recording lock: tells the ledger that this program has an output of its own, if it has. */
+void hwt_settings_announce_output(struct recording *recording);
+
+/* Without the recording lock. Vendor names need libpfm4, which calls malloc. Its answers are kept, so parsing
+ * the events now spares a marker that. */
+void hwt_settings_rehearse_events(void);
+/* With the recording lock: fixes the regions' events if that has not been done. With `for_session`, gives the
+ * session's events too. */
 const char *hwt_settle_events(struct recording *recording, bool for_session);
 
-/* Where the next report goes: never over a parent's report, or an earlier one of this process. */
-struct output hwt_settings_next_output(struct pool *pool);
+/* With the session lock: where this process's next report goes, if it is the owner's. */
+struct output hwt_settings_next_output(struct recording *recording, struct pool *pool);
+/* Where a further report goes, which is named after that pid and replaces no file. */
+struct output hwt_settings_further_output(struct pool *pool, int pid);
 
 #endif

@@ -28,8 +28,12 @@ struct exclusion {
 
 enum { MOST_EXCLUSIONS = 4 };
 
+/* In place of a recording's number, and never one. */
+#define RETIRED UINT64_MAX
+
+/* All that it points to is in the set's pool, and is gone once the state is not the present recording's. */
 struct region_thread {
-    struct recording *recording;
+    uint64_t recording_number;
     hwtally_counters *set;
     bool busy;      /* in a marker, so one from a signal handler or an allocator must do nothing */
     size_t depth;   /* open calls */
@@ -42,30 +46,42 @@ struct region_thread {
     size_t exclusion_count;
     struct exclusion exclusions[MOST_EXCLUSIONS];
 
+    struct recording *recording;
+    bool is_ready; /* for markers; until then no other thread may retire it */
     struct sheet *sheet;
     struct ledger *ledger;
     struct ledger_entry *last_entry;
     char *frames; /* the first is the root, whose entry has the number 0 */
     size_t frame_capacity;
     struct region_thread *next;
-    struct region_thread **link;
+    struct region_thread **link; /* NULL once it is retired */
 };
 
 extern THREAD_LOCAL struct region_thread *hwt_region_thread;
 
-/* Makes the calling thread's state for the present recording. NULL if regions are dormant, or if it cannot be
- * had. */
-struct region_thread *hwt_region_thread_begin(void);
+/* Makes the calling thread's state for the present recording. Gives what hwt_regions_admit gives. */
+int hwt_region_thread_begin(void);
 /* Ends the calling thread's open calls, and gives its descriptors back. */
 void hwt_region_thread_end(void);
-/* With the lock, in a forked child: lets go of what every thread of the parent had. */
+void hwt_region_end_open_calls(void);
+
+/* These three need the recording lock. The first is called once, before any marker is admitted. */
+void hwt_region_threads_prepare(void);
+/* In a forked child: lets go of what every thread of the parent had. */
 void hwt_region_threads_after_fork(void);
+/* Once the recording has ended: waits for markers that are under way, and lets go of what their threads have.
+ */
+void hwt_region_threads_stop(void);
+/* No thread's exit runs the library's code after this. */
+void hwt_region_threads_unload(void);
+
+/* The markers under names that no other copy of the library in the process can take over. */
+int hwt_region_begin(const char *name);
+int hwt_region_end(const char *name);
 
 /* Adds an entry under the innermost open call, and makes room for a frame for it. NULL if that cannot be
  * done. */
 struct ledger_entry *hwt_region_add_entry(struct region_thread *thread, const char *name, uint64_t hash);
-/* Ends open calls until fewer than `depth` are left. */
-void hwt_region_unwind(struct region_thread *thread, size_t depth);
 /* Points the thread at a sheet, which may have entries already. False if there is no memory. */
 bool hwt_region_use_sheet(struct region_thread *thread, struct ledger *ledger, struct sheet *sheet);
 /* Gives the nanoseconds that a begin and end take, or a negative errno. */

@@ -4,8 +4,8 @@
 
 static void copy_labels(struct pool *pool, struct figure *total, const struct figure *share)
 {
-    total->name = hwt_pool_copy(pool, share->name);
-    total->unit = hwt_pool_copy(pool, share->unit);
+    total->name = hwt_pool_label(pool, share->name);
+    total->unit = hwt_pool_label(pool, share->unit);
 }
 
 /* A name that a share repeats, such as one event asked for twice, gets a figure for each time. */
@@ -26,8 +26,14 @@ static struct figure *counterpart(struct pool *pool, struct result *total, const
     return found;
 }
 
-static void widen_spread(struct spread *spread, long double value, const char *worker)
+static void widen_spread(struct pool *pool, struct figure *total, long double value, const char *worker)
 {
+    if (!total->spread)
+        total->spread = POOL_ARRAY(pool, struct spread, 1);
+    struct spread *spread = total->spread;
+    if (!spread)
+        return;
+
     if (spread->workers == 0 || value < spread->min) {
         spread->min = value;
         spread->min_worker = worker;
@@ -59,7 +65,7 @@ static void merge_labels(struct pool *pool, struct figure *total, const struct f
         total->reason = "some of it was counted in user mode only";
     }
     if (!total->reason)
-        total->reason = hwt_pool_copy(pool, share->reason);
+        total->reason = hwt_pool_label(pool, share->reason);
     total->status = hwt_weaker(total->status, share->status);
     if (share->source > total->source)
         total->source = share->source;
@@ -74,7 +80,7 @@ static void note_absence(struct pool *pool, struct figure *total, const struct f
     if (hwt_has_value(total) && share->idle)
         return;
     if (!total->reason || (total->idle && !share->idle)) {
-        total->reason = hwt_pool_copy(pool, share->reason);
+        total->reason = hwt_pool_label(pool, share->reason);
         total->idle = share->idle;
     }
     if (!hwt_has_value(total) && share->status > total->status)
@@ -94,7 +100,7 @@ static void absorb_figure(struct pool *pool, struct figure *total, const struct 
     total->self += share->self;
     total->running_ns += share->running_ns;
     if (flags & ABSORB_SPREAD)
-        widen_spread(&total->spread, share->value, worker);
+        widen_spread(pool, total, share->value, worker);
     double *sample =
         flags & ABSORB_AS_SAMPLE ? POOL_APPEND(pool, total->samples.items, total->samples.count) : NULL;
     if (sample)
@@ -108,9 +114,9 @@ static struct figure workers_figure(struct pool *pool, const struct figure *tota
     figure.name = total->name;
     figure.unit = total->unit;
     bool same_reason = share->reason && total->reason && strcmp(share->reason, total->reason) == 0;
-    figure.reason = same_reason ? total->reason : hwt_pool_copy(pool, share->reason);
+    figure.reason = same_reason ? total->reason : hwt_pool_label(pool, share->reason);
     figure.samples = (struct samples){0};
-    figure.spread = (struct spread){0};
+    figure.spread = NULL;
     return figure;
 }
 
@@ -142,7 +148,7 @@ static void absorb_details(struct pool *pool, struct result *total, const struct
     if (total->exit_status == 0)
         total->exit_status = share->exit_status;
     if (!total->warning)
-        total->warning = hwt_pool_copy(pool, share->warning);
+        total->warning = hwt_pool_label(pool, share->warning);
 }
 
 void hwt_absorb(struct pool *pool, struct result *total, const struct result *share, unsigned flags)

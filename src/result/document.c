@@ -19,6 +19,34 @@ void hwt_document_add(struct document *document, const struct result *result)
         *added = *result;
 }
 
+size_t hwt_document_size(const struct document *document)
+{
+    return document->result_count + document->further.count;
+}
+
+struct result hwt_document_result(const struct document *document, size_t index, struct pool *pool)
+{
+    if (index < document->result_count)
+        return document->results[index];
+    return document->further.make(document->further.context, index - document->result_count, pool);
+}
+
+const struct result *hwt_next_result(struct result_walk *walk)
+{
+    size_t side = walk->steps % 2;
+    hwt_pool_free(&walk->pools[side]);
+    if (walk->steps < hwt_document_size(walk->document) && !walk->failures->failed) {
+        walk->results[side] = hwt_document_result(walk->document, walk->steps++, &walk->pools[side]);
+        if (!walk->pools[side].failed)
+            return &walk->results[side];
+        walk->failures->failed = true;
+    }
+
+    hwt_pool_free(&walk->pools[0]);
+    hwt_pool_free(&walk->pools[1]);
+    return NULL;
+}
+
 void hwt_document_note(struct document *document, const char *note)
 {
     enum { MOST_NOTES = 100 };

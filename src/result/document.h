@@ -17,7 +17,7 @@ struct samples {
     size_t count;
 };
 
-/* How a figure is shared among workers; there is none unless `workers` is at least 2. */
+/* How a figure is shared among workers. */
 struct spread {
     uint64_t workers;
     long double sum;
@@ -45,8 +45,8 @@ struct figure {
     double low;
     double high;
     struct samples samples;
-    struct spread spread;
-    uint64_t shares; /* while absorbing: how many shares have had a value or been idle */
+    struct spread *spread; /* see hwt_spread_of */
+    uint64_t shares;       /* while absorbing: how many shares have had a value or been idle */
     uint64_t last_share;
 };
 
@@ -79,12 +79,20 @@ struct result {
     uint64_t shares; /* while absorbing */
 };
 
+/* Results that are too many to hold, and are made one at a time whenever they are needed. */
+struct result_source {
+    size_t count;
+    struct result (*make)(const void *context, size_t index, struct pool *pool);
+    const void *context;
+};
+
 struct document {
     struct pool pool;
     struct machine *machines;
     size_t machine_count;
     struct result *results;
     size_t result_count;
+    struct result_source further; /* they follow `results`; only the formats look at them */
     const char **notes;
     size_t note_count;
     double marker_ns;      /* what a region's begin and end cost; 0 if there are no regions */
@@ -96,6 +104,12 @@ struct document {
 static inline bool hwt_has_value(const struct figure *figure)
 {
     return figure->status > HWTALLY_NOT_COUNTED;
+}
+
+/* NULL unless the figure is shared among two or more workers. */
+static inline const struct spread *hwt_spread_of(const struct figure *figure)
+{
+    return figure->spread && figure->spread->workers > 1 ? figure->spread : NULL;
 }
 
 static inline bool hwt_is_time(const struct figure *figure)
@@ -134,6 +148,23 @@ void hwt_document_begin(struct document *document);
 void hwt_document_add(struct document *document, const struct result *result);
 /* Copies the note, unless the document has it already. */
 void hwt_document_note(struct document *document, const char *note);
+
+/* These two take in the further results. One that is made lives in the pool, which records any failure. */
+size_t hwt_document_size(const struct document *document);
+struct result hwt_document_result(const struct document *document, size_t index, struct pool *pool);
+
+/* Goes through all of a document's results. Set the first two fields, zero the rest, and walk to the end. A
+ * result and its strings last until the second step after it, or until the end. */
+struct result_walk {
+    const struct document *document;
+    struct pool *failures; /* told if a result cannot be made */
+    size_t steps;
+    struct result results[2];
+    struct pool pools[2];
+};
+
+/* NULL at the end. */
+const struct result *hwt_next_result(struct result_walk *walk);
 
 /* A result with a path of one name, no figures and no duration. If the pool fails, its name is empty. */
 struct result hwt_result_named(struct pool *pool, enum result_kind kind, const char *name);

@@ -2,74 +2,29 @@
 
 #include <search.h>
 
-struct merge_entry {
-    struct merge_entry *parent;
-    struct merge_entry *first_child;
-    struct merge_entry *last_child;
-    struct merge_entry *next;
-    const char *name;
-    struct result total;
-};
-
 struct machine_entry {
     struct machine machine;
     size_t index;
 };
 
-static int compare_entries(const void *one, const void *other)
-{
-    const struct merge_entry *first = one;
-    const struct merge_entry *second = other;
-    if (first->parent != second->parent)
-        return (uintptr_t)first->parent < (uintptr_t)second->parent ? -1 : 1;
-    if (first->total.kind != second->total.kind)
-        return first->total.kind < second->total.kind ? -1 : 1;
-    return strcmp(first->name, second->name);
-}
-
-static struct merge_entry *add_entry(struct merger *merger, const struct merge_entry *key)
+static void merge_result(struct merger *merger, const struct result *share)
 {
     struct pool *pool = &merger->document->pool;
-    struct merge_entry *parent = key->parent;
-    size_t depth = parent ? parent->total.depth + 1 : 1;
-    struct merge_entry *entry = POOL_ARRAY(pool, struct merge_entry, 1);
-    const char **path = POOL_ARRAY(pool, const char *, depth);
-    if (!entry || !path)
-        return NULL;
-    entry->parent = parent;
-    entry->name = hwt_pool_copy(pool, key->name);
-    entry->total = hwt_result_named(pool, key->total.kind, entry->name);
-    if (parent)
-        memcpy(path, parent->total.path, (depth - 1) * sizeof *path);
-    path[depth - 1] = entry->name;
-    entry->total.path = path;
-    entry->total.depth = depth;
-    if (!tsearch(entry, &merger->index, compare_entries)) {
-        pool->failed = true;
-        return NULL;
-    }
-    struct merge_entry **last = parent ? &parent->last_child : &merger->last;
-    struct merge_entry **first = parent ? &parent->first_child : &merger->first;
-    *(*last ? &(*last)->next : first) = entry;
-    *last = entry;
-    return entry;
-}
+    struct path_node *node = NULL;
+    for (size_t i = 0; i < share->depth && !pool->failed; i++)
+        node = hwt_path_node(&merger->paths, pool, node, share->kind, share->path[i]);
+    if (!node || pool->failed)
+        return;
 
-void hwt_merge_result(struct merger *merger, const struct result *share)
-{
-    struct merge_entry key;
-    key.parent = NULL;
-    key.total.kind = share->kind;
-    for (size_t i = 0; i < share->depth; i++) {
-        key.name = share->path[i];
-        struct merge_entry *const *found = tfind(&key, &merger->index, compare_entries);
-        key.parent = found ? *found : add_entry(merger, &key);
-        if (!key.parent)
+    struct result *total = node->item;
+    if (!total) {
+        node->item = total = POOL_ARRAY(pool, struct result, 1);
+        if (!total)
             return;
+        *total = hwt_result_at_path(pool, node);
     }
-    unsigned flags = merger->flags & (hwt_is_per_call(share) ? ~0U : ~(unsigned)ABSORB_AS_SAMPLE);
-    if (key.parent)
-        hwt_absorb(&merger->document->pool, &key.parent->total, share, flags);
+    hwt_absorb(pool, total, share,
+               merger->flags & (hwt_is_per_call(share) ? ~0U : ~(unsigned)ABSORB_AS_SAMPLE));
 }
 
 static int compare_machines(const void *one, const void *other)
@@ -112,29 +67,20 @@ void hwt_merge_document(struct merger *merger, const struct document *share, con
         struct result result = share->results[i];
         result.machine = machine_index(merger, &share->machines[result.machine]);
         result.worker = (struct worker){.name = worker};
-        hwt_merge_result(merger, &result);
+        merge_result(merger, &result);
     }
-}
-
-static struct merge_entry *next_in_tree(struct merge_entry *entry)
-{
-    if (entry->first_child)
-        return entry->first_child;
-    while (entry && !entry->next)
-        entry = entry->parent;
-    return entry ? entry->next : NULL;
 }
 
 int hwt_merge_finish(struct merger *merger)
 {
     struct document *document = merger->document;
-    tdestroy(merger->index, hwt_leave_to_the_pool);
+    hwt_path_tree_finish(&merger->paths);
     tdestroy(merger->machine_index, hwt_leave_to_the_pool);
-    for (struct merge_entry *entry = merger->first; entry; entry = next_in_tree(entry)) {
-        if (entry->total.shares == 0)
+    for (const struct path_node *node = merger->paths.first; node; node = hwt_next_path(node)) {
+        if (!node->item)
             continue;
-        hwt_settle(&document->pool, &entry->total);
-        hwt_document_add(document, &entry->total);
+        hwt_settle(&document->pool, node->item);
+        hwt_document_add(document, node->item);
     }
     return document->pool.failed ? -ENOMEM : 0;
 }

@@ -3,20 +3,18 @@
 #define HWT_RESULT_MERGE_H
 
 #include "result/absorb.h"
+#include "result/paths.h"
 
 /* Set `document` and `flags`, and zero the rest. */
 struct merger {
     struct document *document;
-    unsigned flags; /* as for hwt_absorb; ABSORB_AS_SAMPLE applies only to commands and benchmarks */
-    struct merge_entry *first;
-    struct merge_entry *last;
-    void *index;
+    unsigned flags;         /* as for hwt_absorb; ABSORB_AS_SAMPLE applies only to commands and benchmarks */
+    struct path_tree paths; /* the items are the totals */
     void *machine_index;
 };
 
-/* Copies what it keeps, but for the share's worker name. Failures are recorded in the document's pool. */
-void hwt_merge_result(struct merger *merger, const struct result *share);
-/* Takes a whole document as the share of one worker. */
+/* Takes a whole document as the share of one worker. Copies what it keeps, but for the worker's name.
+ * Failures are recorded in the document's pool. */
 void hwt_merge_document(struct merger *merger, const struct document *share, const char *worker);
 /* Appends the totals to the document in order of first appearance, each followed by those nested in it. */
 int hwt_merge_finish(struct merger *merger);

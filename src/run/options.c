@@ -1,6 +1,7 @@
 #include "run/options.h"
 
 #include "format/comparison_view.h"
+#include "sys/process.h"
 
 #include <inttypes.h>
 
@@ -46,7 +47,7 @@ static int take(struct options *options, const struct syntax *syntax, void *cont
 {
     switch (option) {
     case 'o':
-        options->output.path = hwt_expand_path(&options->pool, optarg);
+        options->output.path = hwt_expand_path(&options->pool, optarg, hwt_sys_process_id());
         return 0;
     case OPTION_FORMAT:
         return hwt_choose_format(optarg, &options->output.write, &options->error);
@@ -93,12 +94,6 @@ int hwt_parse_options(int argc, char **argv, const struct syntax *syntax, void *
     if (options->pool.failed)
         return OUT_OF_MEMORY(&options->error);
     return result < 0 || options->wants_help ? result : hwt_output_check(&options->output, &options->error);
-}
-
-int hwt_complain(const hwtally_error *error, int status)
-{
-    fprintf(stderr, "hwtally: %s\n", error->message);
-    return status;
 }
 
 int hwt_deliver_comparison(struct options *options, const struct comparison *comparison)

@@ -67,8 +67,6 @@ int hwt_parse_options(int argc, char **argv, const struct syntax *syntax, void *
 int hwt_parse_count(const char *option, const char *text, uint64_t least, uint64_t most, uint64_t *count,
                     hwtally_error *error);
 
-/* Prints the error on stderr, and gives `status`. */
-int hwt_complain(const hwtally_error *error, int status);
 /* Writes the comparison, and gives the exit status for its verdict. */
 int hwt_deliver_comparison(struct options *options, const struct comparison *comparison);
 

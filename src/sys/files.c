@@ -138,10 +138,8 @@ const char *hwt_sys_find_mount(struct pool *pool, const char *type, const char *
     const char *found = NULL;
     const char *table = hwt_sys_read_whole(&scratch, "/proc/self/mounts", &(size_t){0});
     while (table && !found) {
-        const char *line = hwt_next_field(&scratch, &table, '\n');
         const char *fields[FIELDS];
-        for (size_t i = 0; i < FIELDS; i++)
-            fields[i] = line ? hwt_next_field(&scratch, &line, ' ') : "";
+        hwt_split_fields(&scratch, hwt_next_field(&scratch, &table, '\n'), ' ', fields, FIELDS);
         if (strcmp(fields[TYPE], type) == 0 && (!option || has_option(&scratch, fields[OPTIONS], option)))
             found = unescaped(pool, fields[DIRECTORY]);
     }

@@ -87,7 +87,7 @@ static void wait_until_gone(int thread)
         if (tries < YIELDS_BEFORE_SLEEPING)
             sched_yield();
         else
-            usleep(50);
+            hwt_sys_nap(50);
     }
 }
 

@@ -1,12 +1,23 @@
 #include "sys/memory.h"
 
+#include "base/text.h"
+#include "sys/call.h"
+#include "sys/descriptors.h"
+#include "sys/process.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define FILE_NAME "hwtally-regions"
+
+/* A file that shrank would kill those who have it mapped. */
+enum { SEALS = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL };
 
 int hwt_sys_make_usable(struct mapping *mapping, size_t size)
 {
@@ -15,8 +26,9 @@ int hwt_sys_make_usable(struct mapping *mapping, size_t size)
     if (size <= usable)
         return 0;
     size = size < mapping->size && mapping->size - size > STEP ? size + STEP : mapping->size;
-    if (mprotect(mapping->bytes, size, PROT_READ | PROT_WRITE) < 0)
-        return -errno;
+    long result = hwt_sys_call(SYS_mprotect, (long)mapping->bytes, (long)size, PROT_READ | PROT_WRITE, 0, 0);
+    if (result < 0)
+        return (int)result;
     while (usable < size && !__atomic_compare_exchange_n(&mapping->usable, &usable, size, false,
                                                          __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
         continue;
@@ -25,7 +37,7 @@ int hwt_sys_make_usable(struct mapping *mapping, size_t size)
 
 /* What is not yet needed stays without access, or a host that calls mlockall would have all of it made
  * resident. */
-static int map(size_t size, int descriptor, struct mapping *mapping)
+static int map_exactly(size_t size, int descriptor, struct mapping *mapping)
 {
     int flags = MAP_SHARED | MAP_NORESERVE | (descriptor < 0 ? MAP_ANONYMOUS : 0);
     char *bytes = mmap(NULL, size, PROT_NONE, flags, descriptor, 0);
@@ -46,46 +58,129 @@ static size_t within_limit(size_t size, unsigned resource, size_t share)
     return getrlimit(resource, &limit) == 0 && limit.rlim_cur / share < size ? limit.rlim_cur / share : size;
 }
 
-int hwt_sys_map_shared(size_t size, struct mapping *mapping)
+static int map(size_t size, int descriptor, struct mapping *mapping)
 {
-    int result = map(within_limit(size, RLIMIT_AS, 32), -1, mapping);
+    int result = map_exactly(within_limit(size, RLIMIT_AS, 32), descriptor, mapping);
     if (result != -EAGAIN)
         return result;
     /* Under mlockall even a mapping without access must fit the limit on locked memory for a moment. */
-    return map(within_limit(size, RLIMIT_MEMLOCK, 8), -1, mapping);
+    return map_exactly(within_limit(size, RLIMIT_MEMLOCK, 8), descriptor, mapping);
 }
 
-int hwt_sys_map_named(size_t size, struct mapping *mapping, char path[64])
+int hwt_sys_map_inherited(int descriptor, uint64_t inode, struct mapping *mapping)
 {
-    int descriptor = memfd_create("hwtally-regions", MFD_CLOEXEC);
-    if (descriptor < 0)
-        return -errno;
-    size = within_limit(within_limit(size, RLIMIT_AS, 32), RLIMIT_FSIZE, 1);
-    int result = ftruncate(descriptor, (off_t)size) < 0 ? -errno : map(size, descriptor, mapping);
-    if (result < 0)
-        close(descriptor);
-    else
-        mapping->kept_open = descriptor + 1;
-    snprintf(path, 64, "/proc/%d/fd/%d", getpid(), descriptor);
-    return result;
-}
-
-int hwt_sys_map_existing(const char *path, struct mapping *mapping)
-{
-    int descriptor = open(path, O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-    if (descriptor < 0)
-        return -errno;
+    /* Newer kernels may add a seal against execution. */
     struct stat status;
-    int result = fstat(descriptor, &status) < 0 ? -errno : map((size_t)status.st_size, descriptor, mapping);
-    close(descriptor);
+    int seals = fcntl(descriptor, F_GET_SEALS);
+    if (seals < 0 || (seals & SEALS) != SEALS || fstat(descriptor, &status) < 0 ||
+        (inode && status.st_ino != inode))
+        return -EINVAL;
+
+    int result = map((size_t)status.st_size, descriptor, mapping);
+    mapping->has_file = result == 0;
+    mapping->descriptor = descriptor;
+    mapping->inode = status.st_ino;
     return result;
+}
+
+static int map_own(int descriptor, uint64_t inode, struct mapping *mapping)
+{
+    descriptor = hwt_sys_move_aside(descriptor);
+    int result = hwt_sys_map_inherited(descriptor, inode, mapping);
+    if (result < 0)
+        hwt_sys_close(descriptor);
+    return result;
+}
+
+int hwt_sys_map_shared(size_t size, struct mapping *mapping)
+{
+    /* The limit on a file's size applies to a memfd too, but not to plain memory. */
+    enum { SMALLEST_USEFUL_FILE = 64 << 10 };
+    size_t file_size = within_limit(size, RLIMIT_FSIZE, 1);
+    bool wants_file =
+        file_size == size || file_size >= (hwt_sys_has_host() ? size / 16 : SMALLEST_USEFUL_FILE);
+    int descriptor = wants_file ? memfd_create(FILE_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING) : -1;
+    if (descriptor < 0)
+        return map(size, -1, mapping);
+
+    if (ftruncate(descriptor, (off_t)file_size) == 0)
+        fcntl(descriptor, F_ADD_SEALS, SEALS);
+    return map_own(descriptor, 0, mapping);
+}
+
+/* Opening whatever else has the number by now, such as a device, could have effects of its own. */
+static int check_link(const char *path)
+{
+    static const char wanted[] = "/memfd:" FILE_NAME " (deleted)";
+    char target[sizeof wanted + 1] = "";
+    if (readlink(path, target, sizeof wanted) < 0)
+        return -errno;
+    return strcmp(target, wanted) == 0 ? 0 : -EINVAL;
+}
+
+int hwt_sys_map_path(const char *path, uint64_t inode, struct mapping *mapping)
+{
+    int result = check_link(path);
+    if (result < 0)
+        return result;
+    int descriptor = open(path, O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    return descriptor < 0 ? -errno : map_own(descriptor, inode, mapping);
+}
+
+struct names hwt_sys_list_shared(struct pool *pool, int pid)
+{
+    const char *directory = pid ? hwt_pool_text(pool, "/proc/%d/fd", pid) : "/proc/thread-self/fd";
+    struct names numbers;
+    hwt_sys_list_directory(pool, directory, &numbers);
+
+    size_t kept = 0;
+    for (size_t i = 0; i < numbers.count; i++) {
+        char path[64];
+        snprintf(path, sizeof path, "%s/%s", directory, numbers.items[i]);
+        if (check_link(path) == 0)
+            numbers.items[kept++] = numbers.items[i];
+    }
+    numbers.count = kept;
+    return numbers;
+}
+
+size_t hwt_sys_count_mappings(const struct mapping *mapping)
+{
+    enum { RANGE, ACCESS, OFFSET, DEVICE, INODE, FIELDS };
+    struct pool pool = {0};
+    size_t count = 0;
+    for (const char *rest = hwt_sys_read_whole(&pool, "/proc/self/maps", &(size_t){0}); rest;) {
+        const char *line = hwt_next_field(&pool, &rest, '\n');
+        if (!strstr(line, "/memfd:" FILE_NAME))
+            continue;
+        const char *fields[FIELDS];
+        hwt_split_fields(&pool, line, ' ', fields, FIELDS);
+        /* The usable part and the rest have a line each. */
+        count +=
+            strtoull(fields[OFFSET], NULL, 16) == 0 && strtoull(fields[INODE], NULL, 10) == mapping->inode;
+    }
+    hwt_pool_free(&pool);
+    return count;
+}
+
+void hwt_sys_pass_on(const struct mapping *mapping)
+{
+    if (mapping->has_file)
+        fcntl(mapping->descriptor, F_SETFD, 0);
+}
+
+void hwt_sys_close_shared(struct mapping *mapping)
+{
+    struct stat status;
+    if (mapping->has_file && fcntl(mapping->descriptor, F_GET_SEALS) > 0 &&
+        fstat(mapping->descriptor, &status) == 0 && status.st_ino == mapping->inode)
+        hwt_sys_close(mapping->descriptor);
+    mapping->has_file = false;
 }
 
 void hwt_sys_unmap(struct mapping *mapping)
 {
     if (mapping->bytes)
         munmap(mapping->bytes, mapping->size);
-    if (mapping->kept_open)
-        close(mapping->kept_open - 1);
     *mapping = (struct mapping){0};
 }

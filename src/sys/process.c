@@ -84,6 +84,16 @@ int hwt_sys_set_environment(const char *name, const char *value)
     return setenv(name, value, 1) < 0 ? -errno : 0;
 }
 
+bool hwt_sys_has_environment(void)
+{
+    return environ != NULL;
+}
+
+void hwt_sys_nap(unsigned microseconds)
+{
+    usleep(microseconds);
+}
+
 int hwt_sys_fault_twice(void)
 {
     size_t page = (size_t)sysconf(_SC_PAGESIZE);

@@ -25,7 +25,13 @@ bool hwt_sys_has_other_threads(void);
 /* NULL if the variable is unset or empty, and always in a setuid, setgid or file-capability program. */
 const char *hwt_sys_environment(const char *name);
 
+/* For the command alone: a host's other threads may be reading the environment. */
 int hwt_sys_set_environment(const char *name, const char *value);
+
+/* False until libc has been initialised. */
+bool hwt_sys_has_environment(void);
+
+void hwt_sys_nap(unsigned microseconds);
 
 /* Takes two page faults and nothing else. */
 int hwt_sys_fault_twice(void);

@@ -1,48 +1,58 @@
 #include "sys/storage.h"
 
-#include "sys/clock.h"
+#include "sys/descriptors.h"
 #include "sys/process.h"
 
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <wchar.h>
 
-static int read_to_end(int descriptor, size_t capacity, size_t limit, char **bytes, size_t *length)
+int hwt_sys_open_to_read(const char *path, size_t limit, FILE **stream)
 {
-    for (;; capacity *= 2) {
+    struct stat status;
+    if (stat(path, &status) == 0 && (uint64_t)status.st_size >= limit)
+        return -EFBIG;
+    *stream = fopen(path, "re");
+    return *stream ? 0 : -errno;
+}
+
+static int last_error(void)
+{
+    return errno ? -errno : -EIO;
+}
+
+static int read_to_end(FILE *stream, size_t limit, char **bytes, size_t *length)
+{
+    for (size_t capacity = 64 << 10; *length < limit; capacity *= 2) {
         char *larger = realloc(*bytes, capacity + 1);
         if (!larger)
             return -ENOMEM;
         *bytes = larger;
-        ssize_t got = 0;
-        while (*length < capacity && (got = read(descriptor, larger + *length, capacity - *length)) > 0)
-            *length += (size_t)got;
+        *length += fread(larger + *length, 1, capacity - *length, stream);
         larger[*length] = '\0';
-        if (got <= 0)
-            return got < 0 ? -errno : 0;
-        if (*length >= limit)
-            return -EFBIG;
+        if (*length < capacity)
+            return ferror(stream) ? last_error() : 0;
     }
+    return -EFBIG;
 }
 
 int hwt_sys_read_file(const char *path, size_t limit, char **bytes, size_t *length)
 {
     *bytes = NULL;
     *length = 0;
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return -errno;
-    struct stat status = {0};
-    fstat(descriptor, &status);
-    size_t size = (size_t)status.st_size;
-    int result = size >= limit ? -EFBIG : read_to_end(descriptor, size + 4096, limit, bytes, length);
-    close(descriptor);
+    FILE *stream = NULL;
+    int result = hwt_sys_open_to_read(path, limit, &stream);
+    if (!stream)
+        return result;
+
+    result = read_to_end(stream, limit, bytes, length);
+    fclose(stream);
     if (result < 0) {
         free(*bytes);
         *bytes = NULL;
@@ -73,20 +83,22 @@ static int release_write_signals(const struct held_signals *signals, int result)
     return result;
 }
 
-static int last_error(void)
+/* A stream that the host has written wide characters to takes no bytes. */
+static bool put_bytes(FILE *stream, const char *bytes, size_t length)
 {
-    return errno ? -errno : -EIO;
+    if (fwide(stream, 0) <= 0)
+        return fwrite(bytes, 1, length, stream) == length && fflush(stream) == 0;
+    return fflush(stream) == 0 && dprintf(fileno(stream), "%.*s", (int)length, bytes) == (int)length;
 }
 
 int hwt_sys_write_stream(FILE *stream, const char *bytes, size_t length)
 {
     struct held_signals signals = hold_write_signals();
     errno = 0;
-    bool written = fwrite(bytes, 1, length, stream) == length && fflush(stream) == 0;
-    return release_write_signals(&signals, written ? 0 : last_error());
+    return release_write_signals(&signals, put_bytes(stream, bytes, length) ? 0 : last_error());
 }
 
-static int write_and_close(int descriptor, int (*write)(FILE *, const void *), const void *context)
+int hwt_sys_write_descriptor(int descriptor, file_writer *write, const void *context)
 {
     FILE *stream = fdopen(descriptor, "w");
     if (!stream) {
@@ -103,82 +115,75 @@ static int write_and_close(int descriptor, int (*write)(FILE *, const void *), c
     return release_write_signals(&signals, result);
 }
 
-/* /dev/stdout may lead to a regular file, but that is the shell's to replace, not ours. */
+static bool is_open_for_writing_on(int descriptor, const struct stat *file)
+{
+    struct stat status;
+    return fstat(descriptor, &status) == 0 && status.st_dev == file->st_dev &&
+           status.st_ino == file->st_ino && (fcntl(descriptor, F_GETFL) & O_ACCMODE) != O_RDONLY;
+}
+
+/* The descriptor by which this process writes to the file: stdout, stderr, or the one that the path names, as
+ * /dev/fd/3 does. -1 if there is none. */
+static int own_output(const char *path, const struct stat *file)
+{
+    bool names_descriptor = strncmp(path, "/dev/fd/", 8) == 0 || strncmp(path, "/proc/self/fd/", 14) == 0;
+    const int candidates[] = {names_descriptor ? (int)strtol(strrchr(path, '/') + 1, NULL, 10)
+                                               : STDOUT_FILENO,
+                              STDOUT_FILENO, STDERR_FILENO};
+    for (size_t i = 0; i < LENGTH(candidates); i++)
+        if (is_open_for_writing_on(candidates[i], file))
+            return candidates[i];
+    return -1;
+}
+
 bool hwt_sys_is_written_in_place(const char *path)
 {
     struct stat status;
     bool names_descriptor = strncmp(path, "/dev/std", 8) == 0 || strncmp(path, "/dev/fd/", 8) == 0 ||
                             strncmp(path, "/proc/", 6) == 0;
-    return stat(path, &status) == 0 && (names_descriptor || !S_ISREG(status.st_mode));
+    return stat(path, &status) == 0 &&
+           (names_descriptor || !S_ISREG(status.st_mode) || own_output(path, &status) >= 0);
 }
 
-/* Follows a symbolic link, also one that dangles, so that it is the link's target that gets replaced. */
-static int find_destination(const char *path, char destination[PATH_MAX])
+/* What the host has printed so far comes first. A thread that is stuck in a write keeps the lock for ever. */
+static void flush_hosts_output(void)
 {
-    if (snprintf(destination, PATH_MAX, "%s", path) >= PATH_MAX)
-        return -ENAMETOOLONG;
-    for (int links = 0; links < 40; links++) {
-        char target[PATH_MAX];
-        ssize_t length = readlink(destination, target, sizeof target);
-        if (length <= 0)
-            return 0;
-        char *slash = strrchr(destination, '/');
-        size_t kept = slash && target[0] != '/' ? (size_t)(slash + 1 - destination) : 0;
-        if (kept + (size_t)length >= PATH_MAX)
-            return -ENAMETOOLONG;
-        memcpy(destination + kept, target, (size_t)length);
-        destination[kept + (size_t)length] = '\0';
-    }
-    return -ELOOP;
+    if (ftrylockfile(stdout) != 0)
+        return;
+    struct held_signals signals = hold_write_signals();
+    release_write_signals(&signals, fflush(stdout));
+    funlockfile(stdout);
 }
 
-int hwt_sys_check_writable(const char *path)
+int hwt_sys_open_to_write(const char *path)
 {
-    struct stat status;
-    bool exists = stat(path, &status) == 0;
-    if (exists ? access(path, W_OK) < 0 : errno != ENOENT || !*path)
-        return -errno;
-    if (exists && hwt_sys_is_written_in_place(path))
-        return S_ISDIR(status.st_mode) ? -EISDIR : 0;
-    char destination[PATH_MAX];
-    int result = find_destination(path, destination);
-    return result == 0 && access(dirname(destination), W_OK | X_OK) < 0 ? -errno : result;
+    struct stat status = {0};
+    int own = stat(path, &status) == 0 ? own_output(path, &status) : -1;
+    if (own >= 0 && is_open_for_writing_on(STDOUT_FILENO, &status))
+        flush_hosts_output();
+
+    /* A file that is opened again has a position of its own, so the host's next write would land on ours. A
+     * socket cannot be opened again at all. */
+    int descriptor = -1;
+    if (own >= 0 && (S_ISREG(status.st_mode) || S_ISSOCK(status.st_mode)))
+        descriptor = fcntl(own, F_DUPFD_CLOEXEC, 0);
+    else if (hwt_sys_is_written_in_place(path))
+        descriptor = open(path, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC);
+    else
+        descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    return descriptor < 0 ? -errno : hwt_sys_move_aside(descriptor);
 }
 
-static int replace_file(const char *path, const struct stat *old, int (*write)(FILE *, const void *),
-                        const void *context)
+int hwt_sys_open_stream(const char *path, FILE **stream)
 {
-    char destination[PATH_MAX];
-    char temporary[PATH_MAX + 64];
-    int result = find_destination(path, destination);
-    if (result < 0)
-        return result;
-    const char *slash = strrchr(destination, '/');
-    snprintf(temporary, sizeof temporary, "%.*s.hwtally-%d-%llx", slash ? (int)(slash + 1 - destination) : 0,
-             destination, getpid(), (unsigned long long)hwt_sys_now());
-    int descriptor = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int descriptor = hwt_sys_open_to_write(path);
     if (descriptor < 0)
-        return -errno;
-    /* Only root can give a file away; for anyone else the new one is theirs. */
-    if (old && (fchown(descriptor, old->st_uid, old->st_gid) == 0 || errno == EPERM))
-        fchmod(descriptor, old->st_mode & 0777);
-    result = write_and_close(descriptor, write, context);
-    if (result == 0 && rename(temporary, destination) < 0)
-        result = -errno;
-    if (result < 0)
-        unlink(temporary);
-    return result;
-}
-
-int hwt_sys_write_file(const char *path, int (*write)(FILE *stream, const void *context), const void *context)
-{
-    struct stat status;
-    if (stat(path, &status) < 0)
-        return errno == ENOENT ? replace_file(path, NULL, write, context) : -errno;
-    if (!hwt_sys_is_written_in_place(path))
-        return access(path, W_OK) < 0 ? -errno : replace_file(path, &status, write, context);
-    int descriptor = open(path, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC);
-    return descriptor < 0 ? -errno : write_and_close(descriptor, write, context);
+        return descriptor;
+    *stream = fdopen(descriptor, "w");
+    if (*stream)
+        return 0;
+    close(descriptor);
+    return -ENOMEM;
 }
 
 bool hwt_sys_is_terminal(FILE *stream)

@@ -1,4 +1,5 @@
-/* Users' files and streams. Failures are negative errnos. */
+/* Users' files and streams. Failures are negative errnos. No write lets a closed pipe or a size limit raise a
+ * signal. */
 #ifndef HWT_SYS_STORAGE_H
 #define HWT_SYS_STORAGE_H
 
@@ -6,17 +7,22 @@
 
 #include <stdio.h>
 
+/* Gives 0 or a negative errno, and may leave errors of the stream to its caller. */
+typedef int file_writer(FILE *stream, const void *context);
+
+/* -EFBIG if it is known to reach the limit. */
+int hwt_sys_open_to_read(const char *path, size_t limit, FILE **stream);
 /* All of a file or pipe, followed by a NUL; the caller frees it. -EFBIG past the limit. */
 int hwt_sys_read_file(const char *path, size_t limit, char **bytes, size_t *length);
 
-/* A regular file is written beside its place and renamed, so a failure leaves the old one. A device or a pipe
- * is simply written. Neither call lets a closed pipe or a size limit raise a signal. */
-int hwt_sys_write_file(const char *path, int (*write)(FILE *stream, const void *context),
-                       const void *context);
-int hwt_sys_write_stream(FILE *stream, const char *bytes, size_t length);
-/* Whether hwt_sys_write_file is likely to succeed. Changes nothing. */
-int hwt_sys_check_writable(const char *path);
+/* True for what is added to instead of replaced: a device, a pipe, or a file that is open as our output. */
 bool hwt_sys_is_written_in_place(const char *path);
+/* Gives a descriptor for such a path. Any other file is created or emptied. */
+int hwt_sys_open_to_write(const char *path);
+int hwt_sys_open_stream(const char *path, FILE **stream);
+/* Closes the descriptor too. */
+int hwt_sys_write_descriptor(int descriptor, file_writer *write, const void *context);
+int hwt_sys_write_stream(FILE *stream, const char *bytes, size_t length);
 bool hwt_sys_is_terminal(FILE *stream);
 
 /* The path as seen from the present working directory, which may change later. */

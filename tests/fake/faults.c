@@ -4,6 +4,7 @@
 #include "sys/memory.h"
 #include "sys/pages.h"
 #include "sys/process.h"
+#include "sys/publish.h"
 #include "sys/stack.h"
 #include "sys/storage.h"
 #include "sys/usage.h"
@@ -50,7 +51,6 @@ int planned_errno(void)
 #define MAY_GIVE_ERRNO(name, parameters, arguments) MAY_FAIL(int, name, parameters, arguments, -failure)
 
 typedef int comparer(const void *, const void *);
-typedef int file_writer(FILE *, const void *);
 
 WRAP(void *, hwt_sys_map_pages, (size_t size))
 {
@@ -72,7 +72,7 @@ MAY_GIVE_NULL(void *, calloc, (size_t count, size_t size), (count, size))
 MAY_GIVE_NULL(void *, realloc, (void *memory, size_t size), (memory, size))
 MAY_GIVE_NULL(char *, strdup, (const char *text), (text))
 MAY_GIVE_NULL(void *, tsearch, (const void *key, void **root, comparer *compare), (key, root, compare))
-MAY_GIVE_NULL(FILE *, open_memstream, (char **bytes, size_t *size), (bytes, size))
+MAY_GIVE_NULL(FILE *, fopencookie, (void *cookie, const char *mode, cookie_io_functions_t io), (cookie, mode, io))
 MAY_GIVE_NULL(FILE *, fdopen, (int descriptor, const char *mode), (descriptor, mode))
 MAY_GIVE_NULL(locale_t, newlocale, (int mask, const char *name, locale_t base), (mask, name, base))
 MAY_GIVE_NULL(json_object *, json_object_new_object, (void), ())
@@ -87,11 +87,12 @@ MAY_GIVE_ERRNO(hwt_sys_usage, (enum usage_of whom, struct usage *usage), (whom, 
 MAY_GIVE_ERRNO(hwt_sys_usage_of_thread, (const struct thread_accounts *of, struct usage *usage), (of, usage))
 MAY_GIVE_ERRNO(hwt_sys_set_environment, (const char *name, const char *value), (name, value))
 MAY_GIVE_ERRNO(hwt_sys_map_shared, (size_t size, struct mapping *mapping), (size, mapping))
-MAY_GIVE_ERRNO(hwt_sys_map_named, (size_t size, struct mapping *mapping, char path[64]), (size, mapping, path))
 MAY_GIVE_ERRNO(hwt_sys_make_usable, (struct mapping *mapping, size_t size), (mapping, size))
-MAY_GIVE_ERRNO(hwt_sys_map_existing, (const char *path, struct mapping *mapping), (path, mapping))
 MAY_GIVE_ERRNO(hwt_sys_read_file, (const char *path, size_t most, char **bytes, size_t *size), (path, most, bytes, size))
-MAY_GIVE_ERRNO(hwt_sys_write_file, (const char *path, file_writer *write, const void *what), (path, write, what))
+MAY_GIVE_ERRNO(hwt_sys_write_file, (const char *path, const struct clash_rule *rule, file_writer *write, const void *what), (path, rule, write, what))
+MAY_GIVE_ERRNO(hwt_sys_open_to_read, (const char *path, size_t most, FILE **stream), (path, most, stream))
+MAY_GIVE_ERRNO(hwt_sys_open_stream, (const char *path, FILE **stream), (path, stream))
+MAY_GIVE_ERRNO(hwt_sys_open_to_write, (const char *path), (path))
 MAY_GIVE_ERRNO(hwt_sys_write_stream, (FILE *stream, const char *bytes, size_t size), (stream, bytes, size))
 MAY_GIVE_ERRNO(hwt_sys_check_writable, (const char *path), (path))
 MAY_GIVE_ERRNO(hwt_sys_make_scratch_directory, (struct pool *pool, const char **path), (pool, path))

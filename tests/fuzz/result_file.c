@@ -8,6 +8,16 @@
 
 #include <stdlib.h>
 
+static int load_bytes(const void *bytes, size_t size, struct document *document, hwtally_error *error)
+{
+    FILE *stream = size ? fmemopen((void *)(uintptr_t)bytes, size, "r") : fopen("/dev/null", "re");
+    if (!stream)
+        abort();
+    int result = hwt_load_stream(stream, document, error);
+    fclose(stream);
+    return result;
+}
+
 static void render(const struct view *view, size_t results)
 {
     writer *const writers[] = {hwt_write_json, hwt_write_yaml,     hwt_write_table,
@@ -19,8 +29,7 @@ static void render(const struct view *view, size_t results)
         if (writers[i](view, stream, false) < 0 || fclose(stream) != 0)
             abort();
         struct document again = {0};
-        if (i < 2 && results &&
-            (hwt_load_bytes(text, length, &again, NULL) < 0 || again.result_count != results))
+        if (i < 2 && results && (load_bytes(text, length, &again, NULL) < 0 || again.result_count != results))
             abort();
         hwt_pool_free(&again.pool);
         free(text);
@@ -48,10 +57,9 @@ static void merge_and_compare(const struct document *document)
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    struct pool pool = {0};
     struct document document;
     hwtally_error error = {0};
-    if (hwt_load_bytes(hwt_pool_slice(&pool, (const char *)bytes, size), size, &document, &error) == 0) {
+    if (load_bytes(bytes, size, &document, &error) == 0) {
         struct view view = hwt_result_view(&document);
         render(&view, document.result_count);
         merge_and_compare(&document);
@@ -59,6 +67,5 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
         abort();
     }
     hwt_pool_free(&document.pool);
-    hwt_pool_free(&pool);
     return 0;
 }

@@ -1,0 +1,174 @@
+#include "region/claim.h"
+
+struct claim {
+    struct ledger *ledger;
+    struct pool *pool;
+    size_t event_count;
+    enum claim_mode mode;
+    bool is_final;
+};
+
+/* Pairs with the fence in marker.c: totals that change come with an odd or changed count of crossings. */
+static void copy_entry(struct ledger_entry *copy, const struct ledger_entry *entry, size_t event_count)
+{
+    enum { MOST_TRIES = 100 };
+    for (int tries = 0; tries < MOST_TRIES; tries++) {
+        copy->crossings = LOAD_ACQUIRE(entry->crossings);
+        copy->wall_ns = LOAD(entry->wall_ns);
+        copy->was_interrupted = LOAD(entry->was_interrupted);
+        for (size_t slot = 0; slot < event_count; slot++)
+            copy->totals[slot] = hwt_load_reading(&entry->totals[slot]);
+        __atomic_thread_fence(__ATOMIC_ACQUIRE);
+        if (LOAD(entry->crossings) == copy->crossings)
+            return;
+    }
+    /* It is taken for a call that is still open. */
+    copy->crossings |= 1;
+}
+
+/* What the calls inside an open one have counted is the least that it can have counted itself. */
+static void raise_to_nested(struct ledger_entry *copy, const struct share *share, size_t event_count)
+{
+    uint64_t nested_ns = 0;
+    for (const struct share *child = share->first_child; child; child = child->next_sibling)
+        nested_ns += child->now->wall_ns;
+    if (nested_ns <= copy->wall_ns)
+        return;
+
+    copy->wall_ns = nested_ns;
+    memset(copy->totals, 0, event_count * sizeof *copy->totals);
+    for (const struct share *child = share->first_child; child; child = child->next_sibling)
+        for (size_t slot = 0; slot < event_count; slot++)
+            copy->totals[slot] = hwt_reading_plus(copy->totals[slot], EDGE_CLOSING, child->now->totals[slot]);
+}
+
+/* Sets `now`, and gives what the entry is to remember of it. An entry that can still change needs its copy in
+ * the ledger, for the next report to subtract. */
+static ledger_offset take_state(const struct claim *claim, struct share *share,
+                                const struct ledger_entry *entry)
+{
+    size_t size = hwt_entry_size(claim->event_count);
+    share->now = entry;
+    if (claim->is_final && !hwt_is_open(entry))
+        return WHOLLY_REPORTED;
+
+    bool is_remembered = claim->mode == CLAIM_NEW && !claim->is_final;
+    ledger_offset offset = is_remembered ? hwt_ledger_reserve(claim->ledger, size) : 0;
+    struct ledger_entry *copy = hwt_ledger_at(claim->ledger, offset, size);
+    if (!copy) {
+        offset = WHOLLY_REPORTED;
+        copy = hwt_pool_array(claim->pool, 1, size);
+    }
+    if (!copy)
+        return 0;
+
+    copy_entry(copy, entry, claim->event_count);
+    if (hwt_is_open(copy))
+        raise_to_nested(copy, share, claim->event_count);
+    share->now = copy;
+    return offset;
+}
+
+/* Most entries of a worker that is reported again have not changed, and need no new copy. */
+static bool is_unchanged(const struct ledger_entry *entry, const struct ledger_entry *before)
+{
+    return before && !hwt_is_open(before) && LOAD(entry->crossings) == before->crossings;
+}
+
+static void claim_entry(const struct claim *claim, struct share *share)
+{
+    struct ledger_entry *entry = (struct ledger_entry *)(uintptr_t)share->now;
+    ledger_offset reported = claim->mode == PEEK_AT_ALL ? 0 : LOAD_ACQUIRE(entry->reported);
+    for (;;) {
+        if (reported == WHOLLY_REPORTED) {
+            share->now = share->before = entry;
+            return;
+        }
+        share->before = hwt_ledger_at(claim->ledger, reported, hwt_entry_size(claim->event_count));
+        if (is_unchanged(entry, share->before)) {
+            share->now = share->before;
+            return;
+        }
+
+        ledger_offset remembered = take_state(claim, share, entry);
+        if (claim->mode != CLAIM_NEW || !remembered ||
+            __atomic_compare_exchange_n(&entry->reported, &reported, remembered, false, __ATOMIC_ACQ_REL,
+                                        __ATOMIC_ACQUIRE))
+            return;
+    }
+}
+
+static void list_entries(struct ledger *ledger, struct pool *pool, struct claimed_sheet *claimed)
+{
+    size_t count = 0;
+    const struct ledger_entry *entry = NULL;
+    while ((entry = hwt_ledger_next_entry(ledger, claimed->sheet, claimed->event_count, entry)))
+        count++;
+    claimed->shares = POOL_ARRAY(pool, struct share, count);
+
+    while (claimed->shares && claimed->share_count < count &&
+           (entry = hwt_ledger_next_entry(ledger, claimed->sheet, claimed->event_count, entry))) {
+        size_t parent = entry->parent;
+        if (parent > claimed->share_count)
+            return;
+        struct share *share = &claimed->shares[claimed->share_count++];
+        *share = (struct share){.now = entry, .name = hwt_entry_name(entry, claimed->event_count)};
+        if (!parent)
+            continue;
+        share->parent = &claimed->shares[parent - 1];
+        share->next_sibling = share->parent->first_child;
+        share->parent->first_child = share;
+    }
+}
+
+static uint64_t claim_lost_calls(struct sheet *sheet, enum claim_mode mode)
+{
+    uint64_t lost = LOAD(sheet->lost_calls);
+    uint64_t reported = 0;
+    if (mode == CLAIM_NEW)
+        reported = __atomic_exchange_n(&sheet->reported_lost_calls, lost, __ATOMIC_RELAXED);
+    else if (mode == PEEK_AT_NEW)
+        reported = LOAD(sheet->reported_lost_calls);
+    return lost > reported ? lost - reported : 0;
+}
+
+void hwt_claim_sheet(struct ledger *ledger, struct pool *pool, struct claimed_sheet *claimed,
+                     enum claim_mode mode, bool is_final)
+{
+    list_entries(ledger, pool, claimed);
+
+    /* Backwards, so that an entry's children are settled before it is. */
+    const struct claim claim = {ledger, pool, claimed->event_count, mode, is_final};
+    for (size_t i = claimed->share_count; i-- > 0;)
+        claim_entry(&claim, &claimed->shares[i]);
+    claimed->lost_calls = claim_lost_calls(claimed->sheet, mode);
+}
+
+bool hwt_share_is_empty(const struct share *share)
+{
+    if (!share->before)
+        return share->now->crossings == 0;
+    return share->now->crossings == share->before->crossings && share->now->wall_ns == share->before->wall_ns;
+}
+
+static uint64_t calls_begun(const struct ledger_entry *entry)
+{
+    return entry ? (entry->crossings + 1) / 2 : 0;
+}
+
+uint64_t hwt_share_calls(const struct share *share)
+{
+    return calls_begun(share->now) - calls_begun(share->before);
+}
+
+uint64_t hwt_share_wall_ns(const struct share *share)
+{
+    uint64_t before = share->before ? share->before->wall_ns : 0;
+    return share->now->wall_ns > before ? share->now->wall_ns - before : 0;
+}
+
+struct reading hwt_share_reading(const struct share *share, size_t slot)
+{
+    struct reading now = share->now->totals[slot];
+    return share->before ? hwt_reading_plus(now, EDGE_OPENING, share->before->totals[slot]) : now;
+}

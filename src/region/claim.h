@@ -1,0 +1,49 @@
+/* Taking a worker's calls out of the ledger for a report, so that each is in exactly one. The worker may
+ * still be running, may have died at any point, and may be claimed by two processes at once. */
+#ifndef HWT_REGION_CLAIM_H
+#define HWT_REGION_CLAIM_H
+
+#include "region/ledger.h"
+
+enum claim_mode {
+    CLAIM_NEW,   /* what no report has had yet; no later one will have it */
+    PEEK_AT_NEW, /* the same, but it stays for a later report */
+    PEEK_AT_ALL
+};
+
+/* One worker's part in one region: what happened between two states of its entry, neither of which changes.
+ */
+struct share {
+    const struct ledger_entry *now;
+    const struct ledger_entry *before; /* NULL from the start */
+    const char *name;
+    struct share *parent;
+    struct share *first_child;
+    struct share *next_sibling;
+};
+
+struct claimed_sheet {
+    struct sheet *sheet;
+    size_t event_count;
+    struct share *shares; /* parents first */
+    size_t share_count;
+    uint64_t lost_calls;
+};
+
+/* Set the first two fields. `is_final` says that the worker writes no more. Failures are recorded in the
+ * pool. */
+void hwt_claim_sheet(struct ledger *ledger, struct pool *pool, struct claimed_sheet *claimed,
+                     enum claim_mode mode, bool is_final);
+
+static inline bool hwt_is_open(const struct ledger_entry *entry)
+{
+    return entry && entry->crossings % 2;
+}
+
+bool hwt_share_is_empty(const struct share *share);
+/* A call belongs to the report that first sees it begun. */
+uint64_t hwt_share_calls(const struct share *share);
+uint64_t hwt_share_wall_ns(const struct share *share);
+struct reading hwt_share_reading(const struct share *share, size_t slot);
+
+#endif

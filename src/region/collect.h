@@ -1,0 +1,13 @@
+/* From the ledger to a document. Only an index is built; each result is merged from its workers' shares when
+ * a format asks for it, so the ledger must stay mapped for as long as the document is used. */
+#ifndef HWT_REGION_COLLECT_H
+#define HWT_REGION_COLLECT_H
+
+#include "region/claim.h"
+
+/* With `program` 0 it is for `hwtally stat`, and takes every program. Those that write a report of their own
+ * are then only looked at. Failures are recorded in the document's pool. */
+void hwt_collect(struct ledger *ledger, ledger_offset program, enum claim_mode mode,
+                 struct document *document);
+
+#endif

@@ -1,0 +1,123 @@
+#include "region/join.h"
+
+#include "region/roster.h"
+#include "sys/process.h"
+
+#include <stdlib.h>
+
+/* A ledger only grows, so a run of endless programs goes on in new ones. */
+enum { MOST_PROCESSES_TO_JOIN = 4096 };
+
+int hwt_ledger_offer(struct ledger *ledger, struct pool *pool, const char **address)
+{
+    int result = hwt_ledger_create(ledger);
+    if (result < 0)
+        return result;
+    if (!ledger->mapping.has_file)
+        return -ENOTSUP;
+
+    hwt_ledger_head(ledger)->is_stats = true;
+    hwt_sys_pass_on(&ledger->mapping);
+    *address = hwt_pool_text(pool, "%llu:/proc/%d/fd/%d", (unsigned long long)ledger->mapping.inode,
+                             hwt_sys_process_id(), ledger->mapping.descriptor);
+    return pool->failed ? -ENOMEM : 0;
+}
+
+static void let_go(struct ledger *ledger, bool close_it)
+{
+    if (close_it)
+        hwt_sys_close_shared(&ledger->mapping);
+    hwt_sys_unmap(&ledger->mapping);
+}
+
+int hwt_ledger_join_stat(struct ledger *ledger, const char *address)
+{
+    char *path = NULL;
+    uint64_t inode = strtoull(address, &path, 10);
+    const char *number = strrchr(path, '/');
+    if (!inode || *path != ':' || !number)
+        return -EPROTO;
+
+    int result = hwt_sys_map_inherited((int)strtol(number + 1, NULL, 10), inode, &ledger->mapping);
+    bool inherited = result == 0;
+    if (!inherited)
+        result = hwt_sys_map_path(path + 1, inode, &ledger->mapping);
+    if (result < 0)
+        return result;
+    if (!hwt_ledger_is_valid(ledger)) {
+        let_go(ledger, !inherited);
+        return -EPROTO;
+    }
+    hwt_sys_pass_on(&ledger->mapping);
+    return 0;
+}
+
+struct search {
+    struct ledger *ledger;
+    const char *output;
+    bool has_relatives; /* a ledger with that output was found, even if it is not to be joined */
+};
+
+/* True for the ledger of some run, as opposed to stat's or a session's. */
+static bool is_a_runs(struct ledger *ledger)
+{
+    return hwt_ledger_is_valid(ledger) && !hwt_ledger_head(ledger)->is_stats &&
+           hwt_ledger_head(ledger)->output;
+}
+
+static bool should_join(struct search *search)
+{
+    struct ledger *ledger = search->ledger;
+    const struct ledger_head *head = hwt_ledger_head(ledger);
+    bool same_output = hwt_ledger_holds_text(ledger, head->output, search->output);
+    search->has_relatives |= same_output;
+    if (same_output && LOAD(head->process_count) < MOST_PROCESSES_TO_JOIN &&
+        LOAD(head->used) < ledger->mapping.size / 2)
+        return true;
+
+    /* The calls that this process made before its exec may have nobody else to report them. */
+    ledger_offset earlier = hwt_roster_find_self(ledger);
+    const struct ledger_process *process = hwt_roster_at(ledger, earlier);
+    return process && !hwt_roster_has_reporter(ledger, process->parent);
+}
+
+/* A pid of 0 is the caller. An inherited ledger that is of no use is closed, so that they do not pile up. */
+static bool look_in_process(int pid, void *context)
+{
+    struct search *search = context;
+    struct ledger *ledger = search->ledger;
+    struct pool pool = {0};
+    struct names numbers = hwt_sys_list_shared(&pool, pid);
+    bool joined = false;
+    for (size_t i = 0; i < numbers.count && !joined; i++) {
+        int result =
+            pid ? hwt_sys_map_path(hwt_pool_text(&pool, "/proc/%d/fd/%s", pid, numbers.items[i]), 0,
+                                   &ledger->mapping)
+                : hwt_sys_map_inherited((int)strtol(numbers.items[i], NULL, 10), 0, &ledger->mapping);
+        if (result < 0)
+            continue;
+        joined = is_a_runs(ledger) && should_join(search);
+        if (!joined)
+            let_go(ledger, pid || is_a_runs(ledger));
+    }
+    hwt_pool_free(&pool);
+    return joined;
+}
+
+int hwt_ledger_join_run(struct ledger *ledger, const char *output)
+{
+    struct search search = {.ledger = ledger, .output = output};
+    if (!look_in_process(0, &search) && !search.has_relatives)
+        hwt_sys_visit_ancestors(OUTPUT_VARIABLE, output, look_in_process, &search);
+
+    if (!ledger->mapping.bytes) {
+        int result = hwt_ledger_create(ledger);
+        if (result < 0)
+            return result;
+        hwt_ledger_head(ledger)->output = hwt_ledger_add_text(ledger, output);
+        if (search.has_relatives)
+            hwt_ledger_head(ledger)->output_owner = OWNER_IN_ANOTHER_LEDGER;
+    }
+    hwt_sys_pass_on(&ledger->mapping);
+    return 0;
+}

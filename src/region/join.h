@@ -1,0 +1,24 @@
+/* How a ledger gets from one program to the next.
+ *
+ * It is a memfd whose descriptor stays open across exec, so it also crosses a change of user, namespace or
+ * root, and is gone with the last process that holds it. A program that did not get the descriptor looks for
+ * it in /proc, under stat's pid or its ancestors'. */
+#ifndef HWT_REGION_JOIN_H
+#define HWT_REGION_JOIN_H
+
+#include "region/ledger.h"
+
+#define OUTPUT_VARIABLE "HWTALLY_OUTPUT"
+/* "INODE:/proc/PID/fd/NUMBER" of stat's ledger. */
+#define LEDGER_VARIABLE "HWTALLY_REGIONS"
+/* "FORMAT:PATH" of stat's report, beside which a process that outlives stat writes its own. */
+#define STAT_OUTPUT_VARIABLE "HWTALLY_REGIONS_OUTPUT"
+
+/* Makes stat's ledger, and gives the value for LEDGER_VARIABLE. */
+int hwt_ledger_offer(struct ledger *ledger, struct pool *pool, const char **address);
+int hwt_ledger_join_stat(struct ledger *ledger, const char *address);
+
+/* Finds the ledger of the programs that have this OUTPUT_VARIABLE, or starts it. */
+int hwt_ledger_join_run(struct ledger *ledger, const char *output);
+
+#endif

@@ -1,0 +1,89 @@
+/* A process that leaves reports every call of its program that no report has had yet, unless a process that
+ * it descends from will do so later. It also reports for programs of which no process is left to do it. */
+#include "region/report.h"
+
+#include "format/result_view.h"
+#include "region/collect.h"
+#include "region/interim.h"
+#include "region/roster.h"
+#include "region/settings.h"
+#include "sys/process.h"
+
+/* Until stat has written its report, the calls of programs with no output of their own are for that. */
+static bool is_for_stat(struct ledger *ledger, const struct ledger_process *owner)
+{
+    const struct ledger_head *head = hwt_ledger_head(ledger);
+    return head->is_stats && !LOAD(owner->has_output) &&
+           !__atomic_load_n(&head->stat_has_reported, __ATOMIC_SEQ_CST);
+}
+
+static int deliver(struct recording *recording, const struct ledger_process *owner, struct document *document)
+{
+    bool is_own = owner == recording->owner;
+    bool as_owner = is_own && hwt_recording_is_owned_here(recording);
+    if (!document->pool.failed && !document->further.count && !(as_owner && document->note_count))
+        return 0;
+
+    int pid = is_own ? hwt_sys_process_id() : owner->identity.pid;
+    struct output output = as_owner ? hwt_settings_next_output(recording, &document->pool)
+                                    : hwt_settings_further_output(&document->pool, pid);
+    if (document->pool.failed)
+        return hwt_complain(&(hwtally_error){ENOMEM, "cannot write the report: out of memory"}, -ENOMEM);
+    struct view view = hwt_result_view(document);
+    return hwt_output_deliver(&output, &view);
+}
+
+static int report_program(struct recording *recording, ledger_offset program, struct ledger_process *owner)
+{
+    struct document document;
+    hwt_document_begin(&document);
+    hwt_collect(&recording->ledger, program, CLAIM_NEW, &document);
+    int result = deliver(recording, owner, &document);
+    hwt_pool_free(&document.pool);
+
+    if (result == 0)
+        hwt_interim_remove(owner);
+    return result;
+}
+
+static void report_abandoned_programs(struct recording *recording)
+{
+    /* A process in another pid namespace cannot be seen. Only the run's first program takes it for gone. */
+    struct ledger *ledger = &recording->ledger;
+    bool is_first = recording->process == LOAD(hwt_ledger_head(ledger)->output_owner);
+
+    for (struct roster_walk walk = {0}; hwt_roster_next(ledger, &walk);) {
+        struct ledger_process *owner = walk.process;
+        uint32_t joins = LOAD_ACQUIRE(owner->joins);
+        if (owner->program != walk.offset || walk.offset == recording->program ||
+            LOAD(owner->settled_joins) == joins || is_for_stat(ledger, owner) ||
+            hwt_roster_count_running(ledger, walk.offset, !is_first, 1) > 0)
+            continue;
+        STORE(owner->settled_joins, joins);
+        report_program(recording, walk.offset, owner);
+    }
+}
+
+int hwt_report_on_leaving(struct recording *recording)
+{
+    struct ledger *ledger = &recording->ledger;
+    struct ledger_process *owner = recording->owner;
+    struct ledger_process *self = hwt_roster_at(ledger, recording->process);
+
+    /* Others would take the program for abandoned while its report is being collected, and split it. */
+    uint32_t joins = LOAD_ACQUIRE(owner->joins);
+    if (self == owner && joins == 1 && !is_for_stat(ledger, owner))
+        STORE(owner->settled_joins, joins);
+    if (self)
+        __atomic_store_n(&self->has_left, true, __ATOMIC_SEQ_CST);
+    if (is_for_stat(ledger, owner) && !hwt_settings_name_an_output())
+        return 0;
+
+    if (hwt_roster_has_reporter(ledger, recording->ancestor)) {
+        hwt_interim_write(recording);
+        return 0;
+    }
+    int result = report_program(recording, recording->program, owner);
+    report_abandoned_programs(recording);
+    return result;
+}

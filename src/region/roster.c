@@ -1,0 +1,89 @@
+#include "region/roster.h"
+
+_Static_assert(sizeof(struct ledger_process) <= LEDGER_GRAIN, "a process takes one grain");
+
+struct ledger_process *hwt_roster_at(struct ledger *ledger, ledger_offset process)
+{
+    return hwt_ledger_at(ledger, process, sizeof(struct ledger_process));
+}
+
+ledger_offset hwt_roster_add(struct ledger *ledger, ledger_offset parent)
+{
+    ledger_offset offset = hwt_ledger_reserve(ledger, sizeof(struct ledger_process));
+    struct ledger_process *process = hwt_roster_at(ledger, offset);
+    if (!process)
+        return 0;
+
+    const struct ledger_process *above = hwt_roster_at(ledger, parent);
+    *process = (struct ledger_process){
+        .program = above ? above->program : offset, .parent = parent, .identity = hwt_sys_own_identity()};
+    struct ledger_head *head = hwt_ledger_head(ledger);
+    hwt_ledger_push(&head->newest_process, offset, &process->previous);
+    FETCH_ADD(head->process_count, 1);
+
+    struct ledger_process *owner = hwt_roster_at(ledger, process->program);
+    if (owner)
+        FETCH_ADD(owner->joins, 1);
+    return offset;
+}
+
+bool hwt_roster_next(struct ledger *ledger, struct roster_walk *walk)
+{
+    walk->offset =
+        walk->process ? walk->process->previous : LOAD_ACQUIRE(hwt_ledger_head(ledger)->newest_process);
+    walk->process = hwt_roster_at(ledger, walk->offset);
+    return walk->process && walk->steps++ < LEDGER_SIZE / LEDGER_GRAIN;
+}
+
+/* A process sets the flag and then reads the others', so of two that leave at once, one sees the other. */
+static bool has_left(const struct ledger_process *process)
+{
+    return __atomic_load_n(&process->has_left, __ATOMIC_SEQ_CST);
+}
+
+ledger_offset hwt_roster_find_self(struct ledger *ledger)
+{
+    /* stat reports every record whatever becomes of it, so under stat a long search is not worth its time. */
+    enum { MOST_STEPS_UNDER_STAT = 4096 };
+    bool under_stat = hwt_ledger_head(ledger)->is_stats;
+    struct process_identity self = hwt_sys_own_identity();
+    for (struct roster_walk walk = {0}; hwt_roster_next(ledger, &walk);) {
+        if (under_stat && walk.steps > MOST_STEPS_UNDER_STAT)
+            break;
+        if (!hwt_same_process(walk.process->identity, self) || has_left(walk.process))
+            continue;
+        /* Or it is the record of another copy of the library, which has the ledger mapped too. */
+        return hwt_sys_count_mappings(&ledger->mapping) > 1 ? 0 : walk.offset;
+    }
+    return 0;
+}
+
+bool hwt_roster_has_reporter(struct ledger *ledger, ledger_offset process)
+{
+    for (const struct ledger_process *each; (each = hwt_roster_at(ledger, process));) {
+        if (!has_left(each) && hwt_sys_look_for(each->identity) == PROCESS_RUNNING)
+            return true;
+        /* A parent's record is the older one. */
+        process = each->parent < process ? each->parent : 0;
+    }
+    return false;
+}
+
+static bool is_still_to_leave(const struct ledger_process *process, bool count_unseen)
+{
+    if (has_left(process))
+        return false;
+    enum sighting sighting = hwt_sys_look_for(process->identity);
+    return sighting == PROCESS_RUNNING || (sighting == PROCESS_OUT_OF_SIGHT && count_unseen);
+}
+
+size_t hwt_roster_count_running(struct ledger *ledger, ledger_offset program, bool count_unseen, size_t most)
+{
+    /* The owner is the likeliest, and spares a look at each of a great many workers. */
+    const struct ledger_process *owner = hwt_roster_at(ledger, program);
+    size_t count = owner && is_still_to_leave(owner, count_unseen);
+    for (struct roster_walk walk = {0}; count < most && hwt_roster_next(ledger, &walk);)
+        if (walk.process != owner && (!program || walk.process->program == program))
+            count += is_still_to_leave(walk.process, count_unseen);
+    return count;
+}

@@ -1,0 +1,37 @@
+/* The processes that share a ledger.
+ *
+ * A program is a process in which regions woke, called its owner, and the processes that descend from it by
+ * fork alone. Their calls go into one report. A process that execs starts a program of its own, unless it is
+ * the owner. A program is known by the offset of its owner's record. */
+#ifndef HWT_REGION_ROSTER_H
+#define HWT_REGION_ROSTER_H
+
+#include "region/ledger.h"
+
+/* NULL if the offset is 0 or leads nowhere. */
+struct ledger_process *hwt_roster_at(struct ledger *ledger, ledger_offset process);
+
+/* Adds the calling process, as a worker of `parent`'s program, or as an owner if that is 0. Gives 0 if the
+ * ledger is full. */
+ledger_offset hwt_roster_add(struct ledger *ledger, ledger_offset parent);
+
+/* The record that this process had before it called exec, or 0. */
+ledger_offset hwt_roster_find_self(struct ledger *ledger);
+
+/* Walks the records from the newest, and ends even if they have been made into a loop. Zero it first. */
+struct roster_walk {
+    struct ledger_process *process;
+    ledger_offset offset;
+    size_t steps;
+};
+bool hwt_roster_next(struct ledger *ledger, struct roster_walk *walk);
+
+/* True if `process` or one that it descends from is known to be running, and has its report still to write.
+ */
+bool hwt_roster_has_reporter(struct ledger *ledger, ledger_offset process);
+
+/* How many processes of a program, or of all if it is 0, are still to leave. Those that cannot be seen from
+ * here count if `count_unseen` is set. It stops at `most`. */
+size_t hwt_roster_count_running(struct ledger *ledger, ledger_offset program, bool count_unseen, size_t most);
+
+#endif

@@ -1,0 +1,40 @@
+/* Telling processes apart, and finding where a run of them began. It all comes from /proc; without that, a
+ * process is known by its pid alone and has no ancestors. */
+#ifndef HWT_SYS_ANCESTRY_H
+#define HWT_SYS_ANCESTRY_H
+
+#include "base/compiler.h"
+
+/* A pid is used again, and means another process in another namespace. */
+struct process_identity {
+    int32_t pid;
+    uint32_t started; /* in clock ticks since boot; 0 if it is not known, as for the namespace */
+    uint32_t namespace;
+};
+
+struct process_identity hwt_sys_own_identity(void);
+
+static inline bool hwt_same_process(struct process_identity one, struct process_identity other)
+{
+    return one.pid == other.pid && one.started == other.started && one.namespace == other.namespace;
+}
+
+enum sighting { PROCESS_RUNNING, PROCESS_GONE, PROCESS_OUT_OF_SIGHT /* it is in another pid namespace */ };
+enum sighting hwt_sys_look_for(struct process_identity process);
+
+/* The processes that were started with one value of a variable, from the first of them down. */
+struct run {
+    struct process_identity first;
+    int64_t began_ns;  /* when that one started, by the wall clock, to a tick */
+    int64_t joined_ns; /* when the caller asked */
+};
+
+/* With no name, the run is the calling process alone. */
+struct run hwt_sys_find_run(const char *name, const char *value);
+
+/* Calls `visit` with the parent's pid, then the grandparent's and so on, until it gives true. The last is the
+ * first that did not start with the variable, since that one may have set it later. */
+void hwt_sys_visit_ancestors(const char *name, const char *value, bool (*visit)(int pid, void *context),
+                             void *context);
+
+#endif
