@@ -1,14 +1,33 @@
-// A thin RAII wrapper around hwtally.h, for C++11 and later. Failures throw hwtally::error.
+// A thin RAII wrapper around hwtally.h, for C++11 and later. Failures throw hwtally::error; without
+// exceptions they are kept in the object.
 // SPDX-License-Identifier: MIT
 #ifndef HWTALLY_HPP
 #define HWTALLY_HPP
 
 #include "hwtally.h"
 
+#include <limits>
 #include <memory>
 #include <string>
 #include <system_error>
 #include <vector>
+
+// The files of one program may differ in -fno-exceptions and in HWTALLY_DISABLE. So no class's layout depends
+// on either, and a function that does has another linker name in each case.
+#if defined(__cpp_exceptions) || defined(__EXCEPTIONS) || defined(_CPPUNWIND)
+#define HWTALLY_THROWS_
+#define HWTALLY_MAY_FAIL_
+#elif defined(__GNUC__)
+#define HWTALLY_MAY_FAIL_ __attribute__((abi_tag("no_exceptions")))
+#else
+#define HWTALLY_MAY_FAIL_
+#endif
+
+#if defined(HWTALLY_DISABLE) && defined(__GNUC__)
+#define HWTALLY_MAY_BE_DISABLED_ __attribute__((abi_tag("disabled")))
+#else
+#define HWTALLY_MAY_BE_DISABLED_
+#endif
 
 namespace hwtally
 {
@@ -25,69 +44,79 @@ public:
 class counters
 {
 public:
-    explicit counters(const char *events = nullptr, hwtally_scope scope = HWTALLY_THREAD)
+    HWTALLY_MAY_FAIL_ explicit counters(const char *events = nullptr, hwtally_scope scope = HWTALLY_THREAD)
         : counters(events, hwtally_options{sizeof(hwtally_options), nullptr, nullptr, scope, 0, 0, 0})
     {
     }
 
-    counters(const char *events, const hwtally_options &options) : set_(nullptr, hwtally_close)
+    HWTALLY_MAY_FAIL_ counters(const char *events, const hwtally_options &options)
+        : set_(nullptr, hwtally_close)
     {
         hwtally_error failure;
         set_.reset(hwtally_open_with(events, &options, &failure));
-        if (!set_)
-            throw error(failure.code, failure.message);
-        values_.resize(size());
+        if (set_)
+            values_.resize(size());
+        else
+            check(-failure.code, failure.message);
     }
 
-    void start()
+    // Without exceptions: the first call that failed, with a code of 0 if none has.
+    const hwtally_error &failure() const noexcept
+    {
+        return failure_;
+    }
+
+    HWTALLY_MAY_FAIL_ void start()
     {
         check(hwtally_start(get()), "hwtally_start");
     }
 
-    void pause()
+    HWTALLY_MAY_FAIL_ void pause()
     {
         check(hwtally_pause(get()), "hwtally_pause");
     }
 
-    void stop()
+    HWTALLY_MAY_FAIL_ void stop()
     {
         check(hwtally_stop(get()), "hwtally_stop");
     }
 
-    void reset()
+    HWTALLY_MAY_FAIL_ void reset()
     {
         check(hwtally_reset(get()), "hwtally_reset");
     }
 
     // Allocates nothing: the values are the object's own, and the next read overwrites them. Other threads
     // call hwtally_read on get(), with an array of their own.
-    const std::vector<hwtally_value> &read()
+    HWTALLY_MAY_FAIL_ const std::vector<hwtally_value> &read()
     {
-        check(hwtally_read(get(), values_.data(), values_.size()), "hwtally_read");
+        if (!check(hwtally_read(get(), values_.data(), values_.size()), "hwtally_read"))
+            values_.assign(values_.size(), unavailable());
         return values_;
     }
 
-    hwtally_value operator[](const std::string &name)
+    HWTALLY_MAY_FAIL_ hwtally_value operator[](const std::string &name)
     {
-        return read()[check(hwtally_find(get(), name.c_str()), name.c_str())];
+        int index = hwtally_find(get(), name.c_str());
+        return check(index, name.c_str()) ? read()[static_cast<size_t>(index)] : unavailable();
     }
 
-    hwtally_description describe(size_t index) const
+    HWTALLY_MAY_FAIL_ hwtally_description describe(size_t index) const
     {
-        hwtally_description description = {};
-        description.size = sizeof description;
+        hwtally_description description = {sizeof description, "", "", "", "", "", "", failure_.message};
         check(hwtally_describe(get(), index, &description), "hwtally_describe");
         return description;
     }
 
-    void print(FILE *stream = stderr) const
+    HWTALLY_MAY_FAIL_ void print(FILE *stream = stderr) const
     {
         check(hwtally_print(get(), stream), "hwtally_print");
     }
 
-    size_t size() const
+    HWTALLY_MAY_FAIL_ size_t size() const
     {
-        return check(hwtally_size(get()), "hwtally_size");
+        int size = hwtally_size(get());
+        return check(size, "hwtally_size") ? static_cast<size_t>(size) : 0;
     }
 
     hwtally_counters *get() const noexcept
@@ -96,15 +125,30 @@ public:
     }
 
 private:
-    static size_t check(int result, const char *what)
+    HWTALLY_MAY_FAIL_ bool check(int result, const char *what) const
     {
-        if (result < 0)
-            throw error(-result, what);
-        return static_cast<size_t>(result);
+        if (result >= 0)
+            return true;
+#ifdef HWTALLY_THROWS_
+        throw error(-result, what);
+#else
+        if (failure_.code == 0) {
+            failure_.code = -result;
+            snprintf(failure_.message, sizeof failure_.message, "%s", what);
+        }
+        return false;
+#endif
+    }
+
+    static hwtally_value unavailable() noexcept
+    {
+        return hwtally_value{HWTALLY_NO_COUNT,   0, 0, 0, std::numeric_limits<double>::quiet_NaN(), 0,
+                             HWTALLY_UNAVAILABLE};
     }
 
     std::unique_ptr<hwtally_counters, int (*)(hwtally_counters *)> set_;
     std::vector<hwtally_value> values_;
+    mutable hwtally_error failure_ = {};
 };
 
 // The base of objects that begin something, and end it with their scope.
@@ -120,7 +164,7 @@ public:
 class interval : scoped
 {
 public:
-    explicit interval(counters &set) : set_(set.get())
+    HWTALLY_MAY_FAIL_ explicit interval(counters &set) : set_(set.get())
     {
         set.start();
     }
@@ -138,12 +182,12 @@ private:
 class session : scoped
 {
 public:
-    session() noexcept
+    HWTALLY_MAY_BE_DISABLED_ session() noexcept
     {
         hwtally_session_start();
     }
 
-    ~session()
+    HWTALLY_MAY_BE_DISABLED_ ~session()
     {
         hwtally_session_end();
     }
@@ -153,27 +197,29 @@ public:
 class region : scoped
 {
 public:
-    explicit region(const std::string &name) noexcept : region(name.c_str())
+    HWTALLY_MAY_BE_DISABLED_ explicit region(const std::string &name) noexcept : region(name.c_str())
     {
     }
 
+    HWTALLY_MAY_BE_DISABLED_ explicit region(const char *name) noexcept
+    {
 #ifdef HWTALLY_AWAKE_
-    explicit region(const char *name) noexcept : depth_(hwtally_enter_if_awake_(name))
-    {
+        depth_ = hwtally_enter_if_awake_(name);
+#else
+        (void)name;
+        (void)depth_;
+#endif
     }
 
-    ~region()
+    HWTALLY_MAY_BE_DISABLED_ ~region()
     {
+#ifdef HWTALLY_AWAKE_
         hwtally_leave_if_entered_(&depth_);
+#endif
     }
 
 private:
-    int depth_;
-#else
-    explicit region(const char *) noexcept
-    {
-    }
-#endif
+    int depth_ = 0;
 };
 
 } // namespace hwtally

@@ -6,7 +6,7 @@ static void unmap_pages(hwtally_counters *set)
 {
     hwt_tripwire_unmap(&set->tripwire);
     if (set->log.page)
-        hwt_sys_perf_unmap(set->log.page, true);
+        hwt_sys_perf_unmap(set->log.page, 1);
     hwt_registers_close(&set->registers);
 }
 

@@ -19,12 +19,12 @@ static int map_counters(struct registers *registers, struct pool *pool, bool ins
             if (counter->member->needs_slots)
                 return -EOPNOTSUPP;
             perf_page *page = NULL;
-            int result = hwt_sys_perf_map(counter->descriptor, false, &page);
+            int result = hwt_sys_perf_map(counter->descriptor, 0, &page);
             if (result < 0)
                 return result;
             struct mapped_counter *mapped = POOL_APPEND(pool, registers->counters, registers->count);
             if (!mapped) {
-                hwt_sys_perf_unmap(page, false);
+                hwt_sys_perf_unmap(page, 0);
                 return -ENOMEM;
             }
             *mapped = (struct mapped_counter){page, counter->member->slot, i, owner};
@@ -57,14 +57,13 @@ int hwt_registers_map_again(struct registers *registers)
     for (size_t i = 0; i < registers->count; i++) {
         struct mapped_counter *mapped = &registers->counters[i];
         perf_page *page = NULL;
-        int result =
-            hwt_sys_perf_map(mapped->owner->group->counters[mapped->position].descriptor, false, &page);
+        int result = hwt_sys_perf_map(mapped->owner->group->counters[mapped->position].descriptor, 0, &page);
         if (result < 0) {
             hwt_registers_close(registers);
             return result;
         }
 
-        hwt_sys_perf_unmap(mapped->page, false);
+        hwt_sys_perf_unmap(mapped->page, 0);
         mapped->page = page;
         if (mapped->position == 0)
             mapped->owner->page = page;
@@ -75,7 +74,7 @@ int hwt_registers_map_again(struct registers *registers)
 void hwt_registers_close(struct registers *registers)
 {
     for (size_t i = 0; i < registers->count; i++)
-        hwt_sys_perf_unmap(registers->counters[i].page, false);
+        hwt_sys_perf_unmap(registers->counters[i].page, 0);
     *registers = (struct registers){0};
 }
 

@@ -16,7 +16,7 @@ int hwt_switch_log_open(struct switch_log *log, const struct taps *taps)
     log->descriptor = hwt_sys_perf_open(&attr, CALLING_THREAD, -1);
     if (log->descriptor < 0)
         return log->descriptor;
-    int result = hwt_sys_perf_map(log->descriptor, true, &log->page);
+    int result = hwt_sys_perf_map(log->descriptor, 1, &log->page);
     if (result < 0)
         hwt_sys_close(log->descriptor);
     return result;

@@ -36,14 +36,14 @@ void hwt_hold_tracepoint(uint64_t id)
     if (descriptor < 0)
         return;
     perf_page *page = NULL;
-    hwt_sys_perf_map(descriptor, false, &page);
+    hwt_sys_perf_map(descriptor, 0, &page);
     hwt_sys_close(descriptor);
     if (!page)
         return;
 
     size_t index = FETCH_ADD(hold_count, 1);
     if (index >= LENGTH(holds)) {
-        hwt_sys_perf_unmap(page, false);
+        hwt_sys_perf_unmap(page, 0);
         return;
     }
     holds[index].id = id;
@@ -55,5 +55,5 @@ AT_UNLOAD static void release_holds(void)
 {
     for (size_t i = 0; i < holds_in_use(); i++)
         if (is_ours(&holds[i], hwt_sys_wiped_by_fork()))
-            hwt_sys_perf_unmap(holds[i].page, false);
+            hwt_sys_perf_unmap(holds[i].page, 0);
 }

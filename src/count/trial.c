@@ -7,7 +7,7 @@ static void run(int leader, bool try_register, struct trial *trial)
 {
     perf_page *page = NULL;
     if (try_register)
-        hwt_sys_perf_map(leader, false, &page);
+        hwt_sys_perf_map(leader, 0, &page);
     hwt_sys_perf_switch(leader, true);
     for (volatile int i = 0; i < 500; i++)
         continue;
@@ -16,7 +16,7 @@ static void run(int leader, bool try_register, struct trial *trial)
         uint32_t index = page->index;
         uint64_t bits = 0;
         trial->register_readable = page->cap_user_rdpmc && index && hwt_sys_read_register(index, &bits);
-        hwt_sys_perf_unmap(page, false);
+        hwt_sys_perf_unmap(page, 0);
     }
     struct reading reading = {0};
     trial->fits = hwt_sys_perf_read(leader, &reading, sizeof reading) == sizeof reading;

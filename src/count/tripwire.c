@@ -63,10 +63,10 @@ static int test_kernel(void)
         return faults;
 
     perf_page *page = NULL;
-    int result = hwt_sys_perf_map(faults, true, &page);
+    int result = hwt_sys_perf_map(faults, 1, &page);
     if (page) {
         result = test_one_shot(faults, page);
-        hwt_sys_perf_unmap(page, true);
+        hwt_sys_perf_unmap(page, 1);
     }
     hwt_sys_close(faults);
     return result;
@@ -83,11 +83,11 @@ bool hwt_tripwire_works(void)
 void hwt_tripwire_unmap(struct tripwire *wire)
 {
     if (wire->page && wire->other_wires == wire->wire_count)
-        hwt_sys_perf_unmap(wire->page, false);
+        hwt_sys_perf_unmap(wire->page, 0);
     wire->page = NULL;
     for (size_t i = 0; i < wire->wire_count; i++) {
         if (wire->wires[i].page)
-            hwt_sys_perf_unmap(wire->wires[i].page, true);
+            hwt_sys_perf_unmap(wire->wires[i].page, 1);
         wire->wires[i].page = NULL;
     }
 }
@@ -96,11 +96,11 @@ static int map_pages(struct tripwire *wire)
 {
     int result = 0;
     for (size_t i = 0; i < wire->wire_count && result == 0; i++)
-        result = hwt_sys_perf_map(wire->wires[i].counter->descriptor, true, &wire->wires[i].page);
+        result = hwt_sys_perf_map(wire->wires[i].counter->descriptor, 1, &wire->wires[i].page);
     if (result == 0 && wire->other_wires < wire->wire_count)
         wire->page = wire->wires[0].page;
     else if (result == 0)
-        result = hwt_sys_perf_map(wire->group->counters[0].descriptor, false, &wire->page);
+        result = hwt_sys_perf_map(wire->group->counters[0].descriptor, 0, &wire->page);
 
     if (result < 0)
         hwt_tripwire_unmap(wire);

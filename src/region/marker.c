@@ -77,11 +77,14 @@ static void end_own_work(struct region_thread *thread, uint64_t began, bool on_n
 static OUT_OF_LINE struct ledger_entry *add_entry_unseen(struct region_thread *thread, const char *name,
                                                          uint64_t hash)
 {
-    if (thread->depth == 0)
-        return hwt_region_add_entry(thread, name, hash);
-    uint64_t began = begin_own_work(thread);
+    uint64_t began = thread->depth ? begin_own_work(thread) : 0;
     struct ledger_entry *entry = hwt_region_add_entry(thread, name, hash);
-    end_own_work(thread, began, false);
+    /* A new phase often follows a closefrom. Finding that out now, and not at its end, keeps its call whole.
+     */
+    if (thread->set->group_count && !hwt_counter_is_open(thread->set->groups[0].counters))
+        hwt_group_was_closed(thread->set->groups);
+    if (thread->depth)
+        end_own_work(thread, began, false);
     return entry;
 }
 

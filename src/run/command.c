@@ -1,5 +1,6 @@
 #include "run/command.h"
 
+#include "run/exec_watch.h"
 #include "sys/clock.h"
 #include "sys/launch.h"
 
@@ -90,8 +91,14 @@ int hwt_command_run(const struct command *command, const struct ticker *ticker, 
             next_tick += ((now - next_tick) / ticker->period_ns + 1) * ticker->period_ns;
             now = hwt_sys_now();
         }
-        int64_t timeout = next_tick > now ? (int64_t)(next_tick - now) : 0;
-        if (hwt_sys_wait(child, ticker ? timeout : FOREVER, &ending->status, &ending->signal))
+        int64_t timeout = FOREVER;
+        if (ticker)
+            timeout = next_tick > now ? (int64_t)(next_tick - now) : 0;
+        int64_t until_next_drain = (int64_t)hwt_exec_watch_drain();
+        if (until_next_drain && (timeout == FOREVER || until_next_drain < timeout))
+            timeout = until_next_drain;
+
+        if (hwt_sys_wait(child, timeout, &ending->status, &ending->signal))
             return 0;
         if (!child && hwt_sys_interruption())
             return 0;

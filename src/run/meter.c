@@ -1,6 +1,7 @@
 #include "run/meter.h"
 
 #include "result/absorb.h"
+#include "run/exec_watch.h"
 #include "sys/launch.h"
 #include "sys/process.h"
 
@@ -60,7 +61,11 @@ int hwt_meter_add_launched(struct meter *meter, const struct command *commands, 
     for (size_t i = 0; i < count; i++)
         if (hwt_sys_exec_drops_counters(commands[i].arguments[0]))
             meter->without_perf = CAUSE_SETUID;
-    return hwt_meter_add(meter, (hwtally_options){.flags = HWTALLY_START_AT_EXEC}, (struct worker){0}, error);
+    int result =
+        hwt_meter_add(meter, (hwtally_options){.flags = HWTALLY_START_AT_EXEC}, (struct worker){0}, error);
+    if (result == 0 && meter->gauges[0].set->group_count > 0)
+        hwt_exec_watch_open();
+    return result;
 }
 
 int hwt_meter_require(const struct meter *meter, bool all, hwtally_error *error)
@@ -95,27 +100,48 @@ static int leave_stragglers_behind(const struct meter *meter, struct gauge *gaug
     return 0;
 }
 
-static uint64_t childrens_user_time(void)
+/* Where the execs could not be watched, the only sign is that getrusage has seen far more than the counters.
+ * It always sees somewhat more: the end of every exit, and the faults that the kernel takes for a program. */
+static bool getrusage_saw_far_more(const struct meter *meter)
 {
-    struct usage usage;
-    return hwt_sys_usage(USAGE_OF_REAPED_CHILDREN, &usage) < 0 ? UINT64_MAX : usage.items[USAGE_USER_NS];
+    enum { SLACK_NS = 20 * 1000 * 1000, SLACK_FAULTS = 10000 };
+    struct usage now;
+    if (!meter->knows_children || hwt_sys_usage(USAGE_OF_REAPED_CHILDREN, &now) < 0)
+        return false;
+    uint64_t user_ns = now.items[USAGE_USER_NS] - meter->children.items[USAGE_USER_NS];
+    uint64_t faults = now.items[USAGE_FAULTS] - meter->children.items[USAGE_FAULTS];
+
+    const struct gauge *gauge = meter->gauges;
+    uint64_t enabled_ns = 0;
+    for (size_t slot = 0; slot < gauge->set->size; slot++) {
+        const hwtally_value *value = &gauge->latest[slot];
+        if (gauge->set->outcomes[slot].source != SOURCE_PERF || value->status < HWTALLY_ESTIMATED)
+            continue;
+        const struct event *event = &gauge->set->plan->events.events[slot];
+        bool is_faults = event->parts[0].type == PERF_TYPE_SOFTWARE &&
+                         event->parts[0].config[0] == PERF_COUNT_SW_PAGE_FAULTS && !event->modifiers;
+        if (is_faults && faults > 2 * value->count + SLACK_FAULTS)
+            return true;
+        if (value->enabled_ns > enabled_ns)
+            enabled_ns = value->enabled_ns;
+    }
+    return enabled_ns && user_ns > 2 * enabled_ns + SLACK_NS;
 }
 
-/* The kernel takes the counters from a setuid program without a word. The only sign is that getrusage has
- * seen far more time than they have; it always sees somewhat more, since they miss the end of every exit. */
-static bool counters_were_dropped(const struct meter *meter)
+/* Why the counters have missed some of the command, or NULL. */
+static const char *why_counters_were_dropped(const struct meter *meter)
 {
-    enum { SLACK_NS = 20 * 1000 * 1000 };
-    const struct gauge *gauge = meter->gauges;
-    uint64_t user_ns = childrens_user_time();
-    if (gauge->set->plan->target.kind != TARGET_LAUNCHED || meter->children_ns == UINT64_MAX ||
-        user_ns == UINT64_MAX)
-        return false;
-    uint64_t enabled_ns = 0;
-    for (size_t slot = 0; slot < gauge->set->size; slot++)
-        if (gauge->set->outcomes[slot].source == SOURCE_PERF && gauge->latest[slot].enabled_ns > enabled_ns)
-            enabled_ns = gauge->latest[slot].enabled_ns;
-    return user_ns - meter->children_ns > 2 * enabled_ns + SLACK_NS;
+    if (meter->gauges[0].set->plan->target.kind != TARGET_LAUNCHED)
+        return NULL;
+    enum exec_finding finding = hwt_exec_watch_finding();
+    if (finding == SOME_DROPPED)
+        return "the command ran a setuid or unreadable program, which the kernel does not let this user "
+               "count";
+    if (finding == NOT_WATCHED && getrusage_saw_far_more(meter))
+        return "getrusage saw far more than the counters did, as when the command runs a setuid program, "
+               "which the "
+               "kernel does not let this user count";
+    return NULL;
 }
 
 int hwt_meter_start(struct meter *meter, hwtally_error *error)
@@ -129,7 +155,9 @@ int hwt_meter_start(struct meter *meter, hwtally_error *error)
         memset(gauge->earlier, 0, gauge->set->size * sizeof *gauge->earlier);
         gauge->used = true;
     }
-    meter->children_ns = hwt_sys_has_unreaped_children() ? UINT64_MAX : childrens_user_time();
+    hwt_exec_watch_reset();
+    meter->knows_children =
+        !hwt_sys_has_unreaped_children() && hwt_sys_usage(USAGE_OF_REAPED_CHILDREN, &meter->children) == 0;
     meter->since_ns = hwt_sys_now();
     return 0;
 }
@@ -159,11 +187,11 @@ struct result hwt_meter_take(struct meter *meter, struct pool *pool)
         hwt_absorb(pool, &total, &share, meter->by_worker ? ABSORB_WORKER | ABSORB_SPREAD : 0);
     }
     hwt_settle(pool, &total);
-    for (size_t i = 0, count = counters_were_dropped(meter) ? total.figure_count : 0; i < count; i++)
+    const char *dropped = why_counters_were_dropped(meter);
+    for (size_t i = 0; dropped && i < total.figure_count; i++)
         if (total.figures[i].source == SOURCE_PERF)
-            hwt_make_partial(
-                &total.figures[i],
-                "the command ran a setuid program, which the kernel does not let this user count");
+            hwt_make_partial(&total.figures[i], dropped);
+
     /* The sets ran side by side, in one run. */
     total.calls = 1;
     total.duration = blank.duration;
@@ -172,6 +200,7 @@ struct result hwt_meter_take(struct meter *meter, struct pool *pool)
 
 void hwt_meter_close(struct meter *meter)
 {
+    hwt_exec_watch_close();
     bool slow = false;
     for (size_t i = 0; i < meter->count; i++)
         slow |= hwt_set_has_tracepoints(meter->gauges[i].set);

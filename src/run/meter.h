@@ -15,7 +15,8 @@ struct meter {
     struct gauge *gauges;
     size_t count;
     uint64_t since_ns;
-    uint64_t children_ns; /* their user time at the start, by getrusage; all ones if it cannot be relied on */
+    struct usage children; /* what getrusage had for them at the start */
+    bool knows_children;   /* that can be relied on */
 };
 
 /* The worker's name is borrowed. */

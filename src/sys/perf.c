@@ -42,14 +42,14 @@ uint64_t hwt_sys_perf_id(int descriptor)
     return control(descriptor, PERF_EVENT_IOC_ID, (long)&id) < 0 ? 0 : id;
 }
 
-static size_t mapping_size(bool with_ring)
+static size_t mapping_size(unsigned ring_pages)
 {
-    return (size_t)sysconf(_SC_PAGESIZE) * (with_ring ? 2 : 1);
+    return (size_t)sysconf(_SC_PAGESIZE) * (1 + ring_pages);
 }
 
-int hwt_sys_perf_map(int descriptor, bool with_ring, perf_page **page)
+int hwt_sys_perf_map(int descriptor, unsigned ring_pages, perf_page **page)
 {
-    size_t size = mapping_size(with_ring);
+    size_t size = mapping_size(ring_pages);
     const volatile char *bytes = mmap(NULL, size, PROT_READ, MAP_SHARED, descriptor, 0);
     if (bytes == MAP_FAILED)
         return -errno;
@@ -60,7 +60,7 @@ int hwt_sys_perf_map(int descriptor, bool with_ring, perf_page **page)
     return 0;
 }
 
-void hwt_sys_perf_unmap(perf_page *page, bool with_ring)
+void hwt_sys_perf_unmap(perf_page *page, unsigned ring_pages)
 {
-    hwt_sys_call(SYS_munmap, (long)page, (long)mapping_size(with_ring), 0, 0, 0);
+    hwt_sys_call(SYS_munmap, (long)page, (long)mapping_size(ring_pages), 0, 0, 0);
 }

@@ -25,10 +25,10 @@ int hwt_sys_perf_set_period(int descriptor, uint64_t period);
  * nothing to another kind of file. */
 uint64_t hwt_sys_perf_id(int descriptor);
 
-/* The event's page, followed by a one-page ring if asked, which the kernel overwrites freely. An event that
+/* The event's page, followed by a ring of that many pages, which the kernel overwrites freely. An event that
  * is mapped counts on even if its descriptor is closed. */
-int hwt_sys_perf_map(int descriptor, bool with_ring, perf_page **page);
-void hwt_sys_perf_unmap(perf_page *page, bool with_ring);
+int hwt_sys_perf_map(int descriptor, unsigned ring_pages, perf_page **page);
+void hwt_sys_perf_unmap(perf_page *page, unsigned ring_pages);
 
 /* The 64-bit word at a position in the ring. */
 static inline uint64_t hwt_ring_word(perf_page *page, uint64_t position)

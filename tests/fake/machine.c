@@ -201,23 +201,23 @@ long hwt_sys_perf_read(int descriptor, void *buffer, size_t size)
     return (long)(count * sizeof *words);
 }
 
-WRAP(int, hwt_sys_perf_map, (int descriptor, bool with_ring, perf_page **page))
+WRAP(int, hwt_sys_perf_map, (int descriptor, unsigned ring_pages, perf_page **page))
 {
     struct fake_event *event = event_of(descriptor);
     if (call_fails())
         return -planned_errno();
-    int result = event ? 0 : __real_hwt_sys_perf_map(descriptor, with_ring, page);
+    int result = event ? 0 : __real_hwt_sys_perf_map(descriptor, ring_pages, page);
     if (event)
         *page = &event->page;
     live_mappings += result == 0;
     return result;
 }
 
-WRAP(void, hwt_sys_perf_unmap, (perf_page * page, bool with_ring))
+WRAP(void, hwt_sys_perf_unmap, (perf_page * page, unsigned ring_pages))
 {
     live_mappings--;
     if ((uintptr_t)page - (uintptr_t)&fake >= sizeof fake)
-        __real_hwt_sys_perf_unmap(page, with_ring);
+        __real_hwt_sys_perf_unmap(page, ring_pages);
 }
 
 WRAP(void, hwt_sys_close, (int descriptor))
