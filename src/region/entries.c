@@ -37,7 +37,8 @@ static bool make_room_for_frames(struct region_thread *thread, size_t depth)
 {
     static struct ledger_entry root;
     size_t capacity = thread->frame_capacity ? thread->frame_capacity : FIRST_FRAMES;
-    while (capacity <= depth)
+    /* A begin looks at the frame after the innermost, whether or not it goes on to use it. */
+    while (capacity <= depth + 1)
         capacity *= 2;
     if (capacity == thread->frame_capacity)
         return true;
@@ -55,7 +56,7 @@ static bool make_room_for_frames(struct region_thread *thread, size_t depth)
 
 static size_t entries_with_one_more(const struct region_thread *thread)
 {
-    return thread->last_entry ? thread->last_entry->number + 1 : 1;
+    return thread->last_entry ? thread->last_entry->number + 1U : 1;
 }
 
 static int grow(void *context)
@@ -73,7 +74,7 @@ struct ledger_entry *hwt_region_add_entry(struct region_thread *thread, const ch
         strlen(name) > REGION_NAME_MAX_BYTES)
         return NULL;
     bool has_room =
-        SLOTS_FOR_AN_ENTRY * entries <= thread->index_mask + 1 && thread->depth + 1 < thread->frame_capacity;
+        SLOTS_FOR_AN_ENTRY * entries <= thread->index_mask + 1 && thread->depth + 2 < thread->frame_capacity;
     if (!has_room && hwt_sys_isolate(grow, thread, WITHOUT_MALLOC) < 0)
         return NULL;
 
@@ -92,6 +93,8 @@ bool hwt_region_use_sheet(struct region_thread *thread, struct ledger *ledger, s
     thread->sheet = sheet;
     thread->last_entry = NULL;
     thread->index = NULL;
+    thread->frames = NULL;
+    thread->frame_capacity = 0;
     /* Any entry may be the deepest, so a sheet that has some gets the most frames that they could need. */
     bool ready = make_room_in_index(thread, 1) &&
                  make_room_for_frames(thread, sheet->first_entry ? REGION_MAX_DEPTH : 1);

@@ -7,7 +7,7 @@
 
 _Static_assert(sizeof(struct ledger_head) <= LEDGER_GRAIN, "the head is the first grain");
 _Static_assert(sizeof(struct ledger_label) == 32 && sizeof(struct sheet) == 72 &&
-                   sizeof(struct ledger_entry) == 40,
+                   sizeof(struct ledger_entry) == 32,
                "32-bit and 64-bit programs share ledgers");
 
 int hwt_ledger_create(struct ledger *ledger)
@@ -140,9 +140,9 @@ struct ledger_entry *hwt_ledger_add_entry(struct ledger *ledger, struct sheet *s
         return NULL;
     /* It is zero already, but its pages must be faulted in now and not while it is being measured. */
     memset(entry, 0, size);
-    entry->number = last ? last->number + 1 : 1;
-    entry->parent = parent;
-    entry->name_length = (uint32_t)length;
+    entry->number = (last ? last->number + 1U : 1U) & 0xfffff;
+    entry->name_length = length & 0xfff;
+    entry->parent = parent & 0xffffff;
     memcpy(entry->totals + event_count, name, length + 1);
     STORE_RELEASE(*(last ? &last->next : &sheet->first_entry), offset);
     return entry;

@@ -89,15 +89,16 @@ struct sheet {
 /* In place of an offset: the entry will not change again, and all of it has been reported. */
 #define WHOLLY_REPORTED UINT32_MAX
 
-/* One region of one worker. Its name follows its totals. */
+/* One region of one worker. Its name follows its totals. The fields are narrow so that with four events, all
+ * that a marker writes lies in two cache lines. */
 struct ledger_entry {
-    ledger_offset next; /* in order of creation, which is also the order of their offsets */
-    uint32_t number;    /* from 1, in the same order */
-    uint32_t parent;    /* its number, or 0 */
-    uint32_t name_length;
-    ledger_offset reported;   /* a copy of the entry as it was last reported; not its writer's to change */
-    uint32_t was_interrupted; /* the host closed the counters during a call */
-    uint64_t crossings;       /* begins and ends, so odd while a call is open */
+    ledger_offset next;     /* in order of creation, which is also the order of their offsets */
+    ledger_offset reported; /* a copy of the entry as it was last reported; not its writer's to change */
+    uint32_t number : 20;   /* from 1, in the same order */
+    uint32_t name_length : 12;
+    uint32_t parent : 24;    /* its number, or 0 */
+    uint8_t was_interrupted; /* the host closed the counters during a call */
+    uint64_t crossings;      /* begins and ends, so odd while a call is open */
     uint64_t wall_ns;
     struct reading totals[];
 };

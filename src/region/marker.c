@@ -126,8 +126,14 @@ static OUT_OF_LINE void leave_after_failure(struct region_thread *thread, struct
 
 ALWAYS_INLINE struct ledger_entry *find_entry(struct region_thread *thread, const char *name)
 {
-    size_t length = strlen(name);
+    /* In a loop, it is the entry of the last call at this depth. */
     uint32_t parent = thread->top->entry->number;
+    const struct frame *last = frame_beside(thread, thread->top, 1);
+    if (last->name == name && last->entry->parent == parent &&
+        strcmp(name, hwt_entry_name(last->entry, thread->set->size)) == 0)
+        return last->entry;
+
+    size_t length = strlen(name);
     uint64_t hash = hwt_region_hash(name, length, parent);
     for (size_t at = hash;; at++) {
         const struct index_slot *slot = &thread->index[at & thread->index_mask];
@@ -211,6 +217,7 @@ int hwt_region_begin(const char *name)
     thread->top = frame;
     thread->depth++;
     frame->entry = entry;
+    frame->name = name;
     STORE(entry->crossings, entry->crossings + 1);
     uint64_t now =
         hwt_snapshot(thread->set, entry->totals, hwt_sink_of_readings(frame->base, EDGE_OPENING), true);
@@ -233,7 +240,7 @@ static OUT_OF_LINE int end_unrecorded_call(struct region_thread *thread)
 
 /* Ends the innermost call, if it has that name or the name is NULL, and leaves the marker. The counters are
  * read before the name is, so that its length has no effect on them. */
-static int end_call(struct region_thread *thread, const char *name)
+ALWAYS_INLINE int end_call(struct region_thread *thread, const char *name)
 {
     if (UNLIKELY(thread->skipped || thread->depth == 0))
         return end_unrecorded_call(thread);
@@ -281,7 +288,7 @@ int hwt_region_end(const char *name)
 }
 
 /* Ends open calls until fewer than `depth` are left. */
-ALWAYS_INLINE void unwind(size_t depth)
+static void unwind(size_t depth)
 {
     for (struct region_thread *thread = hwt_region_thread;
          thread && thread->depth + thread->skipped >= depth;)

@@ -7,6 +7,7 @@
 /* An open call. `base` is the entry's totals less the counters at the begin. */
 struct frame {
     struct ledger_entry *entry;
+    const char *name; /* where the caller had it; never followed, and NULL before the frame's first call */
     uint64_t wall_ns;
     struct reading base[];
 };
@@ -87,9 +88,11 @@ bool hwt_region_use_sheet(struct region_thread *thread, struct ledger *ledger, s
 /* Gives the nanoseconds that a begin and end take, or a negative errno. */
 int64_t hwt_region_calibrate(struct region_thread *thread);
 
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+
 ALWAYS_INLINE uint64_t hwt_mix(uint64_t hash, uint64_t word)
 {
-    hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    hash = (hash ^ word) * GOLDEN_RATIO;
     return hash ^ hash >> 32;
 }
 
@@ -106,7 +109,8 @@ ALWAYS_INLINE uint64_t hwt_region_hash(const char *name, size_t length, uint32_t
     else
         for (size_t at = 0; at < length; at++)
             word = word << 8 | (unsigned char)name[at];
-    return hwt_mix(hwt_mix(hash, word), 0);
+    /* Only a product's high bits depend on all of the word, and an index takes the low ones. */
+    return __builtin_bswap64((hash ^ word) * GOLDEN_RATIO);
 }
 
 #endif
