@@ -16,8 +16,8 @@ if(GOOGLE_BENCHMARK_LIBRARY AND CMAKE_CXX_COMPILER)
   target_link_libraries(suite_google PRIVATE ${GOOGLE_BENCHMARK_LIBRARY} pthread)
 endif()
 
-# Cross-builds are for the guest.
-if(CMAKE_CROSSCOMPILING)
+# For the guest.
+if(CMAKE_CROSSCOMPILING AND CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
   find_library(PAPI_LIBRARY papi REQUIRED)
   add_benchmark(papi)
   target_include_directories(bench_papi SYSTEM PRIVATE ${hwtally_system_includes})

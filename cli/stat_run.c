@@ -3,6 +3,7 @@
 
 #include "format/perf_columns.h"
 #include "format/result_view.h"
+#include "region/join.h"
 #include "result/absorb.h"
 #include "run/callgrind.h"
 #include "sys/launch.h"
@@ -180,8 +181,7 @@ int stat_count(struct stat_request *request, struct options *options)
     if (options->output.stream && options->output.stream != stderr)
         fclose(options->output.stream);
     hwt_meter_close(&request->meter);
-    hwt_sys_close_shared(&session.ledger.mapping);
-    hwt_sys_unmap(&session.ledger.mapping);
+    hwt_ledger_withdraw(&session.ledger);
     return result;
 }
 

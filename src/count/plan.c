@@ -317,20 +317,23 @@ static int plan_events(struct plan *plan, hwtally_error *error)
     return list->pool.failed ? OUT_OF_MEMORY(error) : 0;
 }
 
-int hwt_plan(const char *events, const hwtally_options *options, enum cause without_perf, struct plan **plan,
-             hwtally_error *error)
+/* `text` is used if `parsed` is NULL. */
+static int make_plan(const char *text, const struct event_list *parsed, const hwtally_options *options,
+                     enum cause without_perf, struct plan **plan, hwtally_error *error)
 {
     struct pool pool = {0};
     struct plan *made = POOL_ARRAY(&pool, struct plan, 1);
     if (!made)
         return OUT_OF_MEMORY(error);
+    if (parsed)
+        made->events = *parsed;
     made->events.pool = pool;
     if (without_perf == CAUSE_NONE && hwt_sys_perf_is_lethal())
         without_perf = CAUSE_LETHAL_SECCOMP;
     made->forced_refusal = hwt_diagnosis(without_perf);
     int result = hwt_target_from_options(&made->events.pool, options, &made->target, error);
-    if (result == 0)
-        result = hwt_parse_events(&made->events, events, error);
+    if (result == 0 && !parsed)
+        result = hwt_parse_events(&made->events, text, error);
     if (result == 0 && without_perf == CAUSE_NONE)
         result = probe_access(made, error);
     if (result == 0)
@@ -340,6 +343,18 @@ int hwt_plan(const char *events, const hwtally_options *options, enum cause with
     else
         *plan = made;
     return result;
+}
+
+int hwt_plan(const char *events, const hwtally_options *options, enum cause without_perf, struct plan **plan,
+             hwtally_error *error)
+{
+    return make_plan(events, NULL, options, without_perf, plan, error);
+}
+
+int hwt_plan_parsed(const struct event_list *events, enum cause without_perf, struct plan **plan,
+                    hwtally_error *error)
+{
+    return make_plan(NULL, events, &(hwtally_options){0}, without_perf, plan, error);
 }
 
 void hwt_plan_free(struct plan *plan)

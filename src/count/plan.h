@@ -93,6 +93,9 @@ static inline bool hwt_is_switch_or_migration(const struct perf_event_attr *attr
 /* With `without_perf`, plans as if perf_event_open were refused for that cause. */
 int hwt_plan(const char *events, const hwtally_options *options, enum cause without_perf, struct plan **plan,
              hwtally_error *error);
+/* The same for the calling thread, from a list that has been parsed already and that outlives the plan. */
+int hwt_plan_parsed(const struct event_list *events, enum cause without_perf, struct plan **plan,
+                    hwtally_error *error);
 void hwt_plan_free(struct plan *plan);
 
 /* True unless the plan's hardware events will have to take turns. */

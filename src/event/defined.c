@@ -48,6 +48,11 @@ int hwtally_define(const char *name, uint32_t type, uint64_t config)
     return 0;
 }
 
+const void *hwt_definitions_version(void)
+{
+    return LOAD_ACQUIRE(definitions);
+}
+
 int hwt_resolve_defined(const struct request *request)
 {
     const struct definition *definition = find(LOAD_ACQUIRE(definitions), request->name);

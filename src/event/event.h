@@ -83,6 +83,9 @@ struct event_list {
  */
 int hwt_parse_events(struct event_list *list, const char *text, hwtally_error *error);
 
+/* It changes whenever hwtally_define adds a name. */
+const void *hwt_definitions_version(void);
+
 /* The type, configs and modifier bits of one part of an event. */
 void hwt_event_attr(const struct event *event, const struct encoding *part, struct perf_event_attr *attr);
 

@@ -8,21 +8,10 @@
 #include <perfmon/pfmlib_perf_event.h>
 #include <pthread.h>
 
-/* What libpfm4 made of a name. It calls malloc to find out, which a marker must not, so answers are kept. */
-struct answer {
-    struct answer *next;
-    const char *name;
-    int result;
-    int index;
-    struct perf_event_attr attr;
-};
-
 static struct {
     pthread_mutex_t lock;
     bool tried;
     bool loaded;
-    struct pool pool;
-    struct answer *answers;
     __typeof__(pfm_initialize) *initialize;
     __typeof__(pfm_get_os_event_encoding) *encode;
     __typeof__(pfm_get_pmu_info) *pmu_info;
@@ -89,37 +78,15 @@ static int add_from_libpfm(const struct request *request, const struct perf_even
                            described ? hwt_pool_copy(&request->list->pool, info.desc) : "");
 }
 
-static const struct answer *ask(const char *name)
-{
-    for (const struct answer *answer = pfm.answers; answer; answer = answer->next)
-        if (strcmp(answer->name, name) == 0)
-            return answer;
-
-    pfm.pool.failed = false;
-    struct answer *answer = POOL_ARRAY(&pfm.pool, struct answer, 1);
-    name = hwt_pool_copy(&pfm.pool, name);
-    if (!answer || pfm.pool.failed)
-        return NULL;
-
-    *answer = (struct answer){.next = pfm.answers, .name = name, .attr.size = sizeof answer->attr};
-    pfm_perf_encode_arg_t argument = {.attr = &answer->attr, .size = sizeof argument};
-    answer->result = pfm.encode(name, PFM_PLM0 | PFM_PLM3 | PFM_PLMH, PFM_OS_PERF_EVENT, &argument);
-    answer->index = argument.idx;
-    pfm.answers = answer;
-    return answer;
-}
-
 static int resolve_locked(const struct request *request)
 {
-    const struct answer *answer = ask(request->name);
-    if (!answer)
-        return OUT_OF_MEMORY(request->error);
-    int result = answer->result;
-
+    struct perf_event_attr attr = {.size = sizeof attr};
+    pfm_perf_encode_arg_t argument = {.attr = &attr, .size = sizeof argument};
+    int result = pfm.encode(request->name, PFM_PLM0 | PFM_PLM3 | PFM_PLMH, PFM_OS_PERF_EVENT, &argument);
     /* Its generic names, such as llc-load, are looser than ours; only its own PERF_COUNT ones are taken. */
-    bool generic = answer->attr.type <= PERF_TYPE_HW_CACHE && !strcasestr(request->name, "perf");
+    bool generic = attr.type <= PERF_TYPE_HW_CACHE && !strcasestr(request->name, "perf");
     if (result == PFM_SUCCESS)
-        return generic ? NOT_MINE : add_from_libpfm(request, &answer->attr, answer->index);
+        return generic ? NOT_MINE : add_from_libpfm(request, &attr, argument.idx);
 
     const char *after_pmu = strstr(request->name, "::");
     const char *name = after_pmu ? after_pmu + 2 : request->name;

@@ -1,12 +1,16 @@
 #include "region/join.h"
 
 #include "region/roster.h"
+#include "sys/handover.h"
 #include "sys/process.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 /* A ledger only grows, so a run of endless programs goes on in new ones. */
 enum { MOST_PROCESSES_TO_JOIN = 4096 };
+
+enum address_field { INODE, PID, DESCRIPTOR, SOCKET_NAME, SECRET, MORE_SECRET, ADDRESS_FIELDS };
 
 int hwt_ledger_offer(struct ledger *ledger, struct pool *pool, const char **address)
 {
@@ -18,8 +22,13 @@ int hwt_ledger_offer(struct ledger *ledger, struct pool *pool, const char **addr
 
     hwt_ledger_head(ledger)->is_stats = true;
     hwt_sys_pass_on(&ledger->mapping);
-    *address = hwt_pool_text(pool, "%llu:/proc/%d/fd/%d", (unsigned long long)ledger->mapping.inode,
-                             hwt_sys_process_id(), ledger->mapping.descriptor);
+
+    /* Without the socket, the other two ways are still there. */
+    struct ticket ticket = {0};
+    hwt_sys_offer_descriptor(ledger->mapping.descriptor, &ticket);
+    *address = hwt_pool_text(pool, "%" PRIu64 ":%d:%d:%" PRIu64 ":%" PRIu64 ":%" PRIu64,
+                             ledger->mapping.inode, hwt_sys_process_id(), ledger->mapping.descriptor,
+                             ticket.name, ticket.secret[0], ticket.secret[1]);
     return pool->failed ? -ENOMEM : 0;
 }
 
@@ -30,18 +39,48 @@ static void let_go(struct ledger *ledger, bool close_it)
     hwt_sys_unmap(&ledger->mapping);
 }
 
+void hwt_ledger_withdraw(struct ledger *ledger)
+{
+    hwt_sys_withdraw_offer();
+    let_go(ledger, true);
+}
+
+static bool parse_address(const char *address, uint64_t numbers[ADDRESS_FIELDS])
+{
+    struct pool pool = {0};
+    const char *fields[ADDRESS_FIELDS];
+    hwt_split_fields(&pool, address, ':', fields, ADDRESS_FIELDS);
+    bool valid = true;
+    for (size_t i = 0; i < ADDRESS_FIELDS && valid; i++)
+        valid = hwt_parse_integer(fields[i], &numbers[i]);
+    hwt_pool_free(&pool);
+    return valid && numbers[INODE];
+}
+
+/* If both ways fail, the first one's error says more. */
+static int fetch_from_stat(struct ledger *ledger, const uint64_t numbers[ADDRESS_FIELDS])
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/fd/%d", (int)numbers[PID], (int)numbers[DESCRIPTOR]);
+    int result = hwt_sys_map_path(path, numbers[INODE], &ledger->mapping);
+    if (result == 0)
+        return 0;
+
+    struct ticket ticket = {numbers[SOCKET_NAME], {numbers[SECRET], numbers[MORE_SECRET]}};
+    int descriptor = hwt_sys_ask_for_descriptor(&ticket);
+    return descriptor < 0 ? result : hwt_sys_map_received(descriptor, numbers[INODE], &ledger->mapping);
+}
+
 int hwt_ledger_join_stat(struct ledger *ledger, const char *address)
 {
-    char *path = NULL;
-    uint64_t inode = strtoull(address, &path, 10);
-    const char *number = strrchr(path, '/');
-    if (!inode || *path != ':' || !number)
+    uint64_t numbers[ADDRESS_FIELDS];
+    if (!parse_address(address, numbers))
         return -EPROTO;
 
-    int result = hwt_sys_map_inherited((int)strtol(number + 1, NULL, 10), inode, &ledger->mapping);
+    int result = hwt_sys_map_inherited((int)numbers[DESCRIPTOR], numbers[INODE], &ledger->mapping);
     bool inherited = result == 0;
-    if (!inherited)
-        result = hwt_sys_map_path(path + 1, inode, &ledger->mapping);
+    if (result == -EINVAL)
+        result = fetch_from_stat(ledger, numbers);
     if (result < 0)
         return result;
     if (!hwt_ledger_is_valid(ledger)) {

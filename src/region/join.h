@@ -2,20 +2,22 @@
  *
  * It is a memfd whose descriptor stays open across exec, so it also crosses a change of user, namespace or
  * root, and is gone with the last process that holds it. A program that did not get the descriptor looks for
- * it in /proc, under stat's pid or its ancestors'. */
+ * it in /proc, under stat's pid or its ancestors', and failing that asks stat for it. */
 #ifndef HWT_REGION_JOIN_H
 #define HWT_REGION_JOIN_H
 
 #include "region/ledger.h"
 
 #define OUTPUT_VARIABLE "HWTALLY_OUTPUT"
-/* "INODE:/proc/PID/fd/NUMBER" of stat's ledger. */
+/* Where stat's ledger is: its inode, stat's pid and descriptor, and the ticket to ask for it with. */
 #define LEDGER_VARIABLE "HWTALLY_REGIONS"
 /* "FORMAT:PATH" of stat's report, beside which a process that outlives stat writes its own. */
 #define STAT_OUTPUT_VARIABLE "HWTALLY_REGIONS_OUTPUT"
 
 /* Makes stat's ledger, and gives the value for LEDGER_VARIABLE. */
 int hwt_ledger_offer(struct ledger *ledger, struct pool *pool, const char **address);
+/* Also after an offer that failed, or none. */
+void hwt_ledger_withdraw(struct ledger *ledger);
 int hwt_ledger_join_stat(struct ledger *ledger, const char *address);
 
 /* Finds the ledger of the programs that have this OUTPUT_VARIABLE, or starts it. */

@@ -232,18 +232,14 @@ int hwt_regions_admit(void)
     return LOAD(life.has_exited) ? -ESHUTDOWN : REGIONS_DORMANT;
 }
 
-static int rehearse_events(void *unused)
-{
-    (void)unused;
-    hwt_settings_rehearse_events();
-    return 0;
-}
-
 /* Before the program's own constructors, since workers that are forked before the first region must already
  * share the ledger. */
 __attribute__((constructor(101))) static void load(void)
 {
     hwt_regions_start_up();
-    if (LOAD(hwt_recording_number))
-        hwt_sys_isolate(rehearse_events, NULL, 0);
+    if (!LOAD(hwt_recording_number))
+        return;
+    hwt_lock(SESSION_LOCK);
+    hwt_settings_parse_events();
+    hwt_unlock(SESSION_LOCK);
 }

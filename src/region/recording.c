@@ -1,5 +1,6 @@
 #include "region/recording.h"
 
+#include "region/lock.h"
 #include "region/roster.h"
 #include "sys/process.h"
 #include "sys/seccomp.h"
@@ -75,6 +76,8 @@ void hwt_recording_release(struct recording *recording)
         return;
     for (const struct kept_plan *kept = recording->plans; kept; kept = kept->next)
         hwt_plan_free(kept->plan);
+    if (recording->parsed)
+        hwt_pool_free(&recording->parsed->list.pool);
     let_go_of_ledger(recording);
     hwt_pool_free(&recording->pool);
 }
@@ -119,10 +122,44 @@ void hwt_recording_note(struct recording *recording, const hwtally_error *error)
         STORE_RELEASE(owner->note, hwt_ledger_add_text(&recording->ledger, note));
 }
 
+void hwt_recording_parse_ahead(struct recording *recording, const char *events)
+{
+    struct pool pool = {0};
+    struct parsed_events *parsed = POOL_ARRAY(&pool, struct parsed_events, 1);
+    if (!parsed)
+        return;
+    parsed->text = hwt_pool_copy(&pool, events);
+    parsed->definitions = hwt_definitions_version();
+    parsed->list.pool = pool;
+    hwt_parse_events(&parsed->list, events, &parsed->error);
+
+    /* Once there is a plan, it may be using the list that is there. */
+    struct parsed_events *unused = parsed;
+    hwt_lock(RECORDING_LOCK);
+    if (!recording->plans && !parsed->list.pool.failed) {
+        unused = recording->parsed;
+        STORE_RELEASE(recording->parsed, parsed);
+    }
+    hwt_unlock(RECORDING_LOCK);
+    if (unused)
+        hwt_pool_free(&unused->list.pool);
+}
+
+static int plan_settled_events(const struct recording *recording, enum cause without_perf, struct plan **plan,
+                               hwtally_error *error)
+{
+    const struct parsed_events *parsed = recording->parsed;
+    if (!parsed || strcmp(parsed->text, recording->region_events) != 0 ||
+        parsed->definitions != hwt_definitions_version())
+        return hwt_plan(recording->region_events, &(hwtally_options){0}, without_perf, plan, error);
+    *error = parsed->error;
+    return error->code ? -error->code : hwt_plan_parsed(&parsed->list, without_perf, plan, error);
+}
+
 static int make_plan(struct recording *recording, enum cause without_perf, struct plan **plan)
 {
     hwtally_error error;
-    int result = hwt_plan(recording->region_events, &(hwtally_options){0}, without_perf, plan, &error);
+    int result = plan_settled_events(recording, without_perf, plan, &error);
     if (result == 0 || result == -EMFILE || result == -ENOMEM)
         return result;
     hwt_recording_note(recording, &error);

@@ -5,6 +5,14 @@
 
 #include "region/ledger.h"
 
+/* A list of events that was parsed before any marker needed it. It lives in the list's pool. */
+struct parsed_events {
+    const char *text;
+    const void *definitions; /* their version at the time */
+    struct event_list list;
+    hwtally_error error;
+};
+
 struct recording {
     struct ledger ledger;
     bool ledger_is_private; /* it is not passed on, and its descriptor goes with the recording */
@@ -16,7 +24,8 @@ struct recording {
     ledger_offset process;        /* 0 in a forked child that has had no need of a record */
     ledger_offset ancestor;       /* the nearest that has a record; 0 in the owner */
 
-    const char *region_events; /* NULL until they are settled */
+    const char *region_events;    /* NULL until they are settled */
+    struct parsed_events *parsed; /* NULL if there are none */
     struct kept_plan *plans;
     size_t threads_seen;
     struct spare_sheet *spares; /* left by threads that have exited */
@@ -53,6 +62,10 @@ struct sheet *hwt_recording_add_sheet(struct recording *recording, enum result_k
                                       const hwtally_counters *set);
 /* It needs no lock. */
 void hwt_recording_lose_worker(struct recording *recording);
+
+/* Takes the lock itself, in isolated work without malloc. Vendor names need libpfm4, which does call malloc,
+ * so a list that is parsed now spares a marker that. */
+void hwt_recording_parse_ahead(struct recording *recording, const char *events);
 
 /* Puts a fault in the settings into the report, the one place where it will be seen. It needs no lock. */
 void hwt_recording_note(struct recording *recording, const hwtally_error *error);

@@ -59,7 +59,11 @@ static int configure(void *context)
 {
     struct configuration *chosen = context;
     int result = session.set ? -EBUSY : hwt_settings_change(&chosen->options, &chosen->error);
-    return result == 0 && chosen->options.output ? hwt_regions_wake() : result;
+    if (result == 0 && chosen->options.output)
+        result = hwt_regions_wake();
+    if (result == 0)
+        hwt_settings_parse_events();
+    return result;
 }
 
 int hwtally_session_configure(const hwtally_session_options *options, hwtally_error *error)
@@ -93,7 +97,8 @@ static int open_session(void)
 {
     const hwtally_options options = {.scope = HWTALLY_PROCESS};
     const char *events = NULL;
-    hwt_settings_rehearse_events();
+    if (!hwt_recording->parsed)
+        hwt_settings_parse_events();
     hwt_sys_isolate(settle_events, &events, WITHOUT_MALLOC);
 
     hwtally_counters *set = NULL;

@@ -4,6 +4,7 @@
 #include "region/join.h"
 #include "region/lock.h"
 #include "region/roster.h"
+#include "sys/isolate.h"
 #include "sys/process.h"
 
 static struct settings {
@@ -142,11 +143,19 @@ static const char *chosen_events(struct recording *recording, bool for_total)
     return stats ? stats : hwt_sys_environment("HWTALLY_EVENTS");
 }
 
-void hwt_settings_rehearse_events(void)
+static int parse_events(void *unused)
 {
+    (void)unused;
     const char *events = chosen_events(hwt_recording, false);
     if (events)
-        check_events(events, NULL);
+        hwt_recording_parse_ahead(hwt_recording, events);
+    return 0;
+}
+
+void hwt_settings_parse_events(void)
+{
+    if (hwt_recording && !LOAD(hwt_recording->region_events))
+        hwt_sys_isolate(parse_events, NULL, WITHOUT_MALLOC);
 }
 
 const char *hwt_settle_events(struct recording *recording, bool for_session)
@@ -158,7 +167,8 @@ const char *hwt_settle_events(struct recording *recording, bool for_session)
     else if (!for_regions && for_session)
         hwt_budget_split(&for_total, &for_regions);
     if (!recording->region_events)
-        recording->region_events = hwt_pool_copy(&recording->pool, for_regions ? for_regions : "@default");
+        STORE(recording->region_events,
+              hwt_pool_copy(&recording->pool, for_regions ? for_regions : "@default"));
     return for_total;
 }
 

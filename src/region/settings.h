@@ -16,9 +16,8 @@ bool hwt_settings_name_an_output(void);
 /* With the recording lock: tells the ledger that this program has an output of its own, if it has. */
 void hwt_settings_announce_output(struct recording *recording);
 
-/* Without the recording lock. Vendor names need libpfm4, which calls malloc. Its answers are kept, so parsing
- * the events now spares a marker that. */
-void hwt_settings_rehearse_events(void);
+/* With the session lock alone: if regions are awake, has their events parsed before a marker needs them. */
+void hwt_settings_parse_events(void);
 /* With the recording lock: fixes the regions' events if that has not been done. With `for_session`, gives the
  * session's events too. */
 const char *hwt_settle_events(struct recording *recording, bool for_session);

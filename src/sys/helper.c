@@ -123,12 +123,15 @@ int hwt_sys_open_on_helper(isolated_work *work, void *context)
 }
 
 /* After unshare(CLONE_NEWPID) the next child is the namespace's init, and its exit would leave the host
- * unable to fork. Until there is one, this link leads nowhere. */
-static bool next_child_would_be_init(void)
+ * unable to fork. Until there is one, older kernels have a link that leads nowhere. */
+static bool next_child_may_be_init(void)
 {
     static const char link[] = "/proc/thread-self/ns/pid_for_children";
-    struct stat status;
-    return lstat(link, &status) == 0 && stat(link, &status) < 0 && errno == ENOENT;
+    struct stat own;
+    struct stat childrens;
+    if (lstat(link, &childrens) < 0 || stat("/proc/thread-self/ns/pid", &own) < 0)
+        return false;
+    return stat(link, &childrens) < 0 || childrens.st_ino != own.st_ino;
 }
 
 /* Before Linux 5.16, a signal that dumps core kills every process that shares the victim's memory. */
@@ -162,7 +165,7 @@ static int run_child(void *argument)
  * wait with __WCLONE finds it. */
 bool hwt_sys_child_survives(void (*work)(void))
 {
-    char *stack = next_child_would_be_init() ? NULL : hwt_sys_take_stack();
+    char *stack = next_child_may_be_init() ? NULL : hwt_sys_take_stack();
     if (!stack)
         return false;
 

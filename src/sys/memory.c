@@ -83,7 +83,7 @@ int hwt_sys_map_inherited(int descriptor, uint64_t inode, struct mapping *mappin
     return result;
 }
 
-static int map_own(int descriptor, uint64_t inode, struct mapping *mapping)
+int hwt_sys_map_received(int descriptor, uint64_t inode, struct mapping *mapping)
 {
     descriptor = hwt_sys_move_aside(descriptor);
     int result = hwt_sys_map_inherited(descriptor, inode, mapping);
@@ -105,7 +105,7 @@ int hwt_sys_map_shared(size_t size, struct mapping *mapping)
 
     if (ftruncate(descriptor, (off_t)file_size) == 0)
         fcntl(descriptor, F_ADD_SEALS, SEALS);
-    return map_own(descriptor, 0, mapping);
+    return hwt_sys_map_received(descriptor, 0, mapping);
 }
 
 /* Opening whatever else has the number by now, such as a device, could have effects of its own. */
@@ -124,7 +124,7 @@ int hwt_sys_map_path(const char *path, uint64_t inode, struct mapping *mapping)
     if (result < 0)
         return result;
     int descriptor = open(path, O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-    return descriptor < 0 ? -errno : map_own(descriptor, inode, mapping);
+    return descriptor < 0 ? -errno : hwt_sys_map_received(descriptor, inode, mapping);
 }
 
 struct names hwt_sys_list_shared(struct pool *pool, int pid)

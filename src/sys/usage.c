@@ -1,5 +1,6 @@
 #include "sys/usage.h"
 
+#include "sys/call.h"
 #include "sys/files.h"
 #include "sys/process.h"
 
@@ -100,7 +101,7 @@ int hwt_sys_usage_of_thread(const struct thread_accounts *accounts, struct usage
 bool hwt_sys_has_unreaped_children(void)
 {
     siginfo_t child;
-    if (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) == 0)
+    if (hwt_sys_call(SYS_waitid, P_ALL, 0, (long)&child, WEXITED | WNOHANG | WNOWAIT, 0) == 0)
         return true;
     struct sigaction action;
     return sigaction(SIGCHLD, NULL, &action) < 0 || action.sa_handler == SIG_IGN ||

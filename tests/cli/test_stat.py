@@ -76,6 +76,19 @@ class Commands(Case):
         script = f"{program} loop 1000000000 2>/dev/null; true"
         self.assertEqual(self.stat("-efaults", "sh", "-c", script)["events"][0]["status"], "partial")
 
+    def test_nor_is_one_that_is_a_small_part_of_the_command(self):
+        self.need_setuid()
+        tool = shutil.copy(BUILD / "tests/static_workload_tool", self.directory)
+        os.chmod(shutil.copy(tool, "setuid"), 0o4755)
+        # The kernel takes dd's faults for it, so getrusage has them and an ordinary user's counter has not.
+        for script, status in ((f"{tool} loop 100000000; ./setuid faults 20000", "partial"), ("./setuid; true", "partial"),
+                               ("dd if=/dev/zero of=/dev/null bs=100M count=1; seq 300 | xargs -n1 true", "counted")):
+            self.as_ordinary_user("stat", "-o", "out.json", "-efaults,task-clock", "sh", "-c", script + "; true")
+            events = parse(Path("out.json").read_text())["results"][0]["events"]
+            self.assertEqual([event["status"] for event in events], [status] * 2, script)
+            if os.cpu_count() > 32:
+                self.skipTest("with this many CPUs, only a large share can be seen")
+
     def test_in_a_container_getrusage_stands_in(self):
         events = events_of(self.stat(TOOL, "faults", 3000, "sleeps", 50, before=[TOOL, "seccomp", 0, "exec"]))
         self.assertGreater(events["page-faults"]["value"], 3000)
