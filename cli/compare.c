@@ -101,7 +101,7 @@ int compare_in_turns(struct compare_request *request, struct pairing pairing, en
     request->stage = names[0];
     pairing.rules = &request->comparison.rules;
     pairing.budget_ns = options->time_ns ? options->time_ns : DEFAULT_BUDGET_NS;
-    pairing.pairs = options->simulate && !request->runs ? 1 : request->runs;
+    pairing.pairs = options->simulate && !request->runs ? 1 : (size_t)request->runs;
     if (hwt_sys_is_terminal(stderr) && !request->show_output) {
         pairing.progress = draw_progress;
         pairing.progress_context = request;

@@ -167,7 +167,7 @@ static OUT_OF_LINE int measure_round_on_moved_stack(struct harness *harness, str
                                                     uint64_t round, uint64_t rounds, struct pool *pool)
 {
     enum { STEP = 4096 + 7 * 64 + 16 };
-    HWTALLY_KEEP(__builtin_alloca(round * STEP));
+    HWTALLY_KEEP(__builtin_alloca((size_t)round * STEP));
     int result = measure_round(harness, subject, rounds, pool);
     COMPILER_BARRIER();
     return result;

@@ -190,7 +190,7 @@ static struct result read_identity(struct reader *reader, json_object *object)
 /* What a result and a worker's share of it have in common. */
 static void read_measurements(struct reader *reader, json_object *object, struct result *result)
 {
-    result->machine = whole_or(reader, object, "machine", 0, INT32_MAX);
+    result->machine = (size_t)whole_or(reader, object, "machine", 0, INT32_MAX);
     if (result->machine > reader->highest_machine) {
         reader->highest_machine = result->machine;
         reader->position_of_highest = reader->position;

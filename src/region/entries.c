@@ -7,7 +7,7 @@ enum { FIRST_INDEX_SIZE = 64, FIRST_FRAMES = 8, SLOTS_FOR_AN_ENTRY = 4 };
 
 static void insert(struct index_slot *index, size_t mask, struct index_slot slot)
 {
-    size_t at = slot.hash;
+    size_t at = (size_t)slot.hash;
     while (index[at & mask].entry)
         at++;
     index[at & mask] = slot;

@@ -135,7 +135,7 @@ ALWAYS_INLINE struct ledger_entry *find_entry(struct region_thread *thread, cons
 
     size_t length = strlen(name);
     uint64_t hash = hwt_region_hash(name, length, parent);
-    for (size_t at = hash;; at++) {
+    for (size_t at = (size_t)hash;; at++) {
         const struct index_slot *slot = &thread->index[at & thread->index_mask];
         struct ledger_entry *entry = slot->entry;
         if (UNLIKELY(!entry))

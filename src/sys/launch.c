@@ -138,7 +138,9 @@ bool hwt_sys_wait(int child, int64_t timeout_ns, int *status, int *signal)
     uint64_t deadline = hwt_sys_now() + (uint64_t)timeout_ns;
     for (;;) {
         int64_t left = (int64_t)(deadline - hwt_sys_now());
-        struct timespec timeout = {left > 0 ? left / 1000000000 : 0, left > 0 ? left % 1000000000 : 0};
+        if (left < 0)
+            left = 0;
+        struct timespec timeout = {(time_t)(left / 1000000000), (long)(left % 1000000000)};
         siginfo_t info;
         int received = sigtimedwait(&launcher.watched, &info, timeout_ns == FOREVER ? NULL : &timeout);
         if (received < 0 && errno == EAGAIN)

@@ -55,7 +55,8 @@ static int map_exactly(size_t size, int descriptor, struct mapping *mapping)
 static size_t within_limit(size_t size, unsigned resource, size_t share)
 {
     struct rlimit limit;
-    return getrlimit(resource, &limit) == 0 && limit.rlim_cur / share < size ? limit.rlim_cur / share : size;
+    bool is_limited = getrlimit(resource, &limit) == 0 && limit.rlim_cur / share < size;
+    return is_limited ? (size_t)(limit.rlim_cur / share) : size;
 }
 
 static int map(size_t size, int descriptor, struct mapping *mapping)

@@ -53,7 +53,7 @@ static void write_times(uint64_t count)
 static bool take_work_step(const char *word, uint64_t number)
 {
     if (strcmp(word, "faults") == 0)
-        take_faults(number);
+        take_faults((size_t)number);
     else if (strcmp(word, "sleeps") == 0)
         sleep_times((int)number);
     else if (strcmp(word, "loop") == 0)
@@ -61,7 +61,7 @@ static bool take_work_step(const char *word, uint64_t number)
     else if (strcmp(word, "writes") == 0)
         write_times(number);
     else if (strcmp(word, "serve") == 0)
-        serve(number);
+        serve((size_t)number);
     else if (strcmp(word, "raise") == 0)
         raise((int)number);
     else
