@@ -69,7 +69,8 @@ void stat_collect_regions(struct ledger *ledger, struct document *document)
         hwt_document_note(document, "The command marked no regions.");
     else if (document->further.count == 0)
         hwt_document_note(document,
-                          "The command marked no regions: none of its programs loaded hwtally's regions, or "
-                          "those that did were setuid, had " LEDGER_VARIABLE " taken out of their "
-                          "environment, or could not reach this process.");
+                          "The command marked no regions here. A program's regions stay dormant if it is "
+                          "setuid, or if " LEDGER_VARIABLE
+                          " was taken out of its environment. One that cannot reach hwtally, or has "
+                          "another release of the library, writes a report of its own.");
 }

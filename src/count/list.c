@@ -1,6 +1,7 @@
 /* hwtally_list: every named event, tried out for this user. It is tried with descendants, as `stat` counts,
  * since a thread on its own can sometimes count more. */
 #include "count/describe.h"
+#include "sys/isolate.h"
 
 #include <fnmatch.h>
 
@@ -16,6 +17,9 @@ struct catalogue {
     const char *kind;
     struct entry *entries;
     size_t count;
+    size_t next;
+    hwtally_description classes[2]; /* of tracepoints */
+    hwtally_description found;
 };
 
 static void collect(void *context, const char *name, enum event_kind kind, const char *description)
@@ -58,10 +62,13 @@ static int probe(struct pool *pool, const struct entry *entry, hwtally_descripti
 
 /* There are thousands of tracepoints, so one stands for all. System calls' are a class of
  * their own, since an ordinary user may count them. */
-static int describe_entry(struct pool *pool, const struct entry *entry, hwtally_description classes[2],
-                          hwtally_description *found)
+static int describe_next(void *context)
 {
-    hwtally_description *class = &classes[hwt_after(entry->name, "syscalls:") != NULL];
+    struct catalogue *catalogue = context;
+    struct pool *pool = &catalogue->list.pool;
+    const struct entry *entry = &catalogue->entries[catalogue->next++];
+    hwtally_description *found = &catalogue->found;
+    hwtally_description *class = &catalogue->classes[hwt_after(entry->name, "syscalls:") != NULL];
     bool in_class = entry->kind == KIND_TRACEPOINT;
     int result = 0;
     if (!in_class || !class->size)
@@ -72,6 +79,13 @@ static int describe_entry(struct pool *pool, const struct entry *entry, hwtally_
     found->kind = hwt_kind_names[entry->kind];
     found->description = entry->description;
     return pool->failed ? -ENOMEM : result;
+}
+
+static int collect_all(void *context)
+{
+    struct catalogue *catalogue = context;
+    hwt_walk_events(&catalogue->list, &(struct visitor){collect, catalogue});
+    return catalogue->list.pool.failed ? -ENOMEM : 0;
 }
 
 int hwtally_list(const char *pattern, int (*visit)(const hwtally_description *event, void *context),
@@ -86,15 +100,13 @@ int hwtally_list(const char *pattern, int (*visit)(const hwtally_description *ev
         catalogue.kind = hwt_kind_names[kind];
     if (!strpbrk(catalogue.glob, "*?["))
         catalogue.glob = hwt_pool_text(pool, "*%s*", catalogue.glob);
-    hwt_walk_events(&catalogue.list, &(struct visitor){collect, &catalogue});
 
-    int result = pool->failed ? -ENOMEM : 0;
-    hwtally_description classes[2] = {{0}};
-    for (size_t i = 0; i < catalogue.count && result == 0; i++) {
-        hwtally_description found;
-        result = describe_entry(pool, &catalogue.entries[i], classes, &found);
+    /* The caller's function runs outside the isolation. */
+    int result = hwt_sys_isolate(collect_all, &catalogue, 0);
+    while (result == 0 && catalogue.next < catalogue.count) {
+        result = hwt_sys_isolate(describe_next, &catalogue, 0);
         if (result == 0)
-            result = visit(&found, context);
+            result = visit(&catalogue.found, context);
     }
     hwt_pool_free(pool);
     return result;

@@ -66,7 +66,7 @@ int64_t hwt_region_calibrate(struct region_thread *thread)
     int64_t marker_ns = -ENOMEM;
     if (ledger.mapping.bytes && sheet && hwt_region_use_sheet(thread, &ledger, sheet)) {
         sheet->event_count = (uint32_t)thread->set->size;
-        hwt_ledger_head(&ledger)->used = LEDGER_GRAIN;
+        *hwt_ledger_head(&ledger) = (struct ledger_head){.used = LEDGER_GRAIN, .size = (uint32_t)size};
         choose_exclusions(thread);
         uint64_t least[2][MOST_EXCLUSIONS] = {{0}};
         least_counted(thread, false, least[0]);

@@ -222,7 +222,7 @@ static void claim_sheets(struct collection *collection, ledger_offset program, e
 
         *claimed = (struct claimed_sheet){.sheet = walk.sheet, .event_count = walk.event_count};
         hwt_claim_sheet(ledger, &document->pool, claimed, !program && owner->has_output ? PEEK_AT_ALL : mode,
-                        LOAD_ACQUIRE(process->has_left));
+                        hwt_roster_stage(process) != STAGE_MARKING);
         const char *note = hwt_ledger_text(ledger, LOAD_ACQUIRE(owner->note));
         if (note)
             hwt_document_note(document, note);

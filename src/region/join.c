@@ -57,18 +57,16 @@ static bool parse_address(const char *address, uint64_t numbers[ADDRESS_FIELDS])
     return valid && numbers[INODE];
 }
 
-/* If both ways fail, the first one's error says more. */
 static int fetch_from_stat(struct ledger *ledger, const uint64_t numbers[ADDRESS_FIELDS])
 {
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/fd/%d", (int)numbers[PID], (int)numbers[DESCRIPTOR]);
-    int result = hwt_sys_map_path(path, numbers[INODE], &ledger->mapping);
-    if (result == 0)
+    if (hwt_sys_map_path(path, numbers[INODE], &ledger->mapping) == 0)
         return 0;
 
     struct ticket ticket = {numbers[SOCKET_NAME], {numbers[SECRET], numbers[MORE_SECRET]}};
     int descriptor = hwt_sys_ask_for_descriptor(&ticket);
-    return descriptor < 0 ? result : hwt_sys_map_received(descriptor, numbers[INODE], &ledger->mapping);
+    return descriptor < 0 ? descriptor : hwt_sys_map_received(descriptor, numbers[INODE], &ledger->mapping);
 }
 
 int hwt_ledger_join_stat(struct ledger *ledger, const char *address)
@@ -110,8 +108,9 @@ static bool should_join(struct search *search)
     const struct ledger_head *head = hwt_ledger_head(ledger);
     bool same_output = hwt_ledger_holds_text(ledger, head->output, search->output);
     search->has_relatives |= same_output;
-    if (same_output && LOAD(head->process_count) < MOST_PROCESSES_TO_JOIN &&
-        LOAD(head->used) < ledger->mapping.size / 2)
+    bool has_room = LOAD(head->process_count) < MOST_PROCESSES_TO_JOIN && LOAD(head->used) < head->size / 2;
+    /* A limit on address space may keep part of it from this process. */
+    if (same_output && has_room && head->size <= ledger->mapping.size)
         return true;
 
     /* The calls that this process made before its exec may have nobody else to report them. */

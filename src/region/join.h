@@ -11,7 +11,8 @@
 #define OUTPUT_VARIABLE "HWTALLY_OUTPUT"
 /* Where stat's ledger is: its inode, stat's pid and descriptor, and the ticket to ask for it with. */
 #define LEDGER_VARIABLE "HWTALLY_REGIONS"
-/* "FORMAT:PATH" of stat's report, beside which a process that outlives stat writes its own. */
+/* "FORMAT:PATH" of stat's report, beside which a process that outlives stat or cannot reach it writes its
+ * own. */
 #define STAT_OUTPUT_VARIABLE "HWTALLY_REGIONS_OUTPUT"
 
 /* Makes stat's ledger, and gives the value for LEDGER_VARIABLE. */

@@ -14,7 +14,8 @@ int hwt_ledger_create(struct ledger *ledger)
 {
     int result = hwt_sys_map_shared(LEDGER_SIZE, &ledger->mapping);
     if (result == 0)
-        *hwt_ledger_head(ledger) = (struct ledger_head){.magic = LEDGER_MAGIC, .used = LEDGER_GRAIN};
+        *hwt_ledger_head(ledger) = (struct ledger_head){
+            .magic = LEDGER_MAGIC, .used = LEDGER_GRAIN, .size = (uint32_t)ledger->mapping.size};
     return result;
 }
 
@@ -27,7 +28,8 @@ ledger_offset hwt_ledger_reserve(struct ledger *ledger, size_t size)
 {
     size = (size + LEDGER_GRAIN - 1) / LEDGER_GRAIN * LEDGER_GRAIN;
     uint64_t offset = FETCH_ADD(hwt_ledger_head(ledger)->used, size);
-    return offset + size <= ledger->mapping.size ? (ledger_offset)offset : 0;
+    bool fits = offset + size <= ledger->mapping.size && offset + size <= hwt_ledger_head(ledger)->size;
+    return fits ? (ledger_offset)offset : 0;
 }
 
 void hwt_ledger_push(ledger_offset *newest, ledger_offset record, ledger_offset *previous)

@@ -30,6 +30,7 @@ struct ledger_head {
     uint64_t lost_workers; /* found no room, or no memory of their own */
     ledger_offset newest_sheet;
     ledger_offset newest_process;
+    uint32_t size; /* as its maker could map it */
     uint32_t process_count;
     ledger_offset output;       /* the HWTALLY_OUTPUT of the first program that had one */
     ledger_offset output_owner; /* that program */
@@ -40,13 +41,19 @@ struct ledger_head {
     ledger_offset session_events;
 };
 
+enum stage {
+    STAGE_MARKING,
+    STAGE_REPORTING, /* it writes no more totals */
+    STAGE_DONE
+};
+
 /* A process that has marked a region or forked. roster.h says how they are related. */
 struct ledger_process {
     ledger_offset previous;
     ledger_offset program;
     ledger_offset parent; /* 0 in an owner */
     struct process_identity identity;
-    uint32_t has_left; /* it writes no more totals, and has seen to its report or is doing so */
+    uint32_t stage; /* an enum stage */
 
     /* The rest is used in an owner alone, and is about its program. */
     ledger_offset note;     /* about a fault in the settings */

@@ -124,32 +124,17 @@ AT_UNLOAD static void unload(void)
     hwt_region_threads_unload();
 }
 
-/* Where regions can be had from stat, nothing else is worth a word: the variable may be a stale one. */
-static void explain_refusal(int result)
-{
-    if (result != -EACCES && result != -EPERM && result != -EPROTO && result != -ENOMEM)
-        return;
-    hwtally_error error;
-    hwt_error_set(&error, -result, "the regions of process %d cannot reach `hwtally stat`: %s", life.pid,
-                  result == -EPROTO ? "it is of another release than this program's library"
-                                    : hwt_error_text(-result));
-    hwt_complain(&error, 0);
-}
-
+/* A program that cannot reach stat keeps a ledger of its own, and reports beside stat's report. */
 static int begin_recording(void)
 {
     struct ledger ledger = {0};
     const char *address = hwt_sys_environment(LEDGER_VARIABLE);
-    int result = address ? hwt_ledger_join_stat(&ledger, address) : 0;
-    if (!life.has_started)
-        explain_refusal(result);
+    if (address)
+        hwt_ledger_join_stat(&ledger, address);
     if (!ledger.mapping.bytes && hwt_settings_output_variable())
         hwt_ledger_join_run(&ledger, hwt_settings_output_variable());
 
-    /* The environment asks for a ledger that cannot be had, and nothing else does. */
-    if (!ledger.mapping.bytes && !life.has_started && !hwt_settings_output_variable())
-        return 0;
-    result = hwt_recording_begin(ledger.mapping.bytes ? &ledger : NULL);
+    int result = hwt_recording_begin(ledger.mapping.bytes ? &ledger : NULL);
     if (result == 0)
         FETCH_ADD(hwtally_regions_awake_, ONE_RECORDING);
     return result;

@@ -25,8 +25,7 @@ static ledger_offset enrol_as_owner(struct ledger *ledger)
         STORE(process->has_session, false);
         return earlier;
     }
-    if (process)
-        STORE_RELEASE(process->has_left, true);
+    hwt_roster_set_stage(process, STAGE_DONE);
     return hwt_roster_add(ledger, 0);
 }
 

@@ -64,26 +64,26 @@ static void report_abandoned_programs(struct recording *recording)
     }
 }
 
-int hwt_report_on_leaving(struct recording *recording)
+static int report_or_leave_to_another(struct recording *recording)
 {
     struct ledger *ledger = &recording->ledger;
-    struct ledger_process *owner = recording->owner;
-    struct ledger_process *self = hwt_roster_at(ledger, recording->process);
-
-    /* Others would take the program for abandoned while its report is being collected, and split it. */
-    uint32_t joins = LOAD_ACQUIRE(owner->joins);
-    if (self == owner && joins == 1 && !is_for_stat(ledger, owner))
-        STORE(owner->settled_joins, joins);
-    if (self)
-        __atomic_store_n(&self->has_left, true, __ATOMIC_SEQ_CST);
-    if (is_for_stat(ledger, owner) && !hwt_settings_name_an_output())
+    if (is_for_stat(ledger, recording->owner) && !hwt_settings_name_an_output())
         return 0;
-
     if (hwt_roster_has_reporter(ledger, recording->ancestor)) {
         hwt_interim_write(recording);
         return 0;
     }
-    int result = report_program(recording, recording->program, owner);
+
+    int result = report_program(recording, recording->program, recording->owner);
     report_abandoned_programs(recording);
+    return result;
+}
+
+int hwt_report_on_leaving(struct recording *recording)
+{
+    struct ledger_process *self = hwt_roster_at(&recording->ledger, recording->process);
+    hwt_roster_set_stage(self, STAGE_REPORTING);
+    int result = report_or_leave_to_another(recording);
+    hwt_roster_set_stage(self, STAGE_DONE);
     return result;
 }

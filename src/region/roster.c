@@ -35,10 +35,16 @@ bool hwt_roster_next(struct ledger *ledger, struct roster_walk *walk)
     return walk->process && walk->steps++ < LEDGER_SIZE / LEDGER_GRAIN;
 }
 
-/* A process sets the flag and then reads the others', so of two that leave at once, one sees the other. */
-static bool has_left(const struct ledger_process *process)
+/* A process sets its stage and then reads the others', so of two that leave at once, one sees the other. */
+void hwt_roster_set_stage(struct ledger_process *process, enum stage stage)
 {
-    return __atomic_load_n(&process->has_left, __ATOMIC_SEQ_CST);
+    if (process)
+        __atomic_store_n(&process->stage, stage, __ATOMIC_SEQ_CST);
+}
+
+enum stage hwt_roster_stage(const struct ledger_process *process)
+{
+    return __atomic_load_n(&process->stage, __ATOMIC_SEQ_CST);
 }
 
 ledger_offset hwt_roster_find_self(struct ledger *ledger)
@@ -50,7 +56,8 @@ ledger_offset hwt_roster_find_self(struct ledger *ledger)
     for (struct roster_walk walk = {0}; hwt_roster_next(ledger, &walk);) {
         if (under_stat && walk.steps > MOST_STEPS_UNDER_STAT)
             break;
-        if (!hwt_same_process(walk.process->identity, self) || has_left(walk.process))
+        if (!hwt_same_process(walk.process->identity, self) ||
+            hwt_roster_stage(walk.process) != STAGE_MARKING)
             continue;
         /* Or it is the record of another copy of the library, which has the ledger mapped too. */
         return hwt_sys_count_mappings(&ledger->mapping) > 1 ? 0 : walk.offset;
@@ -61,7 +68,7 @@ ledger_offset hwt_roster_find_self(struct ledger *ledger)
 bool hwt_roster_has_reporter(struct ledger *ledger, ledger_offset process)
 {
     for (const struct ledger_process *each; (each = hwt_roster_at(ledger, process));) {
-        if (!has_left(each) && hwt_sys_look_for(each->identity) == PROCESS_RUNNING)
+        if (hwt_roster_stage(each) == STAGE_MARKING && hwt_sys_look_for(each->identity) == PROCESS_RUNNING)
             return true;
         /* A parent's record is the older one. */
         process = each->parent < process ? each->parent : 0;
@@ -71,7 +78,7 @@ bool hwt_roster_has_reporter(struct ledger *ledger, ledger_offset process)
 
 static bool is_still_to_leave(const struct ledger_process *process, bool count_unseen)
 {
-    if (has_left(process))
+    if (hwt_roster_stage(process) == STAGE_DONE)
         return false;
     enum sighting sighting = hwt_sys_look_for(process->identity);
     return sighting == PROCESS_RUNNING || (sighting == PROCESS_OUT_OF_SIGHT && count_unseen);

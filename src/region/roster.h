@@ -15,6 +15,10 @@ struct ledger_process *hwt_roster_at(struct ledger *ledger, ledger_offset proces
  * ledger is full. */
 ledger_offset hwt_roster_add(struct ledger *ledger, ledger_offset parent);
 
+/* NULL is ignored. */
+void hwt_roster_set_stage(struct ledger_process *process, enum stage stage);
+enum stage hwt_roster_stage(const struct ledger_process *process);
+
 /* The record that this process had before it called exec, or 0. */
 ledger_offset hwt_roster_find_self(struct ledger *ledger);
 

@@ -136,15 +136,17 @@ int hwtally_session_start(void)
     return call_session(start, NULL, 0);
 }
 
-static int pause_total(void *unused)
-{
-    (void)unused;
-    return hwtally_pause(session.set);
-}
-
+/* Not isolated, which would only add to what the total counts. */
 int hwtally_session_pause(void)
 {
-    return call_session(pause_total, NULL, 0);
+    if (hwt_holds_a_lock())
+        return -EBUSY;
+    if (!hwt_has_locks())
+        return -EINVAL;
+    hwt_lock(SESSION_LOCK);
+    int result = session.inherited ? -ESTALE : hwtally_pause(session.set);
+    hwt_unlock(SESSION_LOCK);
+    return result;
 }
 
 int hwt_session_close(void)

@@ -100,6 +100,10 @@ class Programs(HostCase):
         self.awake("sh", "-c", f"for i in $(seq 40); do {marking('a')} & done; wait")
         self.assertEqual((len(os.listdir()), calls_in_all_reports()), (40, {"a": 40}))
 
+    def test_and_stay_whole_when_they_share_a_ledger(self):
+        self.awake(HOST, "shell", f"for i in $(seq 40); do {HOST} pool exit & done; wait")
+        self.assertEqual([results["request"]["calls"] for results in reports().values() if "request" in results], [41] * 40)
+
     def test_another_run_replaces_the_report(self):
         self.run_program("sh", "-c", f"export HWTALLY_OUTPUT=out.json; for i in $(seq 20); do {marking('a')}; done; {marking('b')}")
         self.assertEqual(names_by_file(), {"out.json": ["b"]})
@@ -141,9 +145,16 @@ class Confinement(HostCase):
         self.under_stat(sys.executable, "-c", f"import subprocess; subprocess.run({words}, check=True)", env=NO_LEAK_CHECK)
         self.assert_counted(self.only_report()["request"], 410)
 
+    def test_one_that_cannot_reach_stat_at_all_reports_beside_it(self):
+        self.need_namespaces()
+        words = ["unshare", "-Urnpf", "--mount-proc", str(HOST), "pool", "exit"]
+        self.under_stat(sys.executable, "-c", f"import subprocess; subprocess.run({words}, check=True)", env=NO_LEAK_CHECK)
+        self.assertEqual(names_by_file(), {"out.1.json": ["request"], "out.json": ["command"]})
+        self.assertEqual(calls_in_all_reports(), {"request": 41})
+
     def test_stat_names_the_causes_of_an_empty_report(self):
         self.under_stat("env", "-u", "HWTALLY_REGIONS", HOST, "exec")
-        self.assertIn("taken out of their environment", parse(Path("out.json").read_text())["notes"][0])
+        self.assertIn("taken out of its environment", parse(Path("out.json").read_text())["notes"][0])
 
     def test_in_a_chroot_the_report_goes_to_stat_or_to_stderr(self):
         self.need_namespaces()

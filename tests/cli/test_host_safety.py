@@ -142,7 +142,7 @@ class Linking(HostCase):
     FIRST, SECOND, SHARED = (PROGRAMS / f"{name}_plugin.so" for name in ("first", "second", "shared"))
 
     def plugins(self, *steps):
-        return self.awake(PROGRAMS / "plugin_host", *steps)
+        return self.awake(PROGRAMS / "plugin_host", *steps, env={"ASAN_OPTIONS": "detect_odr_violation=0"})
 
     def test_static_and_shared_give_the_same_report_from_constructors_to_destructors(self):
         for program in ("whole_life", "static_whole_life"):
