@@ -164,7 +164,9 @@ HWTALLY_API int hwtally_session_pause(void); /* pauses the total, not the region
 HWTALLY_API int hwtally_session_end(void);   /* writes the report; exit does it otherwise */
 
 /* Regions nest and count the calling thread. The name is copied. An end with no begin, or with another name
- * than the innermost begin, gives -EINVAL. While regions are dormant both do nothing and return 0. */
+ * than the innermost begin, gives -EINVAL. While regions are dormant both do nothing and return 0. Neither
+ * calls malloc, and both may be used in a signal handler, where they give -EBUSY if it interrupted the
+ * library. */
 HWTALLY_API int hwtally_region_begin(const char *name);
 HWTALLY_API int hwtally_region_end(const char *name);
 

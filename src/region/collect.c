@@ -25,6 +25,7 @@ struct collection {
     size_t sheet_count;
     size_t share_count;
     size_t workers[RESULT_KINDS];
+    bool lists_workers;
     struct path_tree paths;
     const struct path_node **results;
     size_t result_count;
@@ -105,7 +106,7 @@ static unsigned flags_for(const struct collection *collection, const struct path
     size_t count = 1;
     for (const struct listed_share *each = last->next; each != last; each = each->next)
         count++;
-    bool listed = collection->share_count <= MOST_SHARES_LISTED && count <= MOST_WORKERS_LISTED;
+    bool listed = collection->lists_workers && count <= MOST_WORKERS_LISTED;
     return ABSORB_SPREAD | (listed ? ABSORB_WORKER : 0);
 }
 
@@ -271,6 +272,8 @@ void hwt_collect(struct ledger *ledger, ledger_offset program, enum claim_mode m
     claim_sheets(collection, program, mode, document);
     index_results(collection, &document->pool);
     note_losses(collection, document);
+    /* An interim report is written again and again, so it is kept short. */
+    collection->lists_workers = mode == CLAIM_NEW && collection->share_count <= MOST_SHARES_LISTED;
     document->marker_ns = collection->marker_ns;
     document->further = (struct result_source){collection->result_count, make_result, collection};
 }

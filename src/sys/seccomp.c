@@ -4,6 +4,7 @@
 #include "sys/files.h"
 #include "sys/helper.h"
 
+#include <linux/perf_event.h>
 #include <linux/seccomp.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,10 +25,11 @@ static long count_filters(void)
     return line ? strtol(line + strlen(label), NULL, 10) : 0;
 }
 
-/* With no attr it opens nothing, but the filter comes first. */
+/* No task and no CPU is refused at once, but the filter comes first. */
 static void call_perf(void)
 {
-    hwt_sys_call(SYS_perf_event_open, 0, 0, -1, -1, 0);
+    struct perf_event_attr attr = {.size = sizeof attr, .exclude_kernel = 1};
+    hwt_sys_call(SYS_perf_event_open, (long)&attr, -1, -1, -1, 0);
 }
 
 bool hwt_sys_perf_is_lethal(void)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import shutil
 import socket
 from pathlib import Path
@@ -99,6 +100,18 @@ class Merging(Case):
             Path("saved").write_bytes(data)
             self.assertEqual(self.hwtally("report", "--format=json", "saved").stdout, expected)
 
+    def test_the_layout_of_a_file_and_the_ends_of_the_buffers_change_nothing(self):
+        document = json.loads(Path(self.ranks(1)[0]).read_text()) | {"notes": ['a "quoted" {[ note \\'], "marker_cost_ns": 55.5, "more": None}
+        expected = self.hwtally("report", "--format=json", self.save("clean.json", document)).stdout
+        chance = random.Random(9)
+        for _ in range(150):
+            members = chance.sample(list(document.items()), len(document))
+            blanks = ["".join(chance.choices(" \t\r\n", k=chance.randrange(3))) for _ in range(2)]
+            text = json.dumps(dict(members), separators=(f"{blanks[0]},{blanks[1]}", f"{blanks[1]}:{blanks[0]}"))
+            # The first buffer ends at a random place in the text.
+            Path("laid out").write_text("{" + " " * (65535 - chance.randrange(1, len(text))) + text[1:])
+            self.assertEqual(self.hwtally("report", "--format=json", "laid out").stdout, expected)
+
     def test_bad_files_are_refused_by_name(self):
         good = self.ranks(1)[0]
         text = Path(good).read_text()
@@ -110,7 +123,8 @@ class Merging(Case):
                 (text.replace('"value": 1,', '"value": NaN,'), '"value" is not a number'),
                 (text.replace('"value": 1,', '"value": 18446744073709551616,'), '"value" is not a number'),
                 (text.replace('"machine": 0', '"machine": 1'), '"machine" is not a whole number in range'),
-                (text.replace("counted", "guessed"), '"status" has an unknown value'), ("[" * 100000, "not a hwtally result")]:
+                (text.replace("counted", "guessed"), '"status" has an unknown value'), ("[" * 100000, "not a hwtally result"),
+                (text.replace('"results"', '"results": [], "results"'), "given twice"), (text.replace(', "version"', '\n"version"'), "not valid JSON.*line 2")]:
             Path("bad.json").write_text(content)
             self.assertRegex(self.hwtally("report", good, "bad.json", "-o", "out.json", status=2).stderr, f"bad.json: .*{message}")
         self.assertFalse(Path("out.json").exists())

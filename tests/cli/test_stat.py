@@ -76,18 +76,26 @@ class Commands(Case):
         script = f"{program} loop 1000000000 2>/dev/null; true"
         self.assertEqual(self.stat("-efaults", "sh", "-c", script)["events"][0]["status"], "partial")
 
-    def test_nor_is_one_that_is_a_small_part_of_the_command(self):
+    def statuses_around_a_setuid_program(self, script, before=()):
         self.need_setuid()
-        tool = shutil.copy(BUILD / "tests/static_workload_tool", self.directory)
-        os.chmod(shutil.copy(tool, "setuid"), 0o4755)
+        os.chmod(shutil.copy(shutil.copy(BUILD / "tests/static_workload_tool", "tool"), "setuid"), 0o4755)
+        self.run_program(*before, "setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", shutil.copy(HWTALLY, self.directory),
+                         "stat", "-o", "out.json", "-efaults,task-clock", "sh", "-c", script + "; true")
+        return {event["status"] for event in parse(Path("out.json").read_text())["results"][0]["events"]}
+
+    def test_nor_is_one_that_is_a_small_part_of_the_command(self):
+        if os.cpu_count() > 32:
+            self.skipTest("with this many CPUs, execs are not watched")
+        self.assertEqual(self.statuses_around_a_setuid_program("./tool loop 100000000; ./setuid"), {"partial"})
         # The kernel takes dd's faults for it, so getrusage has them and an ordinary user's counter has not.
-        for script, status in ((f"{tool} loop 100000000; ./setuid faults 20000", "partial"), ("./setuid; true", "partial"),
-                               ("dd if=/dev/zero of=/dev/null bs=100M count=1; seq 300 | xargs -n1 true", "counted")):
-            self.as_ordinary_user("stat", "-o", "out.json", "-efaults,task-clock", "sh", "-c", script + "; true")
-            events = parse(Path("out.json").read_text())["results"][0]["events"]
-            self.assertEqual([event["status"] for event in events], [status] * 2, script)
-            if os.cpu_count() > 32:
-                self.skipTest("with this many CPUs, only a large share can be seen")
+        self.assertEqual(self.statuses_around_a_setuid_program("dd if=/dev/zero of=/dev/null bs=100M count=1; seq 300 | xargs -n1 true"),
+                         {"counted"})
+
+    def test_with_many_cpus_getrusage_shows_it(self):
+        Path("online").write_text("0-63")
+        many = ["unshare", "-m", "sh", "-c", 'mount --bind online /sys/devices/system/cpu/online || exit 77; exec "$@"', "sh"]
+        self.assertEqual(self.statuses_around_a_setuid_program("./tool loop 100000000; ./setuid faults 20000", many), {"partial"})
+        self.assertEqual(self.statuses_around_a_setuid_program("./tool loop 100000000; ./tool faults 20000", many), {"counted"})
 
     def test_in_a_container_getrusage_stands_in(self):
         events = events_of(self.stat(TOOL, "faults", 3000, "sleeps", 50, before=[TOOL, "seccomp", 0, "exec"]))
