@@ -85,6 +85,15 @@ def time_report():
          {"diff with itself": [HWTALLY, "diff", "large.json", "large.json"]})
 
 
+def time_large_report() -> None:
+    print("100,000 regions")
+    for ending in ("json", "txt", "html"):
+        written = run(BUILD / "tests/hosts/host", "names", 100000, env=os.environ | {"HWTALLY_OUTPUT": f"huge.{ending}"})
+        read = run(HWTALLY, "report", "huge.json", "-o", f"again.{ending}")
+        print(f"  {ending:5} marked and written {written[0]:6.2f} s {written[1]:6.1f} MiB,"
+              f" read from JSON and written {read[0]:6.2f} s {read[1]:6.1f} MiB", flush=True)
+
+
 with tempfile.TemporaryDirectory() as directory:
     os.chdir(directory)
     if shutil.which("perf") and shutil.which("hyperfine"):
@@ -92,3 +101,4 @@ with tempfile.TemporaryDirectory() as directory:
     if os.access("/sys/kernel/tracing/events", os.R_OK):
         time_tracepoints()
     time_report()
+    time_large_report()

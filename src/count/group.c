@@ -39,12 +39,11 @@ bool hwt_group_read_failed(struct group *group, struct group_counts *counts)
 {
     if (!note_failed_read(group))
         return false;
-    for (size_t i = 0; i < group->count; i++) {
-        struct reading last = hwt_load_reading(&group->counters[i].last);
-        counts->raw[i] = last.raw;
-        counts->enabled = last.enabled;
-        counts->running = last.running;
-    }
+    struct reading leaders = hwt_load_reading(&group->counters[0].last);
+    counts->enabled = leaders.enabled;
+    counts->running = leaders.running;
+    for (size_t i = 0; i < group->count; i++)
+        counts->raw[i] = LOAD(group->counters[i].last.raw);
     return true;
 }
 

@@ -117,8 +117,9 @@ static void report_at_exit(void)
     hwt_sys_isolate(finish_at_exit, NULL, MAY_BLOCK);
 }
 
-/* At exit, or when a plugin that holds the static library is closed. */
-AT_UNLOAD static void unload(void)
+/* At exit, or when a plugin that holds the static library is closed. It comes just before AT_UNLOAD, since it
+ * uses what that frees. */
+__attribute__((destructor(102))) static void unload(void)
 {
     report_at_exit();
     hwt_region_threads_unload();

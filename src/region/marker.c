@@ -88,42 +88,6 @@ static OUT_OF_LINE struct ledger_entry *add_entry_unseen(struct region_thread *t
     return entry;
 }
 
-/* The host has closed the descriptors, so the open calls have lost some counts. A call that has only just
- * begun has not, provided that counting goes on. */
-static void reopen_counters(struct region_thread *thread, bool after_begin)
-{
-    uint64_t began = begin_own_work(thread);
-    bool reopened = hwt_set_reopen(thread->set);
-    if (reopened) {
-        hwt_set_clear_flag(thread->set, SCALING_INTERRUPTED);
-        end_own_work(thread, began, true);
-    }
-
-    struct frame *frame = thread->top;
-    for (size_t level = 0; level < thread->depth; level++, frame = frame_beside(thread, frame, -1))
-        if (level > 0 || !after_begin || !reopened)
-            STORE(frame->entry->was_interrupted, true);
-}
-
-/* Ends a marker after some read of the thread's has failed. `ended` is NULL after a begin. */
-static OUT_OF_LINE void leave_after_failure(struct region_thread *thread, struct ledger_entry *ended)
-{
-    hwtally_counters *set = thread->set;
-    if (thread->is_ready)
-        hwt_sheet_note_failures(thread->sheet, set);
-    if (LOAD(set->was_closed) && ended)
-        STORE(ended->was_interrupted, true);
-    if (LOAD(set->was_closed))
-        reopen_counters(thread, !ended);
-    STORE(set->has_failed, LOAD(set->was_closed));
-
-    /* If the same counters cannot be had, as after a change of user, the next marker gets what can. */
-    bool starts_over = set->cannot_reopen && thread->depth == 0 && thread->is_ready;
-    if (starts_over)
-        STORE(thread->recording_number, RETIRED);
-    leave_marker(thread);
-}
-
 ALWAYS_INLINE struct ledger_entry *find_entry(struct region_thread *thread, const char *name)
 {
     /* In a loop, it is the entry of the last call at this depth. */
@@ -188,6 +152,54 @@ static OUT_OF_LINE int skip_call(struct region_thread *thread)
     return -E2BIG;
 }
 
+ALWAYS_INLINE void take_opening_reading(struct region_thread *thread, struct frame *frame)
+{
+    struct ledger_entry *entry = frame->entry;
+    uint64_t now =
+        hwt_snapshot(thread->set, entry->totals, hwt_sink_of_readings(frame->base, EDGE_OPENING), true);
+    frame->wall_ns = entry->wall_ns - now;
+    exclude_begin(thread, frame);
+}
+
+/* The host has closed the descriptors, so the open calls have lost some counts. A call that has only just
+ * begun has not: it begins again on the new counters. */
+static void reopen_counters(struct region_thread *thread, bool after_begin)
+{
+    uint64_t began = begin_own_work(thread);
+    bool reopened = hwt_set_reopen(thread->set);
+    struct frame *frame = thread->top;
+    for (size_t level = 0; level < thread->depth; level++, frame = frame_beside(thread, frame, -1))
+        if (level > 0 || !after_begin || !reopened)
+            STORE(frame->entry->was_interrupted, true);
+    if (!reopened)
+        return;
+
+    hwt_set_clear_flag(thread->set, SCALING_INTERRUPTED);
+    end_own_work(thread, began, true);
+    if (!after_begin)
+        return;
+    mark_instructions(thread);
+    take_opening_reading(thread, thread->top);
+}
+
+/* Ends a marker after some read of the thread's has failed. `ended` is NULL after a begin. */
+static OUT_OF_LINE void leave_after_failure(struct region_thread *thread, struct ledger_entry *ended)
+{
+    hwtally_counters *set = thread->set;
+    if (thread->is_ready)
+        hwt_sheet_note_failures(thread->sheet, set);
+    if (LOAD(set->was_closed) && ended)
+        STORE(ended->was_interrupted, true);
+    if (LOAD(set->was_closed))
+        reopen_counters(thread, !ended);
+    STORE(set->has_failed, LOAD(set->was_closed));
+
+    /* If the same counters cannot be had, as after a change of user, the next marker gets what can. */
+    if (set->cannot_reopen && thread->depth == 0 && thread->is_ready)
+        STORE(thread->recording_number, RETIRED);
+    leave_marker(thread);
+}
+
 /* Sets the thread up if it can, and gives what the begin is to give. */
 static OUT_OF_LINE int begin_without_state(const char *name)
 {
@@ -219,10 +231,7 @@ int hwt_region_begin(const char *name)
     frame->entry = entry;
     frame->name = name;
     STORE(entry->crossings, entry->crossings + 1);
-    uint64_t now =
-        hwt_snapshot(thread->set, entry->totals, hwt_sink_of_readings(frame->base, EDGE_OPENING), true);
-    frame->wall_ns = entry->wall_ns - now;
-    exclude_begin(thread, frame);
+    take_opening_reading(thread, frame);
     if (UNLIKELY(LOAD(thread->set->has_failed)))
         leave_after_failure(thread, NULL);
     else

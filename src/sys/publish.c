@@ -251,12 +251,12 @@ int hwt_sys_write_file(const char *path, const struct clash_rule *rule, file_wri
     int result = find_destination(&draft, path);
     if (result == 0)
         result = open_draft(&draft);
-    if (result == 0)
-        result = write_draft(&draft, write, context);
     if (result == 0) {
         set_attributes(&draft, rule, replaces ? &old : NULL);
-        result = put_in_place(&draft, rule);
+        result = write_draft(&draft, write, context);
     }
+    if (result == 0)
+        result = put_in_place(&draft, rule);
 
     if (draft.is_named)
         unlink(draft.name);

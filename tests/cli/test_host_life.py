@@ -159,7 +159,7 @@ class Confinement(HostCase):
     def test_in_a_chroot_the_report_goes_to_stat_or_to_stderr(self):
         self.need_namespaces()
         os.mkdir("root")
-        self.assertRegex(self.awake("unshare", "-Ur", HOST, "chroot", env=NO_LEAK_CHECK).stderr, r"(?s)cannot write.*request +42 ")
+        self.assertRegex(self.awake("unshare", "-Ur", HOST, "chroot", env=NO_LEAK_CHECK).stderr, r"(?s)cannot write.*request[ (!)]+42 ")
         self.under_stat("unshare", "-Ur", HOST, "chroot", env=NO_LEAK_CHECK)
         self.assertEqual(calls_in_all_reports(), {"request": 42})
 

@@ -252,7 +252,7 @@ class Files(HostCase):
     def test_past_a_size_limit_the_report_goes_to_stderr(self):
         for limit in (0, 500):
             done = self.awake(HOST, "pool", "exit", preexec_fn=limited(resource.RLIMIT_FSIZE, limit))
-            self.assertRegex(done.stderr, r"(?s)File too large.*request +41 ")
+            self.assertRegex(done.stderr, r"(?s)File too large.*request[ (!)]+41 ")
             self.assertEqual(os.listdir(), [])
 
     def test_on_a_full_disk_too(self):
@@ -260,7 +260,7 @@ class Files(HostCase):
         os.mkdir("disk")
         script = f"mount -t tmpfs -o size=4k none disk && cd disk && echo precious >out.json && {HOST} pool exit && cat * && ls -A"
         done = self.awake("unshare", "-Urm", "sh", "-c", script)
-        self.assertRegex(done.stderr, r"(?s)No space left.*request +41 ")
+        self.assertRegex(done.stderr, r"(?s)No space left.*request[ (!)]+41 ")
         self.assertEqual(done.stdout, "precious\nout.json\n")
 
 

@@ -3,6 +3,8 @@
 #include "check.h"
 #include "report.h"
 
+#include <sys/prctl.h>
+
 static bool user_access(void)
 {
     FILE *setting = fopen("/proc/sys/kernel/perf_user_access", "re");
@@ -180,6 +182,49 @@ static void a_session_and_its_regions_do_not_take_turns(void)
     assert_in_range(event_number(report, "session", "instructions", "value"), 40000000, 50000000);
 }
 
+static void a_set_is_exact_after_prctl_and_again_after_closefrom(void)
+{
+    hwtally_counters *set = open_set("instructions:u,page-faults", HWTALLY_THREAD);
+    count_loop(set, 1000);
+    uint64_t expected = count_at(set, 0);
+    prctl(PR_TASK_PERF_EVENTS_DISABLE);
+    count_loop(set, 1000);
+    assert_int_equal(count_at(set, 0), expected);
+
+    hwtally_start(set);
+    closefrom(3);
+    sleep_times(3);
+    hwtally_pause(set);
+    assert_int_equal(value_at(set, 0).status, HWTALLY_PARTIAL);
+    count_loop(set, 1000);
+    assert_in_range(count_at(set, 0), expected, expected + 200);
+    count_loop(set, 1000);
+    assert_int_equal(count_at(set, 0), expected);
+}
+
+static void regions_count_instructions_across_a_closefrom(void)
+{
+    configure_session("instructions:u,page-faults");
+    hwtally_region_begin("around");
+    loop_of_two(1000000);
+    hwtally_region_begin("before");
+    hwtally_region_end("before");
+    closefrom(3);
+    hwtally_region_begin("after");
+    loop_of_two(2000000);
+    hwtally_region_end("after");
+    hwtally_region_end("around");
+    hwtally_session_start();
+
+    json_object *report = end_session();
+    assert_in_range(event_number(report, "after", "instructions:u", "value"), 3999900, 4000100);
+    assert_string_equal(text_of(event_named(result_named(report, "after"), "instructions:u"), "status"),
+                        "counted");
+    assert_in_range(event_number(report, "around", "instructions:u", "value"), 5999000, 6010000);
+    assert_string_equal(text_of(event_named(result_named(report, "around"), "instructions:u"), "status"),
+                        "partial");
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -194,6 +239,8 @@ int main(int argc, char **argv)
         ISOLATED(other_names_reach_the_same_counter),
         ISOLATED(markers_are_not_charged_to_any_region),
         ISOLATED(a_session_and_its_regions_do_not_take_turns),
+        ISOLATED(a_set_is_exact_after_prctl_and_again_after_closefrom),
+        ISOLATED(regions_count_instructions_across_a_closefrom),
     };
     return run_all(argc, argv, tests, COUNT_OF(tests));
 }

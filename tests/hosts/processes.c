@@ -49,8 +49,8 @@ static void die_after_the_pool(const char *unused)
 static void outlive_the_parent(const char *unused)
 {
     (void)unused;
-    int ready[2];
-    int parent_alive[2];
+    int ready[2] = {0};
+    int parent_alive[2] = {0};
     char byte = 0;
     EXPECT(pipe(ready) == 0 && pipe(parent_alive) == 0);
     if (fork() != 0) {
