@@ -76,9 +76,12 @@ static OUT_OF_LINE void start_afresh(hwtally_counters *set)
 {
     if (set->cannot_reopen)
         return;
+    bool totals_are_whole = !LOAD(set->totals_were_interrupted);
     cross_edge(set, LOAD(set->state), EDGE_CLOSING);
-    if (hwt_set_reopen(set) && !set->totals_were_interrupted)
+    if (hwt_set_reopen(set) && totals_are_whole) {
+        STORE(set->totals_were_interrupted, false);
         hwt_set_clear_flag(set, SCALING_INTERRUPTED);
+    }
     cross_edge(set, LOAD(set->state), EDGE_OPENING);
 }
 
@@ -106,8 +109,6 @@ int hwtally_pause(hwtally_counters *counters)
     if (UNLIKELY(!(state & STATE_RUNNING)))
         return -EINVAL;
     cross_edge(counters, state, EDGE_CLOSING);
-    if (UNLIKELY(LOAD(counters->was_closed)))
-        counters->totals_were_interrupted = true;
     return 0;
 }
 
@@ -123,7 +124,7 @@ int hwtally_stop(hwtally_counters *counters)
 
 static void forget_failures(hwtally_counters *set)
 {
-    set->totals_were_interrupted = false;
+    STORE(set->totals_were_interrupted, false);
     hwt_set_clear_flag(set, SCALING_INTERRUPTED);
     /* Enabling gives a pinned group that lost its place another chance. */
     if (hwt_set_clear_flag(set, SCALING_LOST) && set->switched_on)

@@ -32,6 +32,8 @@ static bool note_failed_read(struct group *group)
 {
     bool closed = hwt_group_was_closed(group);
     flag_slots(group, closed ? SCALING_INTERRUPTED : SCALING_LOST);
+    if (closed && (LOAD(group->set->state) & STATE_RUNNING))
+        STORE(group->set->totals_were_interrupted, true);
     return closed;
 }
 

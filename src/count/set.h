@@ -63,7 +63,7 @@ struct hwtally_counters {
     uint64_t own_readings;
     int fast_read_refusal; /* the negative errno that ruled out a fast way of reading */
 
-    bool totals_were_interrupted; /* an interval since the last reset ended with descriptors closed */
+    bool totals_were_interrupted; /* since the last reset, a read found them closed while the set ran */
     bool cannot_reopen;
     int opener_process;
     int opener_thread;
