@@ -1,6 +1,7 @@
 /* The session: a total for the whole process, and a report when it ends. */
 #include "region/session.h"
 
+#include "count/unseen.h"
 #include "region/life.h"
 #include "region/lock.h"
 #include "region/record.h"
@@ -11,6 +12,7 @@
 static struct {
     hwtally_counters *set; /* NULL unless a session is open */
     bool inherited;        /* a forked child's parent had one open */
+    struct childrens_usage children;
 } session;
 
 void hwt_session_after_fork(void)
@@ -115,6 +117,7 @@ static int open_session(void)
         return -ENOMEM;
     }
 
+    session.children = (struct childrens_usage){0};
     STORE_RELEASE(session.set, set);
     if (set && hwt_recording_is_owned_here(hwt_recording))
         STORE(hwt_recording->owner->has_session, true);
@@ -127,6 +130,8 @@ static int start(void *unused)
     int result = hwt_regions_wake();
     if (result == 0 && !session.set)
         result = open_session();
+    if (session.set && !(LOAD(session.set->state) & STATE_RUNNING))
+        hwt_childrens_usage_start(&session.children);
     int started = session.set ? hwtally_start(session.set) : 0;
     return result < 0 ? result : started;
 }
@@ -134,6 +139,14 @@ static int start(void *unused)
 int hwtally_session_start(void)
 {
     return call_session(start, NULL, 0);
+}
+
+static int pause_total(void)
+{
+    int result = hwtally_pause(session.set);
+    if (result == 0)
+        hwt_childrens_usage_add(&session.children);
+    return result;
 }
 
 /* Not isolated, which would only add to what the total counts. */
@@ -144,9 +157,18 @@ int hwtally_session_pause(void)
     if (!hwt_has_locks())
         return -EINVAL;
     hwt_lock(SESSION_LOCK);
-    int result = session.inherited ? -ESTALE : hwtally_pause(session.set);
+    int result = session.inherited ? -ESTALE : pause_total();
     hwt_unlock(SESSION_LOCK);
     return result;
+}
+
+static void look_for_missed_children(hwtally_counters *set)
+{
+    struct pool pool = {0};
+    hwtally_value *values = POOL_ARRAY(&pool, hwtally_value, set->size);
+    if (hwtally_read(set, values, set->size) == 0 && hwt_set_missed_a_child(set, values, &session.children))
+        hwt_set_mark_incomplete(set, UNSEEN_CHILD_REASON);
+    hwt_pool_free(&pool);
 }
 
 int hwt_session_close(void)
@@ -154,7 +176,8 @@ int hwt_session_close(void)
     hwtally_counters *set = session.set;
     if (!set || hwt_set_is_stale(set))
         return -EINVAL;
-    hwtally_pause(set);
+    pause_total();
+    look_for_missed_children(set);
     int result = hwt_record_set(RESULT_SESSION, "session", set);
     STORE_RELEASE(session.set, NULL);
     hwtally_close(set);

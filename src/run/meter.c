@@ -100,48 +100,21 @@ static int leave_stragglers_behind(const struct meter *meter, struct gauge *gaug
     return 0;
 }
 
-/* Where the execs could not be watched, the only sign is that getrusage has seen far more than the counters.
- * It always sees somewhat more: the end of every exit, and the faults that the kernel takes for a program. */
-static bool getrusage_saw_far_more(const struct meter *meter)
-{
-    enum { SLACK_NS = 20 * 1000 * 1000, SLACK_FAULTS = 10000 };
-    struct usage now;
-    if (!meter->knows_children || hwt_sys_usage(USAGE_OF_REAPED_CHILDREN, &now) < 0)
-        return false;
-    uint64_t user_ns = now.items[USAGE_USER_NS] - meter->children.items[USAGE_USER_NS];
-    uint64_t faults = now.items[USAGE_FAULTS] - meter->children.items[USAGE_FAULTS];
-
-    const struct gauge *gauge = meter->gauges;
-    uint64_t enabled_ns = 0;
-    for (size_t slot = 0; slot < gauge->set->size; slot++) {
-        const hwtally_value *value = &gauge->latest[slot];
-        if (gauge->set->outcomes[slot].source != SOURCE_PERF || value->status < HWTALLY_ESTIMATED)
-            continue;
-        const struct event *event = &gauge->set->plan->events.events[slot];
-        bool is_faults = event->parts[0].type == PERF_TYPE_SOFTWARE &&
-                         event->parts[0].config[0] == PERF_COUNT_SW_PAGE_FAULTS && !event->modifiers;
-        if (is_faults && faults > 2 * value->count + SLACK_FAULTS)
-            return true;
-        if (value->enabled_ns > enabled_ns)
-            enabled_ns = value->enabled_ns;
-    }
-    return enabled_ns && user_ns > 2 * enabled_ns + SLACK_NS;
-}
-
 /* Why the counters have missed some of the command, or NULL. */
-static const char *why_counters_were_dropped(const struct meter *meter)
+static const char *why_counters_were_dropped(struct meter *meter)
 {
-    if (meter->gauges[0].set->plan->target.kind != TARGET_LAUNCHED)
+    const struct gauge *gauge = meter->gauges;
+    if (gauge->set->plan->target.kind != TARGET_LAUNCHED)
         return NULL;
     enum exec_finding finding = hwt_exec_watch_finding();
     if (finding == SOME_DROPPED)
         return "the command ran a setuid or unreadable program, which the kernel does not let this user "
                "count";
-    if (finding == NOT_WATCHED && getrusage_saw_far_more(meter))
-        return "getrusage saw far more than the counters did, as when the command runs a setuid program, "
-               "which the "
-               "kernel does not let this user count";
-    return NULL;
+    if (finding == NONE_DROPPED)
+        return NULL;
+
+    hwt_childrens_usage_add(&meter->children);
+    return hwt_set_missed_a_child(gauge->set, gauge->latest, &meter->children) ? UNSEEN_CHILD_REASON : NULL;
 }
 
 int hwt_meter_start(struct meter *meter, hwtally_error *error)
@@ -156,8 +129,8 @@ int hwt_meter_start(struct meter *meter, hwtally_error *error)
         gauge->used = true;
     }
     hwt_exec_watch_reset();
-    meter->knows_children =
-        !hwt_sys_has_unreaped_children() && hwt_sys_usage(USAGE_OF_REAPED_CHILDREN, &meter->children) == 0;
+    meter->children = (struct childrens_usage){0};
+    hwt_childrens_usage_start(&meter->children);
     meter->since_ns = hwt_sys_now();
     return 0;
 }

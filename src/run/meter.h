@@ -2,6 +2,7 @@
 #ifndef HWT_RUN_METER_H
 #define HWT_RUN_METER_H
 
+#include "count/unseen.h"
 #include "result/document.h"
 #include "run/command.h"
 
@@ -15,8 +16,7 @@ struct meter {
     struct gauge *gauges;
     size_t count;
     uint64_t since_ns;
-    struct usage children; /* what getrusage had for them at the start */
-    bool knows_children;   /* that can be relied on */
+    struct childrens_usage children; /* since the start */
 };
 
 /* The worker's name is borrowed. */

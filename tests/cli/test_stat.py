@@ -97,6 +97,13 @@ class Commands(Case):
         self.assertEqual(self.statuses_around_a_setuid_program("./tool loop 100000000; ./setuid faults 20000", many), {"partial"})
         self.assertEqual(self.statuses_around_a_setuid_program("./tool loop 100000000; ./tool faults 20000", many), {"counted"})
 
+    def test_and_so_it_does_to_a_session(self):
+        self.statuses_around_a_setuid_program("true")
+        for child, status in (("setuid", "partial"), ("tool", "counted")):
+            self.run_program("./tool", "session", "start", "system", f"./{child} faults 20000; true", "session", "end",
+                             env={"HWTALLY_OUTPUT": f"{child}.json", "HWTALLY_EVENTS": "faults"}, user=65534, group=65534, extra_groups=[])
+            self.assertEqual(parse(Path(f"{child}.json").read_text())["results"][0]["events"][0]["status"], status)
+
     def test_in_a_container_getrusage_stands_in(self):
         events = events_of(self.stat(TOOL, "faults", 3000, "sleeps", 50, before=[TOOL, "seccomp", 0, "exec"]))
         self.assertGreater(events["page-faults"]["value"], 3000)
