@@ -187,7 +187,7 @@ static int end_thread(void *unused)
     return 0;
 }
 
-void hwt_region_thread_end(void)
+static void end_calls_and_thread(void)
 {
     if (!hwt_region_thread || LOAD(hwt_region_thread->busy) || hwt_holds_a_lock())
         return;
@@ -201,7 +201,7 @@ static void at_thread_exit(void *value)
     if (!is_exiting && pthread_setspecific(exit_key, value) == 0)
         hwt_region_end_open_calls();
     else
-        hwt_region_thread_end();
+        end_calls_and_thread();
     is_exiting = true;
 }
 

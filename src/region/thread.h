@@ -62,8 +62,6 @@ extern THREAD_LOCAL struct region_thread *hwt_region_thread;
 
 /* Makes the calling thread's state for the present recording. Gives what hwt_regions_admit gives. */
 int hwt_region_thread_begin(void);
-/* Ends the calling thread's open calls, and gives its descriptors back. */
-void hwt_region_thread_end(void);
 void hwt_region_end_open_calls(void);
 
 /* These three need the recording lock. The first is called once, before any marker is admitted. */
