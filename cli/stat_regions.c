@@ -62,7 +62,7 @@ void stat_collect_regions(struct ledger *ledger, struct document *document)
     __atomic_store_n(&hwt_ledger_head(ledger)->stat_has_reported, true, __ATOMIC_SEQ_CST);
     hwt_collect(ledger, 0, CLAIM_NEW, document);
 
-    if (hwt_sys_has_unreaped_children() && hwt_roster_count_running(ledger, 0, true, 1) > 0)
+    if (hwt_sys_has_unreaped_children() && hwt_roster_has_running(ledger, 0, true))
         hwt_document_note(document, "Some of the command's processes are still running. When they exit, they "
                                     "write their later calls beside this report, or else to their stderr.");
     else if (document->further.count == 0 && LOAD(hwt_ledger_head(ledger)->process_count) > 0)

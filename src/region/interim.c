@@ -53,9 +53,11 @@ static struct output output_of(const struct ledger_process *owner, struct pool *
 
 static void remove_file(struct ledger_process *owner)
 {
+    if (!owner->interim_pid)
+        return;
     struct pool pool = {0};
     struct output output = output_of(owner, &pool);
-    if (owner->interim_pid && !pool.failed && hwt_output_is_replaced(&output))
+    if (!pool.failed && hwt_output_is_replaced(&output))
         hwt_sys_remove_file(output.path);
     owner->interim_pid = 0;
     hwt_pool_free(&pool);

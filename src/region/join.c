@@ -32,17 +32,10 @@ int hwt_ledger_offer(struct ledger *ledger, struct pool *pool, const char **addr
     return pool->failed ? -ENOMEM : 0;
 }
 
-static void let_go(struct ledger *ledger, bool close_it)
-{
-    if (close_it)
-        hwt_sys_close_shared(&ledger->mapping);
-    hwt_sys_unmap(&ledger->mapping);
-}
-
 void hwt_ledger_withdraw(struct ledger *ledger)
 {
     hwt_sys_withdraw_offer();
-    let_go(ledger, true);
+    hwt_ledger_let_go(ledger, true);
 }
 
 static bool parse_address(const char *address, uint64_t numbers[ADDRESS_FIELDS])
@@ -82,7 +75,7 @@ int hwt_ledger_join_stat(struct ledger *ledger, const char *address)
     if (result < 0)
         return result;
     if (!hwt_ledger_is_valid(ledger)) {
-        let_go(ledger, !inherited);
+        hwt_ledger_let_go(ledger, !inherited);
         return -EPROTO;
     }
     hwt_sys_pass_on(&ledger->mapping);
@@ -136,7 +129,7 @@ static bool look_in_process(int pid, void *context)
             continue;
         joined = is_a_runs(ledger) && should_join(search);
         if (!joined)
-            let_go(ledger, pid || is_a_runs(ledger));
+            hwt_ledger_let_go(ledger, pid || is_a_runs(ledger));
     }
     hwt_pool_free(&pool);
     return joined;

@@ -19,6 +19,13 @@ int hwt_ledger_create(struct ledger *ledger)
     return result;
 }
 
+void hwt_ledger_let_go(struct ledger *ledger, bool close_descriptor)
+{
+    if (close_descriptor)
+        hwt_sys_close_shared(&ledger->mapping);
+    hwt_sys_unmap(&ledger->mapping);
+}
+
 bool hwt_ledger_is_valid(const struct ledger *ledger)
 {
     return ledger->mapping.size <= LEDGER_SIZE && hwt_ledger_head(ledger)->magic == LEDGER_MAGIC;

@@ -130,6 +130,8 @@ static inline const char *hwt_entry_name(const struct ledger_entry *entry, size_
 }
 
 int hwt_ledger_create(struct ledger *ledger);
+/* Unmaps it. A descriptor that is left open lets a later program, or another copy of the library, find it. */
+void hwt_ledger_let_go(struct ledger *ledger, bool close_descriptor);
 /* For a mapping that another program made: true if it is a ledger with our layout. */
 bool hwt_ledger_is_valid(const struct ledger *ledger);
 

@@ -29,13 +29,6 @@ static ledger_offset enrol_as_owner(struct ledger *ledger)
     return hwt_roster_add(ledger, 0);
 }
 
-static void let_go_of_ledger(struct recording *recording)
-{
-    if (recording->ledger_is_private)
-        hwt_sys_close_shared(&recording->ledger.mapping);
-    hwt_sys_unmap(&recording->ledger.mapping);
-}
-
 int hwt_recording_begin(const struct ledger *ledger)
 {
     static uint64_t recordings;
@@ -51,7 +44,7 @@ int hwt_recording_begin(const struct ledger *ledger)
     struct recording *recording = fresh.owner ? POOL_ARRAY(&fresh.pool, struct recording, 1) : NULL;
     if (!recording) {
         hwt_recording_lose_worker(&fresh);
-        let_go_of_ledger(&fresh);
+        hwt_ledger_let_go(&fresh.ledger, fresh.ledger_is_private);
         return -ENOMEM;
     }
 
@@ -61,12 +54,10 @@ int hwt_recording_begin(const struct ledger *ledger)
     return 0;
 }
 
-struct recording *hwt_recording_end(void)
+void hwt_recording_end(void)
 {
-    struct recording *recording = hwt_recording;
     __atomic_store_n(&hwt_recording_number, 0, __ATOMIC_SEQ_CST);
     STORE(hwt_recording, NULL);
-    return recording;
 }
 
 void hwt_recording_release(struct recording *recording)
@@ -77,7 +68,7 @@ void hwt_recording_release(struct recording *recording)
         hwt_plan_free(kept->plan);
     if (recording->parsed)
         hwt_pool_free(&recording->parsed->list.pool);
-    let_go_of_ledger(recording);
+    hwt_ledger_let_go(&recording->ledger, recording->ledger_is_private);
     hwt_pool_free(&recording->pool);
 }
 

@@ -39,8 +39,8 @@ extern uint64_t hwt_recording_number;
 
 /* Wakes the regions. The recording takes the ledger over, also on failure; NULL makes a private one. */
 int hwt_recording_begin(const struct ledger *ledger);
-/* No marker starts a call after this. The caller gets the recording's own reference. */
-struct recording *hwt_recording_end(void);
+/* No marker starts a call after this. The recording's own reference is the caller's to release. */
+void hwt_recording_end(void);
 void hwt_recording_release(struct recording *recording);
 /* Forgets what a forked child cannot use: its parent's record and sheets are not its own. */
 void hwt_recording_after_fork(struct recording *recording);

@@ -57,7 +57,7 @@ static void report_abandoned_programs(struct recording *recording)
         uint32_t joins = LOAD_ACQUIRE(owner->joins);
         if (owner->program != walk.offset || walk.offset == recording->program ||
             LOAD(owner->settled_joins) == joins || is_for_stat(ledger, owner) ||
-            hwt_roster_count_running(ledger, walk.offset, !is_first, 1) > 0)
+            hwt_roster_has_running(ledger, walk.offset, !is_first))
             continue;
         STORE(owner->settled_joins, joins);
         report_program(recording, walk.offset, owner);

@@ -84,13 +84,13 @@ static bool is_still_to_leave(const struct ledger_process *process, bool count_u
     return sighting == PROCESS_RUNNING || (sighting == PROCESS_OUT_OF_SIGHT && count_unseen);
 }
 
-size_t hwt_roster_count_running(struct ledger *ledger, ledger_offset program, bool count_unseen, size_t most)
+bool hwt_roster_has_running(struct ledger *ledger, ledger_offset program, bool count_unseen)
 {
     /* The owner is the likeliest, and spares a look at each of a great many workers. */
     const struct ledger_process *owner = hwt_roster_at(ledger, program);
-    size_t count = owner && is_still_to_leave(owner, count_unseen);
-    for (struct roster_walk walk = {0}; count < most && hwt_roster_next(ledger, &walk);)
+    bool found = owner && is_still_to_leave(owner, count_unseen);
+    for (struct roster_walk walk = {0}; !found && hwt_roster_next(ledger, &walk);)
         if (walk.process != owner && (!program || walk.process->program == program))
-            count += is_still_to_leave(walk.process, count_unseen);
-    return count;
+            found = is_still_to_leave(walk.process, count_unseen);
+    return found;
 }

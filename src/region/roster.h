@@ -34,8 +34,8 @@ bool hwt_roster_next(struct ledger *ledger, struct roster_walk *walk);
  */
 bool hwt_roster_has_reporter(struct ledger *ledger, ledger_offset process);
 
-/* How many processes of a program, or of all if it is 0, are still to leave. Those that cannot be seen from
- * here count if `count_unseen` is set. It stops at `most`. */
-size_t hwt_roster_count_running(struct ledger *ledger, ledger_offset program, bool count_unseen, size_t most);
+/* True if a process of that program, or of any if it is 0, is still to leave. Those that cannot be seen from
+ * here count if `count_unseen` is set. */
+bool hwt_roster_has_running(struct ledger *ledger, ledger_offset program, bool count_unseen);
 
 #endif

@@ -1,6 +1,7 @@
 #include "sys/handover.h"
 
 #include "sys/descriptors.h"
+#include "sys/process.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -74,10 +75,7 @@ static void *answer_requests(void *unused)
 
 static int start_answering(void)
 {
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
+    sigset_t before = hwt_sys_block_all_signals();
     offer.is_open = true;
     int result = -pthread_create(&offer.thread, NULL, answer_requests, NULL);
     pthread_sigmask(SIG_SETMASK, &before, NULL);

@@ -91,20 +91,11 @@ static void wait_until_gone(int thread)
     }
 }
 
-static sigset_t block_all_signals(void)
-{
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    return before;
-}
-
 static int send_helper(void *argument)
 {
     struct errand *errand = argument;
     char *stack = hwt_sys_take_stack();
-    sigset_t signals = block_all_signals();
+    sigset_t signals = hwt_sys_block_all_signals();
     bool ran = stack && run_thread(errand, stack);
     pthread_sigmask(SIG_SETMASK, &signals, NULL);
 
@@ -170,7 +161,7 @@ bool hwt_sys_child_survives(void (*work)(void))
         return false;
 
     struct trial_child child = {work, may_share_memory()};
-    sigset_t signals = block_all_signals();
+    sigset_t signals = hwt_sys_block_all_signals();
     int pid =
         CLONE(run_child, stack + OWN_STACK_SIZE, child.shares_memory ? CLONE_VM | CLONE_VFORK : 0, &child);
     int status = -1;

@@ -89,6 +89,15 @@ bool hwt_sys_has_environment(void)
     return environ != NULL;
 }
 
+sigset_t hwt_sys_block_all_signals(void)
+{
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    return before;
+}
+
 void hwt_sys_nap(unsigned microseconds)
 {
     usleep(microseconds);

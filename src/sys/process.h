@@ -4,6 +4,8 @@
 
 #include "base/compiler.h"
 
+#include <signal.h>
+
 int hwt_sys_process_id(void);
 int hwt_sys_thread_id(void);
 void hwt_sys_thread_name(char name[16]);
@@ -30,6 +32,9 @@ int hwt_sys_set_environment(const char *name, const char *value);
 
 /* False until libc has been initialised. */
 bool hwt_sys_has_environment(void);
+
+/* For the calling thread, and so for a task that it starts. Gives the mask to go back to. */
+sigset_t hwt_sys_block_all_signals(void);
 
 void hwt_sys_nap(unsigned microseconds);
 
