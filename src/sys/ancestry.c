@@ -105,10 +105,13 @@ struct run hwt_sys_find_run(const char *name, const char *value)
     int64_t now = nanoseconds_on(CLOCK_REALTIME);
     if (!first.identity.pid)
         return (struct run){{.pid = getpid()}, now, now};
+
+    /* A file's time is that of the kernel's last tick, so the run is taken to begin one tick early. */
     int64_t tick_ns = 1000000000 / sysconf(_SC_CLK_TCK);
-    int64_t now_in_ticks = nanoseconds_on(CLOCK_BOOTTIME) / tick_ns;
-    uint32_t age_in_ticks = (uint32_t)now_in_ticks - first.identity.started;
-    return (struct run){first.identity, now - ((int64_t)age_in_ticks + 1) * tick_ns, now};
+    int64_t uptime_ns = nanoseconds_on(CLOCK_BOOTTIME);
+    uint32_t age_in_ticks = (uint32_t)(uptime_ns / tick_ns) - first.identity.started;
+    int64_t age_ns = (int64_t)age_in_ticks * tick_ns + uptime_ns % tick_ns;
+    return (struct run){first.identity, now - age_ns - tick_ns, now};
 }
 
 void hwt_sys_visit_ancestors(const char *name, const char *value, bool (*visit)(int pid, void *context),

@@ -25,7 +25,7 @@ enum sighting hwt_sys_look_for(struct process_identity process);
 /* The processes that were started with one value of a variable, from the first of them down. */
 struct run {
     struct process_identity first;
-    int64_t began_ns;  /* when that one started, by the wall clock, to a tick */
+    int64_t began_ns;  /* when that one started, by the wall clock; up to two ticks early */
     int64_t joined_ns; /* when the caller asked */
 };
 

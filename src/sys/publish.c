@@ -157,7 +157,8 @@ static const char *run_label(struct pool *pool, const struct run *run)
 }
 
 /* The pid to name the file after if it is to be kept, or else 0. A start time is too coarse to tell this
- * run's first file from the last of the run before, so it decides only where files cannot have attributes. */
+ * run's first file from the last of the run before, so it decides only for a file whose label cannot be read.
+ * The file system may have no attributes, or a sandbox may refuse them to the writer or to this process. */
 static int pid_of_file_to_keep(struct pool *pool, const char *path, const struct clash_rule *rule)
 {
     const int64_t coarseness_of_file_times = 2000000000;
@@ -167,10 +168,10 @@ static int pid_of_file_to_keep(struct pool *pool, const char *path, const struct
     int64_t written_ns = (int64_t)status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec;
 
     char origin[64] = "";
-    bool has_attributes = getxattr(path, RUN_ATTRIBUTE, origin, sizeof origin - 1) >= 0 || errno != ENOTSUP;
+    bool has_label = getxattr(path, RUN_ATTRIBUTE, origin, sizeof origin - 1) >= 0;
     const char *label = run_label(pool, &rule->run);
     bool of_this_run = written_ns >= rule->run.began_ns;
-    if (has_attributes)
+    if (has_label)
         of_this_run = strncmp(origin, label, strlen(label)) == 0 &&
                       written_ns >= rule->run.began_ns - coarseness_of_file_times;
 

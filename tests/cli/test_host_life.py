@@ -152,6 +152,14 @@ class Confinement(HostCase):
         self.assertEqual(names_by_file(), {"out.1.json": ["request"], "out.json": ["command"]})
         self.assertEqual(calls_in_all_reports(), {"request": 41})
 
+    def test_a_sandbox_without_file_attributes_costs_no_report(self):
+        plain = marking("a")
+        confined = f"{HOST} without-attributes 'exec {plain}'"
+        for first, second in ((plain, confined), (confined, plain), (confined, confined)):
+            self.clear()
+            self.awake("sh", "-c", f"{first}; {second}; true")
+            self.assertEqual(calls_in_all_reports(), {"a": 2})
+
     def test_stat_names_the_causes_of_an_empty_report(self):
         self.under_stat("env", "-u", "HWTALLY_REGIONS", HOST, "exec")
         self.assertIn("taken out of its environment", parse(Path("out.json").read_text())["notes"][0])

@@ -177,6 +177,18 @@ static void exec_under_a_filter(const char *command)
     execlp("sh", "sh", "-c", command, NULL);
 }
 
+static void exec_without_system_call(unsigned number, const char *command)
+{
+    EXPECT(filter_system_call(number, SECCOMP_RET_ERRNO | ENOSYS, SECCOMP_RET_ALLOW));
+    execlp("sh", "sh", "-c", command, NULL);
+}
+
+static void exec_without_attributes(const char *command)
+{
+    EXPECT(filter_system_call(SYS_getxattr, SECCOMP_RET_ERRNO | ENOSYS, SECCOMP_RET_ALLOW));
+    exec_without_system_call(SYS_fsetxattr, command);
+}
+
 /* The first filter is harmless, so what was learnt under it must not be trusted under the second. */
 static void add_filters(const char *unused)
 {
@@ -248,5 +260,6 @@ const struct scenario process_scenarios[] = {{"pool", run_pool},
                                              {"filter-after-unshare", filter_after_unshare},
                                              {"names", mark_names},
                                              {"use-up-memory", use_up_memory},
+                                             {"without-attributes", exec_without_attributes},
                                              {"quick-exit", leave_quickly},
                                              {0}};
