@@ -44,9 +44,9 @@ static void raise_to_nested(struct ledger_entry *copy, const struct share *share
 
 /* Sets `now`, and gives what the entry is to remember of it. An entry that can still change needs its copy in
  * the ledger, for the next report to subtract. */
-static ledger_offset take_state(const struct claim *claim, struct share *share,
-                                const struct ledger_entry *entry)
+static ledger_offset take_state(const struct claim *claim, struct share *share)
 {
+    const struct ledger_entry *entry = share->entry;
     size_t size = hwt_entry_size(claim->event_count);
     share->now = entry;
     if (claim->is_final && !hwt_is_open(entry))
@@ -75,9 +75,16 @@ static bool is_unchanged(const struct ledger_entry *entry, const struct ledger_e
     return before && !hwt_is_open(before) && LOAD(entry->crossings) == before->crossings;
 }
 
+/* If another process got there first, it gives false and updates `expected`. */
+static bool replace_reported(struct ledger_entry *entry, ledger_offset *expected, ledger_offset value)
+{
+    return __atomic_compare_exchange_n(&entry->reported, expected, value, false, __ATOMIC_ACQ_REL,
+                                       __ATOMIC_ACQUIRE);
+}
+
 static void claim_entry(const struct claim *claim, struct share *share)
 {
-    struct ledger_entry *entry = (struct ledger_entry *)(uintptr_t)share->now;
+    struct ledger_entry *entry = share->entry;
     ledger_offset reported = claim->mode == PEEK_AT_ALL ? 0 : LOAD_ACQUIRE(entry->reported);
     for (;;) {
         if (reported == WHOLLY_REPORTED) {
@@ -90,18 +97,21 @@ static void claim_entry(const struct claim *claim, struct share *share)
             return;
         }
 
-        ledger_offset remembered = take_state(claim, share, entry);
-        if (claim->mode != CLAIM_NEW || !remembered ||
-            __atomic_compare_exchange_n(&entry->reported, &reported, remembered, false, __ATOMIC_ACQ_REL,
-                                        __ATOMIC_ACQUIRE))
+        ledger_offset remembered = take_state(claim, share);
+        if (claim->mode != CLAIM_NEW || !remembered)
             return;
+        if (replace_reported(entry, &reported, remembered)) {
+            share->reported_before = reported;
+            share->reported_now = remembered;
+            return;
+        }
     }
 }
 
 static void list_entries(struct ledger *ledger, struct pool *pool, struct claimed_sheet *claimed)
 {
     size_t count = 0;
-    const struct ledger_entry *entry = NULL;
+    struct ledger_entry *entry = NULL;
     while ((entry = hwt_ledger_next_entry(ledger, claimed->sheet, claimed->event_count, entry)))
         count++;
     claimed->shares = POOL_ARRAY(pool, struct share, count);
@@ -112,7 +122,8 @@ static void list_entries(struct ledger *ledger, struct pool *pool, struct claime
         if (parent > claimed->share_count)
             return;
         struct share *share = &claimed->shares[claimed->share_count++];
-        *share = (struct share){.now = entry, .name = hwt_entry_name(entry, claimed->event_count)};
+        *share =
+            (struct share){.now = entry, .entry = entry, .name = hwt_entry_name(entry, claimed->event_count)};
         if (!parent)
             continue;
         share->parent = &claimed->shares[parent - 1];
@@ -142,6 +153,16 @@ void hwt_claim_sheet(struct ledger *ledger, struct pool *pool, struct claimed_sh
     for (size_t i = claimed->share_count; i-- > 0;)
         claim_entry(&claim, &claimed->shares[i]);
     claimed->lost_calls = claim_lost_calls(claimed->sheet, mode);
+}
+
+void hwt_unclaim_sheet(const struct claimed_sheet *claimed)
+{
+    for (size_t i = 0; i < claimed->share_count; i++) {
+        const struct share *share = &claimed->shares[i];
+        ledger_offset expected = share->reported_now;
+        replace_reported(share->entry, &expected, share->reported_before);
+    }
+    FETCH_ADD(claimed->sheet->reported_lost_calls, -claimed->lost_calls);
 }
 
 bool hwt_share_is_empty(const struct share *share)

@@ -16,6 +16,9 @@ enum claim_mode {
 struct share {
     const struct ledger_entry *now;
     const struct ledger_entry *before; /* NULL from the start */
+    struct ledger_entry *entry;        /* as its worker writes it */
+    ledger_offset reported_before;     /* the entry's `reported` on either side of the claim */
+    ledger_offset reported_now;
     const char *name;
     struct share *parent;
     struct share *first_child;
@@ -34,6 +37,8 @@ struct claimed_sheet {
  * pool. */
 void hwt_claim_sheet(struct ledger *ledger, struct pool *pool, struct claimed_sheet *claimed,
                      enum claim_mode mode, bool is_final);
+/* Undoes CLAIM_NEW, except for an entry that another report has claimed since. */
+void hwt_unclaim_sheet(const struct claimed_sheet *claimed);
 
 static inline bool hwt_is_open(const struct ledger_entry *entry)
 {

@@ -256,8 +256,8 @@ static void note_losses(struct collection *collection, struct document *document
                           calls, REGION_NAME_MAX_BYTES, REGION_MAX_DEPTH));
 }
 
-void hwt_collect(struct ledger *ledger, ledger_offset program, enum claim_mode mode,
-                 struct document *document)
+const struct collection *hwt_collect(struct ledger *ledger, ledger_offset program, enum claim_mode mode,
+                                     struct document *document)
 {
     /* From here on, a record that cannot be reached is one that is not there. */
     uint64_t used = LOAD(hwt_ledger_head(ledger)->used);
@@ -265,7 +265,7 @@ void hwt_collect(struct ledger *ledger, ledger_offset program, enum claim_mode m
     struct collection *collection = POOL_ARRAY(&document->pool, struct collection, 1);
     if (!collection || hwt_sys_make_usable(&ledger->mapping, needed) < 0) {
         document->pool.failed = true;
-        return;
+        return NULL;
     }
 
     collection->ledger = ledger;
@@ -276,4 +276,11 @@ void hwt_collect(struct ledger *ledger, ledger_offset program, enum claim_mode m
     collection->lists_workers = mode == CLAIM_NEW && collection->share_count <= MOST_SHARES_LISTED;
     document->marker_ns = collection->marker_ns;
     document->further = (struct result_source){collection->result_count, make_result, collection};
+    return collection;
+}
+
+void hwt_unclaim(const struct collection *collection)
+{
+    for (size_t i = 0; collection && i < collection->sheet_count; i++)
+        hwt_unclaim_sheet(&collection->sheets[i]);
 }

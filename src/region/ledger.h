@@ -56,11 +56,12 @@ struct ledger_process {
     uint32_t stage; /* an enum stage */
 
     /* The rest is used in an owner alone, and is about its program. */
-    ledger_offset note;     /* about a fault in the settings */
-    uint16_t has_output;    /* of its own, as opposed to stat's */
-    uint16_t has_session;   /* the owner has one open */
-    uint32_t joins;         /* how many processes have joined */
-    uint32_t settled_joins; /* how many had when all were found gone, with everything reported */
+    ledger_offset note;         /* about a fault in the settings */
+    uint16_t has_output;        /* of its own, as opposed to stat's */
+    uint16_t has_session;       /* the owner has one open */
+    uint32_t joins;             /* how many processes have joined */
+    uint32_t settled_joins;     /* how many had when all were found gone, with everything reported */
+    uint32_t has_failed_report; /* its calls have gone to stderr, and are still to be put in a file */
     uint32_t interim_lock;
     int32_t interim_pid; /* these two name the interim report; 0 if there is none */
     uint32_t interim_number;

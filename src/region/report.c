@@ -1,5 +1,7 @@
 /* A process that leaves reports every call of its program that no report has had yet, unless a process that
- * it descends from will do so later. It also reports for programs of which no process is left to do it. */
+ * it descends from will do so later. It also reports for programs of which no process is left to do it.
+ * A report that cannot be written leaves its calls in the ledger, since another process may have the rights
+ * or the room that this one lacks. */
 #include "region/report.h"
 
 #include "format/result_view.h"
@@ -30,6 +32,8 @@ static int deliver(struct recording *recording, const struct ledger_process *own
     if (document->pool.failed)
         return hwt_complain(&(hwtally_error){ENOMEM, "cannot write the report: out of memory"}, -ENOMEM);
     struct view view = hwt_result_view(document);
+    if (!is_own && LOAD(owner->has_failed_report))
+        return hwt_output_write(&output, &view, NULL);
     return hwt_output_deliver(&output, &view);
 }
 
@@ -37,16 +41,22 @@ static int report_program(struct recording *recording, ledger_offset program, st
 {
     struct document document;
     hwt_document_begin(&document);
-    hwt_collect(&recording->ledger, program, CLAIM_NEW, &document);
+    const struct collection *collection = hwt_collect(&recording->ledger, program, CLAIM_NEW, &document);
     int result = deliver(recording, owner, &document);
-    hwt_pool_free(&document.pool);
-
-    if (result == 0)
+    if (result == 0) {
         hwt_interim_remove(owner);
+    } else {
+        hwt_unclaim(collection);
+        STORE(owner->has_failed_report, true);
+        STORE(owner->settled_joins, 0);
+    }
+    hwt_pool_free(&document.pool);
     return result;
 }
 
-static void report_abandoned_programs(struct recording *recording)
+/* Once a write has failed here, it does not try those that failed before. On a full disk, every exit would
+ * otherwise try all earlier programs again. */
+static void report_abandoned_programs(struct recording *recording, bool has_failed)
 {
     /* A process in another pid namespace cannot be seen. Only the run's first program takes it for gone. */
     struct ledger *ledger = &recording->ledger;
@@ -56,11 +66,14 @@ static void report_abandoned_programs(struct recording *recording)
         struct ledger_process *owner = walk.process;
         uint32_t joins = LOAD_ACQUIRE(owner->joins);
         if (owner->program != walk.offset || walk.offset == recording->program ||
-            LOAD(owner->settled_joins) == joins || is_for_stat(ledger, owner) ||
+            LOAD(owner->settled_joins) == joins || is_for_stat(ledger, owner))
+            continue;
+        if ((has_failed && LOAD(owner->has_failed_report)) ||
             hwt_roster_has_running(ledger, walk.offset, !is_first))
             continue;
+
         STORE(owner->settled_joins, joins);
-        report_program(recording, walk.offset, owner);
+        has_failed |= report_program(recording, walk.offset, owner) < 0;
     }
 }
 
@@ -75,7 +88,7 @@ static int report_or_leave_to_another(struct recording *recording)
     }
 
     int result = report_program(recording, recording->program, recording->owner);
-    report_abandoned_programs(recording);
+    report_abandoned_programs(recording, result < 0);
     return result;
 }
 

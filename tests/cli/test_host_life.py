@@ -1,6 +1,7 @@
 """Every call is in exactly one report, whatever its process goes through."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -159,6 +160,12 @@ class Confinement(HostCase):
             self.clear()
             self.awake("sh", "-c", f"{first}; {second}; true")
             self.assertEqual(calls_in_all_reports(), {"a": 2})
+
+    def test_a_report_that_cannot_be_written_is_left_to_a_process_that_can(self):
+        jobs = f"for i in 1 2 3; do {HOST} pool exit; done; {HOST} outlive | cat"
+        done = self.awake(HOST, "shell", f"{HOST} without-linking '{jobs}'")
+        self.assertEqual(calls_in_all_reports(), {"launcher": 1, "serving": 1, "request": 223})
+        self.assertEqual(len(re.findall(r"request[ (!)]+41 ", done.stderr)), 3)
 
     def test_stat_names_the_causes_of_an_empty_report(self):
         self.under_stat("env", "-u", "HWTALLY_REGIONS", HOST, "exec")

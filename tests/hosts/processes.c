@@ -189,6 +189,12 @@ static void exec_without_attributes(const char *command)
     exec_without_system_call(SYS_fsetxattr, command);
 }
 
+/* A report is written whole, and fails only when it is to be given a name. */
+static void exec_without_linking(const char *command)
+{
+    exec_without_system_call(SYS_linkat, command);
+}
+
 /* The first filter is harmless, so what was learnt under it must not be trusted under the second. */
 static void add_filters(const char *unused)
 {
@@ -261,5 +267,6 @@ const struct scenario process_scenarios[] = {{"pool", run_pool},
                                              {"names", mark_names},
                                              {"use-up-memory", use_up_memory},
                                              {"without-attributes", exec_without_attributes},
+                                             {"without-linking", exec_without_linking},
                                              {"quick-exit", leave_quickly},
                                              {0}};
