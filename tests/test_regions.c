@@ -225,6 +225,41 @@ static void endless_threads_take_bounded_room(void)
     assert_in_range(json_object_array_length(field(result_named(report, "thread"), "workers")), 1000, 1030);
 }
 
+enum { LONG_NAMES = 500 };
+
+static void *mark_long_names(void *unused)
+{
+    for (int i = 0; i < LONG_NAMES; i++) {
+        char name[1000];
+        snprintf(name, sizeof name, "%0999d", i);
+        HWTALLY_REGION(name);
+    }
+    return unused;
+}
+
+static void mark_long_names_on_four_threads(void)
+{
+    pthread_t threads[4];
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        pthread_create(&threads[i], NULL, mark_long_names, NULL);
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        pthread_join(threads[i], NULL);
+}
+
+/* They fill several megabytes, of which the parent has mapped only the first when it comes to report. */
+static void workers_may_grow_the_ledger_all_at_once(void)
+{
+    start_session("page-faults");
+    pid_t first = start_child(mark_long_names_on_four_threads);
+    wait_for_success(start_child(mark_long_names_on_four_threads));
+    wait_for_success(first);
+
+    json_object *results = field(end_session(), "results");
+    assert_int_equal(json_object_array_length(results), 1 + LONG_NAMES);
+    for (size_t i = 1; i <= LONG_NAMES; i++)
+        assert_int_equal(number_of(json_object_array_get_idx(results, i), "calls"), 8);
+}
+
 static atomic_bool finished;
 
 static void *mark_until_finished(void *unused)
@@ -319,6 +354,7 @@ int main(int argc, char **argv)
         ISOLATED(forked_workers_count_however_they_end),
         ISOLATED(regions_leave_the_host_its_descriptors),
         ISOLATED(endless_threads_take_bounded_room),
+        ISOLATED(workers_may_grow_the_ledger_all_at_once),
         ISOLATED(sessions_may_end_while_threads_are_marking),
         ISOLATED(recorded_sets_add_up_by_name),
         ISOLATED(a_host_that_locks_its_memory_does_not_get_the_whole_ledger),

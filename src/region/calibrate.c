@@ -60,11 +60,10 @@ int64_t hwt_region_calibrate(struct region_thread *thread)
 {
     size_t size = 2 * thread->frame_size + 8 * LEDGER_GRAIN;
     struct pool *pool = &thread->set->pool;
-    struct ledger ledger = {
-        .mapping = {.bytes = hwt_pool_array(pool, 1, size), .size = size, .usable = size}};
+    struct ledger ledger = {.mapping = {.size = size, .windows = {hwt_pool_array(pool, 1, size)}}};
     struct sheet *sheet = hwt_pool_array(pool, 1, sizeof *sheet + thread->set->size * sizeof *sheet->labels);
     int64_t marker_ns = -ENOMEM;
-    if (ledger.mapping.bytes && sheet && hwt_region_use_sheet(thread, &ledger, sheet)) {
+    if (hwt_is_mapped(&ledger.mapping) && sheet && hwt_region_use_sheet(thread, &ledger, sheet)) {
         sheet->event_count = (uint32_t)thread->set->size;
         *hwt_ledger_head(&ledger) = (struct ledger_head){.used = LEDGER_GRAIN, .size = (uint32_t)size};
         choose_exclusions(thread);

@@ -261,9 +261,9 @@ const struct collection *hwt_collect(struct ledger *ledger, ledger_offset progra
 {
     /* From here on, a record that cannot be reached is one that is not there. */
     uint64_t used = LOAD(hwt_ledger_head(ledger)->used);
-    size_t needed = used < LEDGER_SIZE ? (size_t)used + EVENT_LIST_MAX_BYTES : LEDGER_SIZE;
+    size_t farthest = used < ledger->mapping.size ? (size_t)used : ledger->mapping.size - 1;
     struct collection *collection = POOL_ARRAY(&document->pool, struct collection, 1);
-    if (!collection || hwt_sys_make_usable(&ledger->mapping, needed) < 0) {
+    if (!collection || !hwt_sys_shared_at(&ledger->mapping, farthest)) {
         document->pool.failed = true;
         return NULL;
     }

@@ -141,7 +141,7 @@ int hwt_ledger_join_run(struct ledger *ledger, const char *output)
     if (!look_in_process(0, &search) && !search.has_relatives)
         hwt_sys_visit_ancestors(OUTPUT_VARIABLE, output, look_in_process, &search);
 
-    if (!ledger->mapping.bytes) {
+    if (!hwt_is_mapped(&ledger->mapping)) {
         int result = hwt_ledger_create(ledger);
         if (result < 0)
             return result;

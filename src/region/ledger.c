@@ -10,6 +10,12 @@ _Static_assert(sizeof(struct ledger_label) == 32 && sizeof(struct sheet) == 72 &
                    sizeof(struct ledger_entry) == 32,
                "32-bit and 64-bit programs share ledgers");
 
+/* No record is longer. */
+enum { LONGEST_TEXT = EVENT_LIST_MAX_BYTES + 1 };
+
+_Static_assert((int)LONGEST_TEXT <= (int)WINDOW_OVERLAP && LEDGER_SIZE <= MOST_WINDOWS * WINDOW_STEP,
+               "every record lies whole in a window");
+
 int hwt_ledger_create(struct ledger *ledger)
 {
     int result = hwt_sys_map_shared(LEDGER_SIZE, &ledger->mapping);
@@ -33,6 +39,11 @@ bool hwt_ledger_is_valid(const struct ledger *ledger)
 
 ledger_offset hwt_ledger_reserve(struct ledger *ledger, size_t size)
 {
+    /* A process that cannot map any more must not use up, try by try, the room that others can. */
+    uint64_t used = LOAD(hwt_ledger_head(ledger)->used);
+    if (used >= LEDGER_SIZE || !hwt_sys_shared_at(&ledger->mapping, (size_t)used))
+        return 0;
+
     size = (size + LEDGER_GRAIN - 1) / LEDGER_GRAIN * LEDGER_GRAIN;
     uint64_t offset = FETCH_ADD(hwt_ledger_head(ledger)->used, size);
     bool fits = offset + size <= ledger->mapping.size && offset + size <= hwt_ledger_head(ledger)->size;
@@ -48,15 +59,13 @@ void hwt_ledger_push(ledger_offset *newest, ledger_offset record, ledger_offset 
 
 void *hwt_ledger_at(struct ledger *ledger, ledger_offset offset, size_t size)
 {
-    bool inside = offset && offset % LEDGER_GRAIN == 0 && (uint64_t)offset + size <= ledger->mapping.size;
-    return inside && hwt_sys_make_usable(&ledger->mapping, offset + size) == 0
-               ? ledger->mapping.bytes + offset
-               : NULL;
+    bool inside = offset && offset % LEDGER_GRAIN == 0 && size <= LONGEST_TEXT &&
+                  (uint64_t)offset + size <= ledger->mapping.size;
+    return inside ? hwt_sys_shared_at(&ledger->mapping, offset) : NULL;
 }
 
 const char *hwt_ledger_text(struct ledger *ledger, ledger_offset offset)
 {
-    enum { LONGEST_TEXT = EVENT_LIST_MAX_BYTES + 1 };
     size_t room = offset < ledger->mapping.size ? ledger->mapping.size - offset : 0;
     room = room < LONGEST_TEXT ? room : LONGEST_TEXT;
     const char *text = hwt_ledger_at(ledger, offset, room);
@@ -175,7 +184,7 @@ struct ledger_entry *hwt_ledger_next_entry(struct ledger *ledger, const struct s
 {
     ledger_offset offset = LOAD_ACQUIRE(*(entry ? &entry->next : &sheet->first_entry));
     struct ledger_entry *next = hwt_ledger_at(ledger, offset, hwt_entry_size(event_count));
-    if (!next || (entry && next <= entry))
+    if (!next || (entry && next->number <= entry->number))
         return NULL;
     size_t length = next->name_length;
     bool has_name = length <= REGION_NAME_MAX_BYTES &&

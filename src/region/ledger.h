@@ -117,7 +117,7 @@ struct ledger {
 
 static inline struct ledger_head *hwt_ledger_head(const struct ledger *ledger)
 {
-    return (struct ledger_head *)(void *)ledger->mapping.bytes;
+    return (struct ledger_head *)(void *)ledger->mapping.windows[0];
 }
 
 static inline size_t hwt_entry_size(size_t event_count)

@@ -132,10 +132,10 @@ static int begin_recording(void)
     const char *address = hwt_sys_environment(LEDGER_VARIABLE);
     if (address)
         hwt_ledger_join_stat(&ledger, address);
-    if (!ledger.mapping.bytes && hwt_settings_output_variable())
+    if (!hwt_is_mapped(&ledger.mapping) && hwt_settings_output_variable())
         hwt_ledger_join_run(&ledger, hwt_settings_output_variable());
 
-    int result = hwt_recording_begin(ledger.mapping.bytes ? &ledger : NULL);
+    int result = hwt_recording_begin(hwt_is_mapped(&ledger.mapping) ? &ledger : NULL);
     if (result == 0)
         FETCH_ADD(hwtally_regions_awake_, ONE_RECORDING);
     return result;

@@ -1,7 +1,6 @@
 #include "sys/memory.h"
 
 #include "base/text.h"
-#include "sys/call.h"
 #include "sys/descriptors.h"
 #include "sys/process.h"
 
@@ -19,39 +18,6 @@
 /* A file that shrank would kill those who have it mapped. */
 enum { SEALS = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL };
 
-int hwt_sys_make_usable(struct mapping *mapping, size_t size)
-{
-    enum { STEP = 1 << 20 };
-    size_t usable = LOAD_ACQUIRE(mapping->usable);
-    if (size <= usable)
-        return 0;
-    size = size < mapping->size && mapping->size - size > STEP ? size + STEP : mapping->size;
-    long result = hwt_sys_call(SYS_mprotect, (long)mapping->bytes, (long)size, PROT_READ | PROT_WRITE, 0, 0);
-    if (result < 0)
-        return (int)result;
-    while (usable < size && !__atomic_compare_exchange_n(&mapping->usable, &usable, size, false,
-                                                         __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
-        continue;
-    return 0;
-}
-
-/* What is not yet needed stays without access, or a host that calls mlockall would have all of it made
- * resident. */
-static int map_exactly(size_t size, int descriptor, struct mapping *mapping)
-{
-    int flags = MAP_SHARED | MAP_NORESERVE | (descriptor < 0 ? MAP_ANONYMOUS : 0);
-    char *bytes = mmap(NULL, size, PROT_NONE, flags, descriptor, 0);
-    if (bytes == MAP_FAILED)
-        return -errno;
-    munlock(bytes, size);
-    madvise(bytes, size, MADV_DONTDUMP);
-    *mapping = (struct mapping){.bytes = bytes, .size = size};
-    int result = hwt_sys_make_usable(mapping, 1);
-    if (result < 0)
-        hwt_sys_unmap(mapping);
-    return result;
-}
-
 static size_t within_limit(size_t size, unsigned resource, size_t share)
 {
     struct rlimit limit;
@@ -59,13 +25,10 @@ static size_t within_limit(size_t size, unsigned resource, size_t share)
     return is_limited ? (size_t)(limit.rlim_cur / share) : size;
 }
 
-static int map(size_t size, int descriptor, struct mapping *mapping)
+/* Under a limit on address space, most of it stays the host's. */
+static size_t affordable(size_t size)
 {
-    int result = map_exactly(within_limit(size, RLIMIT_AS, 32), descriptor, mapping);
-    if (result != -EAGAIN)
-        return result;
-    /* Under mlockall even a mapping without access must fit the limit on locked memory for a moment. */
-    return map_exactly(within_limit(size, RLIMIT_MEMLOCK, 8), descriptor, mapping);
+    return within_limit(size, RLIMIT_AS, 32);
 }
 
 int hwt_sys_map_inherited(int descriptor, uint64_t inode, struct mapping *mapping)
@@ -77,11 +40,7 @@ int hwt_sys_map_inherited(int descriptor, uint64_t inode, struct mapping *mappin
         (inode && status.st_ino != inode))
         return -EINVAL;
 
-    int result = map((size_t)status.st_size, descriptor, mapping);
-    mapping->has_file = result == 0;
-    mapping->descriptor = descriptor;
-    mapping->inode = status.st_ino;
-    return result;
+    return hwt_sys_map_file(descriptor, status.st_ino, affordable((size_t)status.st_size), mapping);
 }
 
 int hwt_sys_map_received(int descriptor, uint64_t inode, struct mapping *mapping)
@@ -93,6 +52,15 @@ int hwt_sys_map_received(int descriptor, uint64_t inode, struct mapping *mapping
     return result;
 }
 
+static int map_plain_memory(size_t size, struct mapping *mapping)
+{
+    int result = hwt_sys_map_without_file(size, mapping);
+    if (result != -EAGAIN)
+        return result;
+    /* Under mlockall the whole must fit the limit on locked memory for a moment. */
+    return hwt_sys_map_without_file(within_limit(size, RLIMIT_MEMLOCK, 8), mapping);
+}
+
 int hwt_sys_map_shared(size_t size, struct mapping *mapping)
 {
     /* The limit on a file's size applies to a memfd too, but not to plain memory. */
@@ -102,7 +70,7 @@ int hwt_sys_map_shared(size_t size, struct mapping *mapping)
         file_size == size || file_size >= (hwt_sys_has_host() ? size / 16 : SMALLEST_USEFUL_FILE);
     int descriptor = wants_file ? memfd_create(FILE_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING) : -1;
     if (descriptor < 0)
-        return map(size, -1, mapping);
+        return map_plain_memory(affordable(size), mapping);
 
     if (ftruncate(descriptor, (off_t)file_size) == 0)
         fcntl(descriptor, F_ADD_SEALS, SEALS);
@@ -156,32 +124,10 @@ size_t hwt_sys_count_mappings(const struct mapping *mapping)
             continue;
         const char *fields[FIELDS];
         hwt_split_fields(&pool, line, ' ', fields, FIELDS);
-        /* The usable part and the rest have a line each. */
+        /* Each window has a line. */
         count +=
             strtoull(fields[OFFSET], NULL, 16) == 0 && strtoull(fields[INODE], NULL, 10) == mapping->inode;
     }
     hwt_pool_free(&pool);
     return count;
-}
-
-void hwt_sys_pass_on(const struct mapping *mapping)
-{
-    if (mapping->has_file)
-        fcntl(mapping->descriptor, F_SETFD, 0);
-}
-
-void hwt_sys_close_shared(struct mapping *mapping)
-{
-    struct stat status;
-    if (mapping->has_file && fcntl(mapping->descriptor, F_GET_SEALS) > 0 &&
-        fstat(mapping->descriptor, &status) == 0 && status.st_ino == mapping->inode)
-        hwt_sys_close(mapping->descriptor);
-    mapping->has_file = false;
-}
-
-void hwt_sys_unmap(struct mapping *mapping)
-{
-    if (mapping->bytes)
-        munmap(mapping->bytes, mapping->size);
-    *mapping = (struct mapping){0};
 }

@@ -1,17 +1,9 @@
-/* Large shared mappings that cost only what is touched. Failures are negative errnos. */
+/* Making shared memory, and finding that of another program. Failures are negative errnos. */
 #ifndef HWT_SYS_MEMORY_H
 #define HWT_SYS_MEMORY_H
 
 #include "sys/files.h"
-
-struct mapping {
-    char *bytes;
-    size_t size;
-    size_t usable; /* the bytes at its start that may be touched */
-    bool has_file; /* the two that follow are set */
-    int descriptor;
-    uint64_t inode;
-};
+#include "sys/mapping.h"
 
 /* Zeroed memory that forked children share. It is smaller than asked where address space is limited. It is a
  * memfd if that can be had, so that other programs can map it too. */
@@ -28,14 +20,5 @@ int hwt_sys_map_path(const char *path, uint64_t inode, struct mapping *mapping);
 struct names hwt_sys_list_shared(struct pool *pool, int pid);
 /* How many of this process's mappings are of that memfd. 0 if it cannot be told. */
 size_t hwt_sys_count_mappings(const struct mapping *mapping);
-
-/* Lets the programs that this process starts or becomes inherit the descriptor. */
-void hwt_sys_pass_on(const struct mapping *mapping);
-/* Makes at least that many bytes usable. Any thread may call it. */
-int hwt_sys_make_usable(struct mapping *mapping, size_t size);
-/* Closes the descriptor, unless the host has already. */
-void hwt_sys_close_shared(struct mapping *mapping);
-/* Leaves the descriptor open. */
-void hwt_sys_unmap(struct mapping *mapping);
 
 #endif

@@ -206,6 +206,37 @@ class Size(HostCase):
         done = self.awake(HOST, "use-up-memory", 0, preexec_fn=limited(resource.RLIMIT_AS, 100 << 20))
         self.assertTrue(len(calls_in_all_reports()) == 1000 or "memory" in done.stderr, done.stderr)
 
+    def test_a_host_that_lowers_its_address_limit_keeps_the_use_of_it(self):
+        for run in self.both_ways():
+            run(HOST, "lower-the-address-limit", 10000)
+            self.assertEqual(len(calls_in_all_reports()), 10001)
+
+    def test_an_ordinary_user_can_still_lock_all_memory(self):
+        self.run_program(HOST, "lock-memory")
+        for run in self.both_ways():
+            run(HOST, "lock-memory", 10000)
+            self.assertEqual(len(calls_in_all_reports()), 10001)
+
+    def test_markers_that_find_no_memory_cost_the_later_ones_nothing(self):
+        begun, refused = map(int, self.awake(HOST, "mark-with-no-room").stdout.split())
+        calls = calls_in_all_reports()
+        self.assertEqual((calls.pop("after"), calls.total()), (1, begun))
+        self.assertIn(f"{refused} calls went unrecorded", Path("out.json").read_text())
+
+    def test_the_ledger_grows_without_its_descriptor(self):
+        for run in self.both_ways():
+            run(HOST, "close-then-names", 10000)
+            self.assertEqual(len(calls_in_all_reports()), 10000)
+
+    def test_and_without_a_file_at_all(self):
+        done = self.awake(HOST, "names", 10000, env={"HWTALLY_OUTPUT": "-"}, preexec_fn=limited(resource.RLIMIT_FSIZE, 0))
+        self.assertEqual(len(set(re.findall(r"^request (\d+)[ (!)]+ 1 ", done.stderr, re.M))), 10000)
+
+    def test_the_ledger_grows_under_valgrind(self):
+        self.need("valgrind")
+        done = self.under_stat("valgrind", "-q", "--tool=none", HOST, "names", 10000)
+        self.assertEqual((len(calls_in_all_reports()), done.stderr), (10000, ""))
+
     def test_a_file_of_empty_items_is_refused_in_little_memory(self):
         head = '"format": "hwtally", "version": 1, '
         items = "{}," * 3000000 + "{}"

@@ -12,7 +12,7 @@ function(add_loadable name source)
   target_link_libraries(${name} PRIVATE ${ARGN})
 endfunction()
 
-add_host(host "host.c;descriptors.c;processes.c;threads.c" hwtally::hwtally)
+add_host(host "host.c;descriptors.c;memory.c;processes.c;threads.c" hwtally::hwtally)
 add_host(allocator allocator.c hwtally::hwtally)
 target_compile_options(allocator PRIVATE -fno-builtin)
 add_host(plugin_host plugin_host.c dl)

@@ -37,7 +37,8 @@ void wait_for_success(pid_t child)
 
 int main(int argc, char **argv)
 {
-    const struct scenario *const lists[] = {descriptor_scenarios, process_scenarios, thread_scenarios};
+    const struct scenario *const lists[] = {descriptor_scenarios, memory_scenarios, process_scenarios,
+                                            thread_scenarios};
     for (size_t i = 0; argc > 1 && i < sizeof lists / sizeof(const struct scenario *); i++) {
         for (const struct scenario *scenario = lists[i]; scenario->name; scenario++) {
             if (strcmp(scenario->name, argv[1]) != 0)

@@ -25,6 +25,7 @@ struct scenario {
     void (*run)(const char *argument);
 };
 extern const struct scenario descriptor_scenarios[];
+extern const struct scenario memory_scenarios[];
 extern const struct scenario process_scenarios[];
 extern const struct scenario thread_scenarios[];
 

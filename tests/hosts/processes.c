@@ -1,4 +1,4 @@
-/* Hosts that fork, exec, confine themselves or run short of something. */
+/* Hosts that fork, exec or confine themselves. */
 #include "host.h"
 
 #include <fcntl.h>
@@ -222,26 +222,6 @@ static void filter_after_unshare(const char *unused)
     wait_for_success(child);
 }
 
-static void mark_names(const char *count)
-{
-    for (long i = 0, end = strtol(count, NULL, 10); i < end; i++) {
-        char name[32];
-        snprintf(name, sizeof name, "request %ld", i);
-        HWTALLY_REGION(name);
-    }
-}
-
-/* Leaves that many KiB of the limit on address space. */
-static void use_up_memory(const char *spare_kib)
-{
-    mark_names("1000");
-    static void *volatile blocks[2];
-    blocks[0] = malloc(strtoul(spare_kib, NULL, 10) << 10);
-    while ((blocks[1] = malloc(4096)))
-        continue;
-    free(blocks[0]);
-}
-
 static void leave_quickly(const char *unused)
 {
     (void)unused;
@@ -264,8 +244,6 @@ const struct scenario process_scenarios[] = {{"pool", run_pool},
                                              {"under-a-filter", exec_under_a_filter},
                                              {"add-filters", add_filters},
                                              {"filter-after-unshare", filter_after_unshare},
-                                             {"names", mark_names},
-                                             {"use-up-memory", use_up_memory},
                                              {"without-attributes", exec_without_attributes},
                                              {"without-linking", exec_without_linking},
                                              {"quick-exit", leave_quickly},
