@@ -26,14 +26,17 @@ uint64_t hwt_sys_next_descriptor(void)
     return (uint64_t)descriptor;
 }
 
-int hwt_sys_move_aside(int descriptor)
+int hwt_sys_first_number_aside(void)
 {
     uint64_t limit = hwt_sys_descriptor_limit();
     uint64_t last_quarter = limit - limit / 4;
-    int start = last_quarter < HIGHEST_START ? (int)last_quarter : HIGHEST_START;
+    return last_quarter < HIGHEST_START ? (int)last_quarter : HIGHEST_START;
+}
 
+int hwt_sys_move_aside(int descriptor)
+{
     /* Each try that finds no room starts a quarter lower. */
-    for (; start > descriptor; start = start * 3 / 4) {
+    for (int start = hwt_sys_first_number_aside(); start > descriptor; start = start * 3 / 4) {
         int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, start);
         if (moved >= 0) {
             hwt_sys_close(descriptor);

@@ -103,7 +103,7 @@ int hwt_sys_list_directory(struct pool *pool, const char *path, struct names *na
     hwt_sys_close(directory);
 
     sort_names(names);
-    return pool->failed ? -ENOMEM : 0;
+    return pool->failed ? -ENOMEM : (int)filled;
 }
 
 int hwt_sys_open_directory(const char *path)

@@ -96,11 +96,23 @@ int hwt_sys_map_path(const char *path, uint64_t inode, struct mapping *mapping)
     return descriptor < 0 ? -errno : hwt_sys_map_received(descriptor, inode, mapping);
 }
 
+/* A ledger is the first descriptor that its maker moves aside, or nearly. */
+static struct names likely_numbers(struct pool *pool)
+{
+    enum { TRIES = 16 };
+    struct names numbers = {.items = POOL_ARRAY(pool, const char *, TRIES)};
+    for (int number = hwt_sys_first_number_aside(); numbers.items && numbers.count < TRIES; number++)
+        numbers.items[numbers.count++] = hwt_pool_text(pool, "%d", number);
+    return numbers;
+}
+
 struct names hwt_sys_list_shared(struct pool *pool, int pid)
 {
     const char *directory = pid ? hwt_pool_text(pool, "/proc/%d/fd", pid) : "/proc/thread-self/fd";
     struct names numbers;
-    hwt_sys_list_directory(pool, directory, &numbers);
+    /* A sandbox may forbid listing a directory, and still let its links be read. */
+    if (hwt_sys_list_directory(pool, directory, &numbers) < 0 && !pid)
+        numbers = likely_numbers(pool);
 
     size_t kept = 0;
     for (size_t i = 0; i < numbers.count; i++) {

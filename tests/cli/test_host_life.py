@@ -161,6 +161,10 @@ class Confinement(HostCase):
             self.awake("sh", "-c", f"{first}; {second}; true")
             self.assertEqual(calls_in_all_reports(), {"a": 2})
 
+    def test_a_program_that_may_not_list_its_descriptors_still_finds_the_ledger(self):
+        self.awake(HOST, "shell", f"{HOST} without-listing '{marking('killed')} raise 9; true'")
+        self.assertEqual(calls_in_all_reports(), {"launcher": 1, "killed": 1})
+
     def test_a_report_that_cannot_be_written_is_left_to_a_process_that_can(self):
         jobs = f"for i in 1 2 3; do {HOST} pool exit; done; {HOST} outlive | cat"
         done = self.awake(HOST, "shell", f"{HOST} without-linking '{jobs}'")

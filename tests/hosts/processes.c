@@ -189,6 +189,11 @@ static void exec_without_attributes(const char *command)
     exec_without_system_call(SYS_fsetxattr, command);
 }
 
+static void exec_without_listing(const char *command)
+{
+    exec_without_system_call(SYS_getdents64, command);
+}
+
 /* A report is written whole, and fails only when it is to be given a name. */
 static void exec_without_linking(const char *command)
 {
@@ -245,6 +250,7 @@ const struct scenario process_scenarios[] = {{"pool", run_pool},
                                              {"add-filters", add_filters},
                                              {"filter-after-unshare", filter_after_unshare},
                                              {"without-attributes", exec_without_attributes},
+                                             {"without-listing", exec_without_listing},
                                              {"without-linking", exec_without_linking},
                                              {"quick-exit", leave_quickly},
                                              {0}};
