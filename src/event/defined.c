@@ -43,8 +43,7 @@ int hwtally_define(const char *name, uint32_t type, uint64_t config)
             free(definition);
             return earlier->encoding.type == type && earlier->encoding.config[0] == config ? 0 : -EEXIST;
         }
-    } while (!__atomic_compare_exchange_n(&definitions, &definition->next, definition, false,
-                                          __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE));
+    } while (!COMPARE_EXCHANGE(definitions, definition->next, definition));
     return 0;
 }
 

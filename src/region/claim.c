@@ -75,13 +75,6 @@ static bool is_unchanged(const struct ledger_entry *entry, const struct ledger_e
     return before && !hwt_is_open(before) && LOAD(entry->crossings) == before->crossings;
 }
 
-/* If another process got there first, it gives false and updates `expected`. */
-static bool replace_reported(struct ledger_entry *entry, ledger_offset *expected, ledger_offset value)
-{
-    return __atomic_compare_exchange_n(&entry->reported, expected, value, false, __ATOMIC_ACQ_REL,
-                                       __ATOMIC_ACQUIRE);
-}
-
 static void claim_entry(const struct claim *claim, struct share *share)
 {
     struct ledger_entry *entry = share->entry;
@@ -100,7 +93,7 @@ static void claim_entry(const struct claim *claim, struct share *share)
         ledger_offset remembered = take_state(claim, share);
         if (claim->mode != CLAIM_NEW || !remembered)
             return;
-        if (replace_reported(entry, &reported, remembered)) {
+        if (COMPARE_EXCHANGE(entry->reported, reported, remembered)) {
             share->reported_before = reported;
             share->reported_now = remembered;
             return;
@@ -160,7 +153,7 @@ void hwt_unclaim_sheet(const struct claimed_sheet *claimed)
     for (size_t i = 0; i < claimed->share_count; i++) {
         const struct share *share = &claimed->shares[i];
         ledger_offset expected = share->reported_now;
-        replace_reported(share->entry, &expected, share->reported_before);
+        COMPARE_EXCHANGE(share->entry->reported, expected, share->reported_before);
     }
     FETCH_ADD(claimed->sheet->reported_lost_calls, -claimed->lost_calls);
 }

@@ -53,7 +53,7 @@ ledger_offset hwt_ledger_reserve(struct ledger *ledger, size_t size)
 void hwt_ledger_push(ledger_offset *newest, ledger_offset record, ledger_offset *previous)
 {
     *previous = LOAD(*newest);
-    while (!__atomic_compare_exchange_n(newest, previous, record, false, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED))
+    while (!COMPARE_EXCHANGE(*newest, *previous, record))
         continue;
 }
 

@@ -61,7 +61,7 @@ struct ledger_process {
     uint16_t has_session;       /* the owner has one open */
     uint32_t joins;             /* how many processes have joined */
     uint32_t settled_joins;     /* how many had when all were found gone, with everything reported */
-    uint32_t has_failed_report; /* its calls have gone to stderr, and are still to be put in a file */
+    uint32_t has_failed_report; /* some process has tried to write its report, and could not */
     uint32_t interim_lock;
     int32_t interim_pid; /* these two name the interim report; 0 if there is none */
     uint32_t interim_number;

@@ -32,6 +32,8 @@ static int deliver(struct recording *recording, const struct ledger_process *own
     if (document->pool.failed)
         return hwt_complain(&(hwtally_error){ENOMEM, "cannot write the report: out of memory"}, -ENOMEM);
     struct view view = hwt_result_view(document);
+
+    /* The process that failed first has put the error and the table on its stderr. */
     if (!is_own && LOAD(owner->has_failed_report))
         return hwt_output_write(&output, &view, NULL);
     return hwt_output_deliver(&output, &view);
@@ -54,8 +56,8 @@ static int report_program(struct recording *recording, ledger_offset program, st
     return result;
 }
 
-/* Once a write has failed here, it does not try those that failed before. On a full disk, every exit would
- * otherwise try all earlier programs again. */
+/* A process whose own write has failed skips the programs that failed before. On a full disk, every exit
+ * would otherwise try all of them again. */
 static void report_abandoned_programs(struct recording *recording, bool has_failed)
 {
     /* A process in another pid namespace cannot be seen. Only the run's first program takes it for gone. */

@@ -115,7 +115,7 @@ bool hwt_settings_name_an_output(void)
 static void set_if_unset(ledger_offset *field, ledger_offset value)
 {
     ledger_offset unset = 0;
-    __atomic_compare_exchange_n(field, &unset, value, false, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED);
+    COMPARE_EXCHANGE(*field, unset, value);
 }
 
 void hwt_settings_announce_output(struct recording *recording)

@@ -25,7 +25,7 @@ static struct wiped_by_fork *make_page(void)
     bool wiped_by_kernel = madvise(fresh, sizeof *fresh, MADV_WIPEONFORK) == 0;
 
     struct wiped_by_fork *other = NULL;
-    if (!__atomic_compare_exchange_n(&page, &other, fresh, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) {
+    if (!COMPARE_EXCHANGE(page, other, fresh)) {
         munmap(fresh, sizeof *fresh);
         return other;
     }

@@ -38,8 +38,7 @@ static int add_window(struct mapping *mapping, size_t index, char *window)
 
     /* Another thread may have been quicker. */
     char *none = NULL;
-    if (!__atomic_compare_exchange_n(&mapping->windows[index], &none, window, false, __ATOMIC_ACQ_REL,
-                                     __ATOMIC_ACQUIRE))
+    if (!COMPARE_EXCHANGE(mapping->windows[index], none, window))
         munmap(window, length);
     return 0;
 }

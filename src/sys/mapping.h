@@ -8,8 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Each window reaches into the next, so that whatever starts in it and is no longer than that lies in it
- * whole. */
+/* Each window reaches into the next, so up to WINDOW_OVERLAP bytes from any offset lie in one window. */
 enum { WINDOW_STEP = 1 << 20, WINDOW_OVERLAP = 320 << 10, MOST_WINDOWS = 256 };
 
 struct mapping {

@@ -212,7 +212,7 @@ class Size(HostCase):
             self.assertEqual(len(calls_in_all_reports()), 10001)
 
     def test_an_ordinary_user_can_still_lock_all_memory(self):
-        self.run_program(HOST, "lock-memory")
+        self.run_program(HOST, "try-locking")
         for run in self.both_ways():
             run(HOST, "lock-memory", 10000)
             self.assertEqual(len(calls_in_all_reports()), 10001)

@@ -35,22 +35,30 @@ static void lower_the_address_limit(const char *count)
 }
 
 /* For an ordinary user, mlockall fails unless the whole address space is within the limit. */
+static void become_a_user_who_may_lock(void)
+{
+    enum { MOST_LOCKED = 64 << 20 };
+    /* Where the limit cannot be raised, the present one may do. */
+    setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){MOST_LOCKED, MOST_LOCKED});
+    become_ordinary_user();
+}
+
+/* With regions dormant, this tells whether the limit leaves room for lock_memory. */
+static void try_locking(const char *unused)
+{
+    (void)unused;
+    enum { FOR_COUNTING = 2 << 20 };
+    become_a_user_who_may_lock();
+    EXPECT(mmap(NULL, FOR_COUNTING, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
+    if (mlockall(MCL_CURRENT) == 0)
+        return;
+    puts("the limit on locked memory is too low");
+    exit(77);
+}
+
 static void lock_memory(const char *count)
 {
-    enum { MOST_LOCKED = 64 << 20, FOR_COUNTING = 2 << 20 };
-    struct rlimit limit = {MOST_LOCKED, MOST_LOCKED};
-    if (setrlimit(RLIMIT_MEMLOCK, &limit) < 0)
-        getrlimit(RLIMIT_MEMLOCK, &limit);
-    become_ordinary_user();
-
-    /* With regions dormant, this tells whether the limit leaves room for the test. */
-    if (!*count) {
-        EXPECT(mmap(NULL, FOR_COUNTING, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
-        if (mlockall(MCL_CURRENT) == 0)
-            return;
-        puts("the limit on locked memory is too low");
-        exit(77);
-    }
+    become_a_user_who_may_lock();
     fault_in_region("before", 10);
     EXPECT(mlockall(MCL_CURRENT) == 0);
     mark_names(count);
@@ -89,6 +97,7 @@ const struct scenario memory_scenarios[] = {{"names", mark_names},
                                             {"use-up-memory", use_up_memory},
                                             {"lower-the-address-limit", lower_the_address_limit},
                                             {"mark-with-no-room", mark_with_no_room},
+                                            {"try-locking", try_locking},
                                             {"lock-memory", lock_memory},
                                             {"close-then-names", close_all_then_mark_names},
                                             {0}};
