@@ -54,9 +54,7 @@ static uint64_t count_migrations(struct switch_log *log)
             continue;
         if (fresh >= capacity)
             FETCH_ADD(log->overruns, 1);
-        if (__atomic_compare_exchange_n(&log->progress, &progress,
-                                        migrations << POSITION_BITS | (end & POSITION_MASK), false,
-                                        __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+        if (COMPARE_EXCHANGE(log->progress, progress, migrations << POSITION_BITS | (end & POSITION_MASK)))
             return migrations;
     }
 }
