@@ -3,7 +3,7 @@
 #include "compare.h"
 
 #include "format/load.h"
-#include "result/absorb.h"
+#include "result/accumulate.h"
 #include "sys/storage.h"
 
 #define SECONDS_IN_A_PROCESS "0.004"
@@ -61,7 +61,7 @@ static int sample(void *context, int side, struct pool *pool, struct result *run
             FAIL(error, EINVAL, "%.200s gave %zu results, not one", contest->name, document.result_count);
     if (result == 0) {
         *run = hwt_result_named(pool, RESULT_BENCHMARK, "");
-        hwt_absorb(pool, run, document.results, 0);
+        hwt_accumulate(pool, run, document.results, 0);
     }
     hwt_pool_free(&document.pool);
     return result;

@@ -157,7 +157,7 @@ static int write_names(const struct view *view, FILE *stream, bool colour)
     struct event_list list = {0};
     for (size_t i = 0; i < PRESET_COUNT; i++)
         fprintf(stream, "%s\n", hwt_presets[i].name);
-    hwt_walk_events(&list, &(struct visitor){print_name, stream});
+    hwt_for_each_event(&list, &(struct event_callback){print_name, stream});
     int result = list.pool.failed ? -ENOMEM : 0;
     hwt_pool_free(&list.pool);
     return result;

@@ -20,8 +20,8 @@ static const char help[] =
 static int merge_files(char **paths, size_t count, struct document *merged, hwtally_error *error)
 {
     struct merger merger = {.document = merged,
-                            .flags = ABSORB_AS_SAMPLE | ABSORB_SPREAD |
-                                     (count <= MOST_FILES_LISTED ? ABSORB_WORKER : 0)};
+                            .flags = ACCUMULATE_AS_SAMPLE | ACCUMULATE_SPREAD |
+                                     (count <= MOST_FILES_LISTED ? ACCUMULATE_WORKER : 0)};
     /* Each file's tree is many small blocks, freed before the next is read. Left to itself, malloc would give
      * their pages back to the kernel and fault them in again every time. */
     mallopt(M_TRIM_THRESHOLD, 64 << 20);

@@ -4,7 +4,7 @@
 #include "format/perf_columns.h"
 #include "format/result_view.h"
 #include "region/join.h"
-#include "result/absorb.h"
+#include "result/accumulate.h"
 #include "run/callgrind.h"
 #include "sys/launch.h"
 #include "sys/process.h"
@@ -137,7 +137,7 @@ static int run_all(struct session *session, struct result *total)
         if (request->repeats == 1)
             *total = run;
         else if (result == 0 && (i == 0 || !hwt_sys_interruption()))
-            hwt_absorb(kept, total, &run, ABSORB_AS_SAMPLE);
+            hwt_accumulate(kept, total, &run, ACCUMULATE_AS_SAMPLE);
         kept->failed |= scratch.failed;
         hwt_pool_free(&scratch);
     }

@@ -20,7 +20,7 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
   hwtally_sources(hwtally_library_sources src/base/*.c src/portable/*.c src/event/presets.c)
 elseif(HWTALLY_CORE_ONLY)
   # Beyond the counters, only what hwtally_print needs.
-  hwtally_sources(hwtally_library_sources src/base/*.c src/event/*.c src/count/*.c
+  hwtally_sources(hwtally_library_sources src/base/*.c src/event/*.c src/plan/*.c src/read/*.c src/set/*.c
     src/sys/descriptors.c src/sys/files.c src/sys/fork.c src/sys/helper.c src/sys/isolate.c src/sys/machine.c
     src/sys/pages.c src/sys/perf.c src/sys/process.c src/sys/publish.c src/sys/seccomp.c src/sys/stack.c
     src/sys/storage.c src/sys/usage.c

@@ -1,8 +1,8 @@
 /* What no machine at hand shows, on a made-up one: scaling, registers, hybrid CPUs, sysfs PMUs and refusals.
  */
 #include "check.h"
-#include "count/quick_clock.h"
 #include "machine.h"
+#include "read/quick_clock.h"
 #include "report.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* The real rdpmc instruction. It traps in a process that has no counter mapped, and a signal handler then
  * plays the CPU's part, so this needs no PMU. */
 #include "check.h"
-#include "count/registers.h"
+#include "read/registers.h"
 
 #include <signal.h>
 #include <ucontext.h>

@@ -1,7 +1,7 @@
 #include "bench/harness.h"
 
 #include "event/builtin.h"
-#include "result/absorb.h"
+#include "result/accumulate.h"
 #include "result/statistics.h"
 #include "run/paired.h"
 #include "sys/process.h"

@@ -1,7 +1,7 @@
 #include "bench/visit.h"
 
 #include "event/builtin.h"
-#include "result/absorb.h"
+#include "result/accumulate.h"
 
 #include <math.h>
 
@@ -68,7 +68,7 @@ static void take_batch(visit *run)
     else if (run->cost)
         reduce_to_one_iteration(run, &batch);
     if (run->stage == VISIT_MEASURING && !scratch.failed)
-        hwt_absorb(run->pool, run->total, &batch, ABSORB_AS_SAMPLE);
+        hwt_accumulate(run->pool, run->total, &batch, ACCUMULATE_AS_SAMPLE);
     hwt_pool_free(&scratch);
     run->batches++;
 }

@@ -167,10 +167,10 @@ int hwt_resolve_builtin(const struct request *request)
     return hwt_add_encoded(request, builtin.kind, encoding, hwt_pool_copy(&request->list->pool, description));
 }
 
-void hwt_walk_builtin(const struct visitor *visitor)
+void hwt_walk_builtin(const struct event_callback *callback)
 {
     for (const struct named *row = named; row < named + LENGTH(named); row++)
-        visitor->visit(visitor->context, row->spellings[0], row->builtin.kind, row->description);
+        callback->function(callback->context, row->spellings[0], row->builtin.kind, row->description);
     for (size_t i = 0; i < 2 * LENGTH(operations) * LENGTH(caches); i++) {
         size_t row = i / LENGTH(caches);
         char name[64];
@@ -178,6 +178,6 @@ void hwt_walk_builtin(const struct visitor *visitor)
         describe_cache_event(
             cache_config(i % LENGTH(caches), row % LENGTH(operations), row >= LENGTH(operations)), name,
             description, sizeof name);
-        visitor->visit(visitor->context, name, KIND_CACHE, description);
+        callback->function(callback->context, name, KIND_CACHE, description);
     }
 }

@@ -58,8 +58,8 @@ int hwt_resolve_defined(const struct request *request)
     return definition ? hwt_add_encoded(request, KIND_RAW, definition->encoding, description) : NOT_MINE;
 }
 
-void hwt_walk_defined(const struct visitor *visitor)
+void hwt_walk_defined(const struct event_callback *callback)
 {
     for (const struct definition *each = LOAD_ACQUIRE(definitions); each; each = each->next)
-        visitor->visit(visitor->context, each->name, KIND_RAW, description);
+        callback->function(callback->context, each->name, KIND_RAW, description);
 }

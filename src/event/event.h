@@ -90,12 +90,12 @@ const void *hwt_definitions_version(void);
 void hwt_event_attr(const struct event *event, const struct encoding *part, struct perf_event_attr *attr);
 
 /* Called for each name that a source of events knows. */
-struct visitor {
-    void (*visit)(void *context, const char *name, enum event_kind kind, const char *description);
+struct event_callback {
+    void (*function)(void *context, const char *name, enum event_kind kind, const char *description);
     void *context;
 };
 
 /* Every event that has a name on this machine. */
-void hwt_walk_events(struct event_list *list, const struct visitor *visitor);
+void hwt_for_each_event(struct event_list *list, const struct event_callback *callback);
 
 #endif

@@ -76,7 +76,7 @@ const struct pmu *hwt_pmu_of_type(struct event_list *list, uint32_t type)
     return NULL;
 }
 
-void hwt_walk_pmu_aliases(struct event_list *list, const struct visitor *visitor)
+void hwt_walk_pmu_aliases(struct event_list *list, const struct event_callback *callback)
 {
     hwt_load_pmus(list);
     for (size_t i = 0; i < list->pmu_count; i++) {
@@ -84,9 +84,9 @@ void hwt_walk_pmu_aliases(struct event_list *list, const struct visitor *visitor
         struct names aliases = hwt_pmu_names(&list->pool, pmu, "events");
         for (size_t j = 0; j < aliases.count; j++) {
             const char *terms = hwt_pmu_file(&list->pool, pmu->name, "events", aliases.items[j], "");
-            visitor->visit(visitor->context,
-                           hwt_pool_text(&list->pool, "%s/%s/", pmu->name, aliases.items[j]), KIND_PMU,
-                           terms ? terms : "");
+            callback->function(callback->context,
+                               hwt_pool_text(&list->pool, "%s/%s/", pmu->name, aliases.items[j]), KIND_PMU,
+                               terms ? terms : "");
         }
     }
 }

@@ -28,13 +28,13 @@ static void offer(void *nearest, const char *name, enum event_kind kind, const c
     hwt_nearest_offer(nearest, name);
 }
 
-void hwt_walk_events(struct event_list *list, const struct visitor *visitor)
+void hwt_for_each_event(struct event_list *list, const struct event_callback *callback)
 {
-    hwt_walk_builtin(visitor);
-    hwt_walk_defined(visitor);
-    hwt_walk_pmu_aliases(list, visitor);
-    hwt_walk_vendor(visitor);
-    hwt_walk_tracepoints(list, visitor);
+    hwt_walk_builtin(callback);
+    hwt_walk_defined(callback);
+    hwt_walk_pmu_aliases(list, callback);
+    hwt_walk_vendor(callback);
+    hwt_walk_tracepoints(list, callback);
 }
 
 static int reject_unknown(const struct request *request)
@@ -49,7 +49,7 @@ static int reject_unknown(const struct request *request)
     struct nearest nearest = {.word = request->name};
     for (size_t i = 0; i < PRESET_COUNT; i++)
         hwt_nearest_offer(&nearest, hwt_presets[i].name);
-    hwt_walk_events(request->list, &(struct visitor){offer, &nearest});
+    hwt_for_each_event(request->list, &(struct event_callback){offer, &nearest});
 
     /* Vendors write INST_RETIRED.ANY; a name that is nearly one of ours is more likely a slip. */
     bool may_be_vendors = hwt_made_of(request->name, NAME_CHARACTERS ":=") && strpbrk(request->name, "_.");

@@ -27,11 +27,11 @@ int hwt_resolve_pmu_alias(const struct request *request);
 int hwt_resolve_tracepoint(const struct request *request);
 int hwt_resolve_vendor(const struct request *request);
 
-void hwt_walk_builtin(const struct visitor *visitor);
-void hwt_walk_defined(const struct visitor *visitor);
-void hwt_walk_pmu_aliases(struct event_list *list, const struct visitor *visitor);
-void hwt_walk_tracepoints(struct event_list *list, const struct visitor *visitor);
-void hwt_walk_vendor(const struct visitor *visitor);
+void hwt_walk_builtin(const struct event_callback *callback);
+void hwt_walk_defined(const struct event_callback *callback);
+void hwt_walk_pmu_aliases(struct event_list *list, const struct event_callback *callback);
+void hwt_walk_tracepoints(struct event_list *list, const struct event_callback *callback);
+void hwt_walk_vendor(const struct event_callback *callback);
 
 /* True if the name has the form of a tracepoint, and tracefs is not there to say whether it is one. */
 bool hwt_tracepoint_uncheckable(const struct request *request);

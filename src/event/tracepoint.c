@@ -140,15 +140,15 @@ int hwt_resolve_tracepoint(const struct request *request)
                  : add_matches(request, is_glob);
 }
 
-void hwt_walk_tracepoints(struct event_list *list, const struct visitor *visitor)
+void hwt_walk_tracepoints(struct event_list *list, const struct event_callback *callback)
 {
     if (!find_tracefs(list)) {
         for (const char *rest = hwt_well_known_tracepoints; rest;)
-            visitor->visit(visitor->context, hwt_next_field(&list->pool, &rest, ','), KIND_TRACEPOINT,
-                           "kernel tracepoint");
+            callback->function(callback->context, hwt_next_field(&list->pool, &rest, ','), KIND_TRACEPOINT,
+                               "kernel tracepoint");
         return;
     }
     struct names names = expand(&list->pool, list->tracefs, "*:*");
     for (size_t i = 0; i < names.count; i++)
-        visitor->visit(visitor->context, names.items[i], KIND_TRACEPOINT, "kernel tracepoint");
+        callback->function(callback->context, names.items[i], KIND_TRACEPOINT, "kernel tracepoint");
 }

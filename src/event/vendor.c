@@ -118,7 +118,7 @@ int hwt_resolve_vendor(const struct request *request)
 
 static bool visit_unit_masks(const pfm_event_info_t *event, const void *context)
 {
-    const struct visitor *visitor = context;
+    const struct event_callback *callback = context;
     bool has_masks = false;
     for (int i = 0; i < event->nattrs; i++) {
         pfm_event_attr_info_t mask = {.size = sizeof mask};
@@ -127,19 +127,19 @@ static bool visit_unit_masks(const pfm_event_info_t *event, const void *context)
             continue;
         char name[256];
         snprintf(name, sizeof name, "%s.%s", event->name, mask.name);
-        visitor->visit(visitor->context, name, KIND_VENDOR, mask.desc ? mask.desc : "");
+        callback->function(callback->context, name, KIND_VENDOR, mask.desc ? mask.desc : "");
         has_masks = true;
     }
     if (!has_masks)
-        visitor->visit(visitor->context, event->name, KIND_VENDOR, event->desc ? event->desc : "");
+        callback->function(callback->context, event->name, KIND_VENDOR, event->desc ? event->desc : "");
     return false;
 }
 
-void hwt_walk_vendor(const struct visitor *visitor)
+void hwt_walk_vendor(const struct event_callback *callback)
 {
     if (!hwt_vendor_names_available())
         return;
     pthread_mutex_lock(&pfm.lock);
-    search_tables(true, visit_unit_masks, visitor);
+    search_tables(true, visit_unit_masks, callback);
     pthread_mutex_unlock(&pfm.lock);
 }

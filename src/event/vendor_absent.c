@@ -12,7 +12,7 @@ int hwt_resolve_vendor(const struct request *request)
     return NOT_MINE;
 }
 
-void hwt_walk_vendor(const struct visitor *visitor)
+void hwt_walk_vendor(const struct event_callback *callback)
 {
-    (void)visitor;
+    (void)callback;
 }

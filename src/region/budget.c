@@ -1,7 +1,7 @@
 #include "region/budget.h"
 
-#include "count/plan.h"
 #include "event/presets.h"
+#include "plan/plan.h"
 
 enum level { FULL, BASIC, SOFTWARE_ONLY };
 static const char *const lists[] = {"@default", SOFTWARE_DEFAULTS ",cycles,instructions", SOFTWARE_DEFAULTS};

@@ -1,7 +1,7 @@
 #include "region/collect.h"
 
 #include "region/roster.h"
-#include "result/absorb.h"
+#include "result/accumulate.h"
 #include "result/paths.h"
 
 /* A call this many times as long as its markers is wrong by at most a few percent. */
@@ -107,7 +107,7 @@ static unsigned flags_for(const struct collection *collection, const struct path
     for (const struct listed_share *each = last->next; each != last; each = each->next)
         count++;
     bool listed = collection->lists_workers && count <= MOST_WORKERS_LISTED;
-    return ABSORB_SPREAD | (listed ? ABSORB_WORKER : 0);
+    return ACCUMULATE_SPREAD | (listed ? ACCUMULATE_WORKER : 0);
 }
 
 static void add_caveats(const struct collection *collection, struct result *region)
@@ -145,7 +145,7 @@ static struct result make_result(const void *context, size_t index, struct pool 
             share.figures[slot] = figure_of(collection->ledger, listed, slot);
         if (flags)
             share.worker = worker_of(pool, listed->sheet->sheet);
-        hwt_absorb(pool, &total, &share, flags);
+        hwt_accumulate(pool, &total, &share, flags);
     } while (listed != node->item);
 
     hwt_settle(pool, &total);

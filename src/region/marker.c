@@ -1,8 +1,8 @@
 /* A region's begin and end. When nothing has happened since the last one, they take no lock, allocate nothing
  * and make no system call. */
-#include "count/snapshot.h"
 #include "region/life.h"
 #include "region/thread.h"
+#include "set/hot_path.h"
 
 #undef hwtally_region_begin
 #undef hwtally_region_end
@@ -52,7 +52,7 @@ static bool is_excluded(const struct region_thread *thread, size_t slot)
 static uint64_t begin_own_work(struct region_thread *thread)
 {
     hwtally_counters *set = thread->set;
-    return hwt_snapshot(set, set->zeros, hwt_sink_of_readings(thread->scratch, EDGE_CLOSING), true);
+    return hwt_snapshot(set, set->zeros, hwt_into_readings(thread->scratch, EDGE_CLOSING), true);
 }
 
 /* If the counters are new ones, the open calls move over to them whole. */
@@ -60,7 +60,7 @@ static void end_own_work(struct region_thread *thread, uint64_t began, bool on_n
 {
     hwtally_counters *set = thread->set;
     uint64_t ended =
-        hwt_snapshot(set, thread->scratch, hwt_sink_of_readings(thread->scratch, EDGE_OPENING), true);
+        hwt_snapshot(set, thread->scratch, hwt_into_readings(thread->scratch, EDGE_OPENING), true);
     struct frame *frame = thread->top;
     for (size_t level = 0; level < thread->depth; level++, frame = frame_beside(thread, frame, -1)) {
         frame->wall_ns -= ended - began;
@@ -156,7 +156,7 @@ ALWAYS_INLINE void take_opening_reading(struct region_thread *thread, struct fra
 {
     struct ledger_entry *entry = frame->entry;
     uint64_t now =
-        hwt_snapshot(thread->set, entry->totals, hwt_sink_of_readings(frame->base, EDGE_OPENING), true);
+        hwt_snapshot(thread->set, entry->totals, hwt_into_readings(frame->base, EDGE_OPENING), true);
     frame->wall_ns = entry->wall_ns - now;
     exclude_begin(thread, frame);
 }
@@ -255,7 +255,7 @@ ALWAYS_INLINE int end_call(struct region_thread *thread, const char *name)
         return end_unrecorded_call(thread);
     hwtally_counters *set = thread->set;
     struct frame *frame = thread->top;
-    uint64_t now = hwt_snapshot(set, frame->base, hwt_sink_of_readings(thread->scratch, EDGE_CLOSING), true);
+    uint64_t now = hwt_snapshot(set, frame->base, hwt_into_readings(thread->scratch, EDGE_CLOSING), true);
     struct ledger_entry *entry = frame->entry;
     if (UNLIKELY(name && strcmp(name, hwt_entry_name(entry, set->size)) != 0)) {
         leave_marker(thread);

@@ -74,8 +74,8 @@ static int add_call(struct recording *recording, const struct call *call)
     hwt_sheet_note_failures(place->sheet, call->set);
     for (size_t slot = 0; slot < call->set->size; slot++) {
         const hwtally_value *value = &call->values[slot];
-        hwt_sink_add(hwt_sink_of_readings(entry->totals, EDGE_CLOSING), slot,
-                     (struct reading){value->raw, value->enabled_ns, value->running_ns});
+        hwt_add_reading(hwt_into_readings(entry->totals, EDGE_CLOSING), slot,
+                        (struct reading){value->raw, value->enabled_ns, value->running_ns});
         if (LOAD(call->set->outcomes[slot].scaling.flags) & SCALING_INTERRUPTED)
             STORE(entry->was_interrupted, true);
     }

@@ -1,12 +1,12 @@
 /* The session: a total for the whole process, and a report when it ends. */
 #include "region/session.h"
 
-#include "count/unseen.h"
 #include "region/life.h"
 #include "region/lock.h"
 #include "region/record.h"
 #include "region/settings.h"
 #include "region/thread.h"
+#include "set/unseen.h"
 #include "sys/isolate.h"
 
 static struct {
@@ -112,7 +112,7 @@ static int open_session(void)
         hwt_recording_note(hwt_recording, &error);
         hwt_set_plan_and_open("duration_time", &options, CAUSE_DESCRIPTORS, &set, NULL);
     }
-    if (set && hwt_set_rehearse(set) < 0) {
+    if (set && hwt_set_warm_up(set) < 0) {
         hwtally_close(set);
         return -ENOMEM;
     }

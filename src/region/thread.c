@@ -219,7 +219,7 @@ void hwt_region_threads_unload(void)
 
 static bool make_ready(struct region_thread *thread)
 {
-    if (hwt_set_rehearse(thread->set) < 0)
+    if (hwt_set_warm_up(thread->set) < 0)
         return false;
     hwt_set_switch(thread->set, true);
     int64_t marker_ns = hwt_region_calibrate(thread);

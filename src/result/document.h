@@ -5,7 +5,7 @@
 #define HWT_RESULT_DOCUMENT_H
 
 #include "base/names.h"
-#include "count/set.h"
+#include "set/inside.h"
 #include "sys/machine.h"
 
 #define FORMAT_NAME "hwtally"
@@ -46,7 +46,7 @@ struct figure {
     double high;
     struct samples samples;
     struct spread *spread; /* see hwt_spread_of */
-    uint64_t shares;       /* while absorbing: how many shares have had a value or been idle */
+    uint64_t shares;       /* while accumulating: how many shares have had a value or been idle */
     uint64_t last_share;
 };
 
@@ -76,7 +76,7 @@ struct result {
     struct worker worker; /* if this is one worker's share */
     struct result *workers;
     size_t worker_count;
-    uint64_t shares; /* while absorbing */
+    uint64_t shares; /* while accumulating */
 };
 
 /* Results that are too many to hold, and are made one at a time whenever they are needed. */

@@ -23,8 +23,8 @@ static void merge_result(struct merger *merger, const struct result *share)
             return;
         *total = hwt_result_at_path(pool, node);
     }
-    hwt_absorb(pool, total, share,
-               merger->flags & (hwt_is_per_call(share) ? ~0U : ~(unsigned)ABSORB_AS_SAMPLE));
+    hwt_accumulate(pool, total, share,
+                   merger->flags & (hwt_is_per_call(share) ? ~0U : ~(unsigned)ACCUMULATE_AS_SAMPLE));
 }
 
 static int compare_machines(const void *one, const void *other)

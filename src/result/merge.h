@@ -2,13 +2,13 @@
 #ifndef HWT_RESULT_MERGE_H
 #define HWT_RESULT_MERGE_H
 
-#include "result/absorb.h"
+#include "result/accumulate.h"
 #include "result/paths.h"
 
 /* Set `document` and `flags`, and zero the rest. */
 struct merger {
     struct document *document;
-    unsigned flags;         /* as for hwt_absorb; ABSORB_AS_SAMPLE applies only to commands and benchmarks */
+    unsigned flags; /* as for hwt_accumulate; ACCUMULATE_AS_SAMPLE applies only to commands and benchmarks */
     struct path_tree paths; /* the items are the totals */
     void *machine_index;
 };

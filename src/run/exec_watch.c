@@ -1,6 +1,6 @@
 #include "run/exec_watch.h"
 
-#include "count/plan.h"
+#include "plan/plan.h"
 
 #include <time.h>
 

@@ -1,6 +1,6 @@
 #include "run/meter.h"
 
-#include "result/absorb.h"
+#include "result/accumulate.h"
 #include "run/exec_watch.h"
 #include "sys/launch.h"
 #include "sys/process.h"
@@ -157,7 +157,7 @@ struct result hwt_meter_take(struct meter *meter, struct pool *pool)
     meter->since_ns = now;
     for (size_t i = 0; i < meter->count; i++) {
         struct result share = take_share(&meter->gauges[i], pool, blank);
-        hwt_absorb(pool, &total, &share, meter->by_worker ? ABSORB_WORKER | ABSORB_SPREAD : 0);
+        hwt_accumulate(pool, &total, &share, meter->by_worker ? ACCUMULATE_WORKER | ACCUMULATE_SPREAD : 0);
     }
     hwt_settle(pool, &total);
     const char *dropped = why_counters_were_dropped(meter);

@@ -2,9 +2,9 @@
 #ifndef HWT_RUN_METER_H
 #define HWT_RUN_METER_H
 
-#include "count/unseen.h"
 #include "result/document.h"
 #include "run/command.h"
+#include "set/unseen.h"
 
 /* Set `events`, `name` and `by_worker`, and zero the rest. */
 struct meter {

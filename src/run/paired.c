@@ -1,6 +1,6 @@
 #include "run/paired.h"
 
-#include "result/absorb.h"
+#include "result/accumulate.h"
 #include "result/statistics.h"
 
 #include <math.h>
@@ -17,7 +17,7 @@ static int run_pair(const struct pairing *pairing, bool new_first, struct pool *
         struct result sample = {0};
         result = pairing->sample(pairing->context, side, &scratch, &sample, error);
         if (result == 0 && !scratch.failed)
-            hwt_absorb(pool, &totals[side], &sample, ABSORB_AS_SAMPLE);
+            hwt_accumulate(pool, &totals[side], &sample, ACCUMULATE_AS_SAMPLE);
     }
     if (result == 0 && (scratch.failed || pool->failed))
         result = OUT_OF_MEMORY(error);

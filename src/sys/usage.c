@@ -62,12 +62,12 @@ bool hwt_sys_usage_has_faults(void)
     return kept.ru_minflt > 0;
 }
 
-void hwt_sys_own_accounts(struct thread_accounts *accounts)
+void hwt_sys_own_usage_source(struct thread_usage_source *source)
 {
-    pthread_getcpuclockid(pthread_self(), &accounts->clock);
+    pthread_getcpuclockid(pthread_self(), &source->clock);
     int thread = hwt_sys_thread_id();
-    snprintf(accounts->stat_path, sizeof accounts->stat_path, "/proc/self/task/%d/stat", thread);
-    snprintf(accounts->status_path, sizeof accounts->status_path, "/proc/self/task/%d/status", thread);
+    snprintf(source->stat_path, sizeof source->stat_path, "/proc/self/task/%d/stat", thread);
+    snprintf(source->status_path, sizeof source->status_path, "/proc/self/task/%d/status", thread);
 }
 
 static uint64_t stat_field(const char *text, int number)
@@ -75,10 +75,10 @@ static uint64_t stat_field(const char *text, int number)
     return strtoull(hwt_stat_field(text, number), NULL, 10);
 }
 
-int hwt_sys_usage_of_thread(const struct thread_accounts *accounts, struct usage *usage)
+int hwt_sys_usage_of_thread(const struct thread_usage_source *source, struct usage *usage)
 {
     char text[4096];
-    int result = hwt_sys_read_text(accounts->stat_path, text, sizeof text);
+    int result = hwt_sys_read_text(source->stat_path, text, sizeof text);
     if (result < 0)
         return result;
     *usage = (struct usage){0};
@@ -88,14 +88,14 @@ int hwt_sys_usage_of_thread(const struct thread_accounts *accounts, struct usage
     usage->items[USAGE_SYSTEM_NS] = stat_field(text, 15) * tick_ns;
 
     static const char *const labels[] = {"\nvoluntary_ctxt_switches:", "\nnonvoluntary_ctxt_switches:"};
-    result = hwt_sys_read_text(accounts->status_path, text, sizeof text);
+    result = hwt_sys_read_text(source->status_path, text, sizeof text);
     for (size_t i = 0; i < LENGTH(labels); i++) {
         const char *line = strstr(text, labels[i]);
         if (!line)
             return result < 0 ? result : -ENODATA;
         usage->items[USAGE_SWITCHES] += strtoull(line + strlen(labels[i]), NULL, 10);
     }
-    return read_cpu_clock(accounts->clock, usage);
+    return read_cpu_clock(source->clock, usage);
 }
 
 bool hwt_sys_has_unreaped_children(void)

@@ -1,4 +1,5 @@
-/* The accounts that the kernel keeps without perf. Every call is safe in a signal handler. */
+/* The usage that the kernel records without perf: getrusage, the CPU clocks and /proc. Every call is safe in
+ * a signal handler. */
 #ifndef HWT_SYS_USAGE_H
 #define HWT_SYS_USAGE_H
 
@@ -25,7 +26,7 @@ struct usage {
 };
 
 /* What lets other threads of the process ask about this one. */
-struct thread_accounts {
+struct thread_usage_source {
     clockid_t clock;
     char stat_path[48];
     char status_path[48];
@@ -34,9 +35,9 @@ struct thread_accounts {
 int hwt_sys_usage(enum usage_of whom, struct usage *usage);
 /* False in a sandbox such as gVisor, which counts neither faults nor involuntary switches. */
 bool hwt_sys_usage_has_faults(void);
-void hwt_sys_own_accounts(struct thread_accounts *accounts);
+void hwt_sys_own_usage_source(struct thread_usage_source *source);
 /* Fails once that thread has exited. */
-int hwt_sys_usage_of_thread(const struct thread_accounts *accounts, struct usage *usage);
+int hwt_sys_usage_of_thread(const struct thread_usage_source *source, struct usage *usage);
 /* True if there may be children that USAGE_OF_REAPED_CHILDREN leaves out: live ones, or ones nobody waits
  * for. */
 bool hwt_sys_has_unreaped_children(void);

@@ -85,7 +85,7 @@ MAY_GIVE_NULL(char *, hwt_sys_shared_at, (struct mapping *mapping, size_t offset
 MAY_GIVE_ERRNO(hwt_sys_perf_set_period, (int descriptor, uint64_t period), (descriptor, period))
 MAY_GIVE_ERRNO(hwt_sys_fault_twice, (void), ())
 MAY_GIVE_ERRNO(hwt_sys_usage, (enum usage_of whom, struct usage *usage), (whom, usage))
-MAY_GIVE_ERRNO(hwt_sys_usage_of_thread, (const struct thread_accounts *of, struct usage *usage), (of, usage))
+MAY_GIVE_ERRNO(hwt_sys_usage_of_thread, (const struct thread_usage_source *of, struct usage *usage), (of, usage))
 MAY_GIVE_ERRNO(hwt_sys_set_environment, (const char *name, const char *value), (name, value))
 MAY_GIVE_ERRNO(hwt_sys_map_shared, (size_t size, struct mapping *mapping), (size, mapping))
 MAY_GIVE_ERRNO(hwt_sys_read_file, (const char *path, size_t most, char **bytes, size_t *size), (path, most, bytes, size))

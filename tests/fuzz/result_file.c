@@ -39,7 +39,8 @@ static void render(const struct view *view, size_t results)
 static void merge_and_compare(const struct document *document)
 {
     struct document merged = {0};
-    struct merger merger = {.document = &merged, .flags = ABSORB_AS_SAMPLE | ABSORB_SPREAD | ABSORB_WORKER};
+    struct merger merger = {.document = &merged,
+                            .flags = ACCUMULATE_AS_SAMPLE | ACCUMULATE_SPREAD | ACCUMULATE_WORKER};
     hwt_merge_document(&merger, document, "one");
     hwt_merge_document(&merger, document, "other");
     hwt_merge_finish(&merger);

@@ -1,9 +1,0 @@
-#ifndef HWT_COUNT_DESCRIBE_H
-#define HWT_COUNT_DESCRIBE_H
-
-#include "count/set.h"
-
-/* The reason is the event's own, whatever its value; hwt_value_reason says whether it applies. */
-hwtally_description hwt_describe(const struct event *event, const struct outcome *outcome);
-
-#endif

@@ -1,0 +1,10 @@
+/* Dealing one core type's events into as few groups as will run. */
+#ifndef HWT_PLAN_PACK_H
+#define HWT_PLAN_PACK_H
+
+#include "plan/plan.h"
+
+/* `core` is NULL unless the CPU is hybrid. Fails only for want of memory or descriptors. */
+int hwt_pack(struct plan *plan, const struct pmu *core, const struct members *members);
+
+#endif

@@ -1,0 +1,48 @@
+/* hwt_sys_now for one thread, in two thirds of the time: the CPU's tick counter, scaled from the last real
+ * reading.
+ *
+ * The rate is learnt from real readings of a stretch in which the thread stayed on its CPU, and is never
+ * applied further ahead than half of that stretch, nor than a millisecond. So the error stays within the
+ * jitter of a real reading, and nothing is assumed about other CPUs' ticks. The owner must interrupt it when
+ * the thread is switched. */
+#ifndef HWT_READ_QUICK_CLOCK_H
+#define HWT_READ_QUICK_CLOCK_H
+
+#include "sys/clock.h"
+
+struct tick_reading {
+    uint64_t ticks;
+    uint64_t ns;
+};
+
+struct quick_clock {
+    uint64_t horizon; /* in ticks from `base`; 0 while a real reading is needed */
+    uint64_t rate;    /* nanoseconds in a tick, times 2^32 */
+    struct tick_reading base;
+    struct tick_reading stretch_start; /* no ticks if there is none */
+    uint64_t learnt_over_ns;
+    uint64_t least_delay; /* between two real readings */
+};
+
+/* A real reading that is not before `floor`, from which the next ones can be scaled. */
+uint64_t hwt_quick_clock_set(struct quick_clock *clock, uint64_t floor);
+
+static inline void hwt_quick_clock_interrupt(struct quick_clock *clock)
+{
+    clock->horizon = 0;
+    clock->stretch_start.ticks = 0;
+}
+
+/* False if the clock has to be set. */
+ALWAYS_INLINE bool hwt_quick_clock_read(const struct quick_clock *clock, uint64_t *now)
+{
+    if (UNLIKELY(!clock->horizon))
+        return false;
+    uint64_t ticks = hwt_sys_ticks();
+    /* Within the horizon the low half is enough, and on x86 it is ready two cycles sooner. */
+    uint32_t elapsed = (uint32_t)ticks - (uint32_t)clock->base.ticks;
+    *now = clock->base.ns + (elapsed * clock->rate >> 32);
+    return LIKELY(ticks - clock->base.ticks < clock->horizon);
+}
+
+#endif

@@ -1,0 +1,85 @@
+/* Reading a thread's own hardware counters from user space: rdpmc on x86-64, mrs on arm64.
+ *
+ * The counts come from the registers. The times come from the last read() and the clock, for as long as the
+ * group's page shows that it has been neither scheduled nor rotated; the page's own clock is missing in most
+ * VMs. Only the counted thread may do this. */
+#ifndef HWT_READ_REGISTERS_H
+#define HWT_READ_REGISTERS_H
+
+#include "read/group.h"
+#include "sys/register.h"
+
+struct mapped_group {
+    struct group *group;
+    perf_page *page; /* the leader's */
+    uint32_t lock;
+    uint64_t expires;      /* 0 while nothing is kept */
+    uint64_t moment;       /* when `counts` were read */
+    uint64_t running_mask; /* all ones if the group was on the PMU then */
+    struct group_counts counts;
+};
+
+struct mapped_counter {
+    perf_page *page;
+    uint32_t slot;
+    uint32_t position; /* in its group */
+    struct mapped_group *owner;
+};
+
+struct registers {
+    struct mapped_counter *counters; /* instructions come last, to be nearest to the measured code */
+    struct mapped_counter *last;     /* NULL if there are none */
+    size_t count;
+    struct mapped_group *groups;
+    size_t group_count;
+};
+
+/* Maps every counter of the groups, or none. */
+int hwt_registers_open(struct registers *registers, struct pool *pool, struct group *groups, size_t count);
+/* For groups whose counters have been replaced. On failure none stays mapped. */
+int hwt_registers_map_again(struct registers *registers);
+void hwt_registers_close(struct registers *registers);
+void hwt_registers_forget(struct registers *registers);
+void hwt_registers_add_times(struct registers *registers, uint64_t now, struct destination to);
+uint64_t hwt_count_without_register(const struct mapped_counter *counter);
+
+/* The kernel's counter is `width` bits wide and may start negative. */
+ALWAYS_INLINE uint64_t hwt_sign_extended(uint64_t bits, unsigned width)
+{
+    unsigned spare = (64 - width) & 63;
+    return (uint64_t)((int64_t)(bits << spare) >> spare);
+}
+
+/* The lock pairs with the two increments in the kernel's perf_event_update_userpage, which runs on this CPU.
+ */
+ALWAYS_INLINE uint64_t hwt_register_count(const struct mapped_counter *counter)
+{
+    perf_page *page = counter->page;
+    for (;;) {
+        uint32_t lock = page->lock;
+        uint32_t index = page->index;
+        uint64_t bits = 0;
+        if (UNLIKELY(!index || !page->cap_user_rdpmc || !hwt_sys_read_register(index, &bits)))
+            return hwt_count_without_register(counter);
+        uint64_t count = (uint64_t)page->offset + hwt_sign_extended(bits, page->pmc_width);
+        if (LIKELY(page->lock == lock))
+            return count;
+    }
+}
+
+/* The closing goes through the counters backwards, so that the intervals nest. */
+ALWAYS_INLINE void hwt_registers_add_counts(const struct registers *registers, struct destination to)
+{
+    const struct mapped_counter *first = registers->counters;
+    const struct mapped_counter *last = registers->last;
+    const struct mapped_counter *counter = to.edge == EDGE_OPENING ? first : last;
+    for (;; counter -= to.edge) {
+        uint64_t *raw = hwt_destination_slot(to, counter->slot);
+        uint64_t before = LOAD(*raw);
+        STORE(*raw, before + (uint64_t)to.edge * hwt_register_count(counter));
+        if (counter == (to.edge == EDGE_OPENING ? last : first))
+            return;
+    }
+}
+
+#endif
