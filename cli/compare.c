@@ -1,6 +1,7 @@
 /* hwtally compare: its options, and what commands and benchmark programs have in common. */
 #include "compare.h"
 
+#include "sys/clock.h"
 #include "sys/storage.h"
 
 enum {

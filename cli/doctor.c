@@ -4,6 +4,8 @@
 #include "event/vendor.h"
 #include "format/tree.h"
 #include "run/command.h"
+#include "set/set.h"
+#include "sys/clock.h"
 #include "sys/process.h"
 
 #include <math.h>
@@ -54,9 +56,9 @@ static bool check_events(struct examination *exam, const char *name, const char 
         diagnosis = hwt_diagnosis(result == -EMFILE ? CAUSE_DESCRIPTORS : CAUSE_REFUSED);
         diagnosis.reason = error.message;
     }
-    for (size_t slot = 0; set && slot < set->size && !diagnosis.cause; slot++)
-        diagnosis = set->outcomes[slot].diagnosis;
-    if (set && set->outcomes[0].mode == MODE_USER)
+    for (size_t slot = 0; set && slot < hwt_set_size(set) && !diagnosis.cause; slot++)
+        diagnosis = hwt_set_outcome(set, slot)->diagnosis;
+    if (set && hwt_set_outcome(set, 0)->mode == MODE_USER)
         if_it_works = hwt_pool_text(exam->pool, "%s, in user mode only", if_it_works);
     add_check(exam, name, if_it_works, diagnosis);
     if (set)
@@ -81,18 +83,18 @@ static double best_time(hwtally_counters *set)
     return round(best * 10) / 10;
 }
 
-static struct diagnosis why_reads_are_slow(const hwtally_counters *set)
+static struct diagnosis why_reads_are_slow(const struct plan *plan, const struct read_path *path)
 {
-    if (!set->plan->fast_reads)
+    if (!plan->fast_reads)
         return (struct diagnosis){"switched-off", "HWTALLY_FAST_READ is 0", "unset HWTALLY_FAST_READ"};
-    if (set->fast_read_refusal == -EPERM)
+    if (path->refusal == -EPERM)
         return hwt_diagnosis(CAUSE_LOCKED_MEMORY);
-    if (set->plan->access == ACCESS_NONE)
+    if (plan->access == ACCESS_NONE)
         return (struct diagnosis){"no-perf", "without perf_event_open, every read calls getrusage", NULL};
-    if (!set->tripwire.page)
+    if (!path->has_tripwire)
         return (struct diagnosis){"no-tripwire",
                                   "this kernel does not signal software events as the fast path needs", NULL};
-    return hwt_diagnosis(set->has_hardware && !set->registers.count ? CAUSE_NO_USER_ACCESS : CAUSE_NONE);
+    return hwt_diagnosis(path->hardware_needs_system_call ? CAUSE_NO_USER_ACCESS : CAUSE_NONE);
 }
 
 static void check_reads(struct examination *exam)
@@ -110,9 +112,10 @@ static void check_reads(struct examination *exam)
     }
     hwtally_start(set);
     exam->read_ns = best_time(set);
-    exam->read_path = hwt_pool_copy(exam->pool, hwt_set_read_path(set));
+    struct read_path path = hwt_set_read_path(set);
+    exam->read_path = hwt_pool_copy(exam->pool, path.text);
     add_check(exam, "fast reads", "a thread reads its own counters without a system call",
-              why_reads_are_slow(set));
+              why_reads_are_slow(hwt_set_plan(set), &path));
     hwtally_close(set);
 }
 

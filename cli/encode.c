@@ -2,6 +2,7 @@
 #include "commands.h"
 
 #include "format/tree.h"
+#include "plan/diagnosis.h"
 
 #include <inttypes.h>
 

@@ -5,6 +5,7 @@
 #include "region/collect.h"
 #include "region/join.h"
 #include "region/roster.h"
+#include "sys/clock.h"
 #include "sys/launch.h"
 #include "sys/process.h"
 

@@ -24,7 +24,7 @@ elseif(HWTALLY_CORE_ONLY)
     src/sys/descriptors.c src/sys/files.c src/sys/fork.c src/sys/helper.c src/sys/isolate.c src/sys/machine.c
     src/sys/pages.c src/sys/perf.c src/sys/process.c src/sys/publish.c src/sys/seccomp.c src/sys/stack.c
     src/sys/storage.c src/sys/usage.c
-    src/result/document.c src/result/metrics.c
+    src/result/document.c src/result/from_set.c src/result/metrics.c
     src/format/page.c src/format/print.c src/format/result_notes.c src/format/result_page.c src/format/table.c
     src/format/view.c)
   list(FILTER hwtally_library_sources EXCLUDE REGEX "/vendor\\.c$")

@@ -4,6 +4,7 @@
 #include "result/accumulate.h"
 #include "result/statistics.h"
 #include "run/paired.h"
+#include "sys/clock.h"
 #include "sys/process.h"
 
 #include <math.h>

@@ -1,6 +1,10 @@
 #include "bench/instrument.h"
 
+#include "result/from_set.h"
+#include "set/set.h"
+#include "sys/clock.h"
 #include "sys/process.h"
+#include "sys/usage.h"
 
 #include <valgrind/callgrind.h>
 

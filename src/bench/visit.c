@@ -2,6 +2,7 @@
 
 #include "event/builtin.h"
 #include "result/accumulate.h"
+#include "sys/clock.h"
 
 #include <math.h>
 

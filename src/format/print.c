@@ -1,5 +1,6 @@
 /* hwtally_print, which needs nothing beyond libc. */
 #include "format/result_view.h"
+#include "result/from_set.h"
 #include "sys/isolate.h"
 
 struct print_job {

@@ -1,15 +1,16 @@
 /* Measures what the markers cost on this thread, on a ledger that is thrown away. That also touches every
  * page that they use, so that none of their faults falls in a region. */
 #include "region/thread.h"
+#include "sys/clock.h"
 
 enum { ROUNDS = 4, PAIRS = 4 };
 
 static void choose_exclusions(struct region_thread *thread)
 {
     const hwtally_counters *set = thread->set;
-    for (uint32_t slot = 0; slot < set->size && thread->exclusion_count < MOST_EXCLUSIONS; slot++) {
-        const struct event *event = &set->plan->events.events[slot];
-        if (!(set->outcomes[slot].scaling.flags & SCALING_UNAVAILABLE) &&
+    for (uint32_t slot = 0; slot < hwt_set_size(set) && thread->exclusion_count < MOST_EXCLUSIONS; slot++) {
+        const struct event *event = hwt_set_event(set, slot);
+        if (!(hwt_set_outcome(set, slot)->scaling.flags & SCALING_UNAVAILABLE) &&
             event->parts[0].type == PERF_TYPE_HARDWARE &&
             event->parts[0].config[0] == PERF_COUNT_HW_INSTRUCTIONS)
             thread->exclusions[thread->exclusion_count++].slot = slot;
@@ -23,7 +24,7 @@ static void least_counted(struct region_thread *thread, bool nested, uint64_t le
     struct ledger_entry *outer = thread->top->entry;
     hwt_region_end("outer");
     for (int round = 0; round < ROUNDS && outer->number; round++) {
-        memset(outer->totals, 0, thread->set->size * sizeof *outer->totals);
+        memset(outer->totals, 0, hwt_set_size(thread->set) * sizeof *outer->totals);
         if (nested) {
             hwt_region_begin("outer");
             hwt_region_begin("inner");
@@ -59,12 +60,13 @@ static uint64_t time_a_pair(void)
 int64_t hwt_region_calibrate(struct region_thread *thread)
 {
     size_t size = 2 * thread->frame_size + 8 * LEDGER_GRAIN;
-    struct pool *pool = &thread->set->pool;
+    struct pool *pool = hwt_set_pool(thread->set);
     struct ledger ledger = {.mapping = {.size = size, .windows = {hwt_pool_array(pool, 1, size)}}};
-    struct sheet *sheet = hwt_pool_array(pool, 1, sizeof *sheet + thread->set->size * sizeof *sheet->labels);
+    struct sheet *sheet =
+        hwt_pool_array(pool, 1, sizeof *sheet + hwt_set_size(thread->set) * sizeof *sheet->labels);
     int64_t marker_ns = -ENOMEM;
     if (hwt_is_mapped(&ledger.mapping) && sheet && hwt_region_use_sheet(thread, &ledger, sheet)) {
-        sheet->event_count = (uint32_t)thread->set->size;
+        sheet->event_count = (uint32_t)hwt_set_size(thread->set);
         *hwt_ledger_head(&ledger) = (struct ledger_head){.used = LEDGER_GRAIN, .size = (uint32_t)size};
         choose_exclusions(thread);
         uint64_t least[2][MOST_EXCLUSIONS] = {{0}};

@@ -22,7 +22,7 @@ static bool make_room_in_index(struct region_thread *thread, size_t entries)
         size *= 2;
     if (size == old_size)
         return true;
-    struct index_slot *index = POOL_ARRAY(&thread->set->pool, struct index_slot, size);
+    struct index_slot *index = POOL_ARRAY(hwt_set_pool(thread->set), struct index_slot, size);
     if (!index)
         return false;
     for (size_t i = 0; i < old_size; i++)
@@ -42,7 +42,7 @@ static bool make_room_for_frames(struct region_thread *thread, size_t depth)
         capacity *= 2;
     if (capacity == thread->frame_capacity)
         return true;
-    char *frames = hwt_pool_array(&thread->set->pool, capacity, thread->frame_size);
+    char *frames = hwt_pool_array(hwt_set_pool(thread->set), capacity, thread->frame_size);
     if (!frames)
         return false;
     if (thread->frames)
@@ -98,7 +98,7 @@ bool hwt_region_use_sheet(struct region_thread *thread, struct ledger *ledger, s
     /* Any entry may be the deepest, so a sheet that has some gets the most frames that they could need. */
     bool ready = make_room_in_index(thread, 1) &&
                  make_room_for_frames(thread, sheet->first_entry ? REGION_MAX_DEPTH : 1);
-    size_t event_count = thread->set->size;
+    size_t event_count = hwt_set_size(thread->set);
     for (struct ledger_entry *entry = NULL;
          ready && (entry = hwt_ledger_next_entry(ledger, sheet, event_count, entry));) {
         uint64_t hash =

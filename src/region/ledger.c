@@ -99,16 +99,16 @@ static bool reuse_or_add(struct ledger *ledger, ledger_offset *offset, const cha
 /* An interruption is marked on the entries that it hit, and not on the whole sheet. */
 static uint32_t lasting_flags(const hwtally_counters *set, size_t slot)
 {
-    return LOAD(set->outcomes[slot].scaling.flags) & ~(uint32_t)SCALING_INTERRUPTED;
+    return LOAD(hwt_set_outcome(set, slot)->scaling.flags) & ~(uint32_t)SCALING_INTERRUPTED;
 }
 
 static bool write_labels(struct ledger *ledger, struct sheet *sheet, const hwtally_counters *set, size_t size)
 {
     const struct sheet *model =
         hwt_ledger_at(ledger, LOAD_ACQUIRE(hwt_ledger_head(ledger)->newest_sheet), size);
-    for (size_t slot = 0; slot < set->size; slot++) {
+    for (size_t slot = 0; slot < hwt_set_size(set); slot++) {
         struct figure labels = hwt_labels_of_slot(set, slot);
-        const struct scaling *scaling = &set->outcomes[slot].scaling;
+        const struct scaling *scaling = &hwt_set_outcome(set, slot)->scaling;
         struct ledger_label *label = &sheet->labels[slot];
         *label =
             (struct ledger_label){.scaling = {scaling->scale, lasting_flags(set, slot), scaling->shortfall},
@@ -130,14 +130,14 @@ static bool write_labels(struct ledger *ledger, struct sheet *sheet, const hwtal
 struct sheet *hwt_ledger_add_sheet(struct ledger *ledger, ledger_offset process, enum result_kind kind,
                                    const hwtally_counters *set)
 {
-    size_t size = sizeof(struct sheet) + set->size * sizeof(struct ledger_label);
+    size_t size = sizeof(struct sheet) + hwt_set_size(set) * sizeof(struct ledger_label);
     ledger_offset offset = hwt_ledger_reserve(ledger, size);
     struct sheet *sheet = hwt_ledger_at(ledger, offset, size);
     if (!sheet || !write_labels(ledger, sheet, set, size))
         return NULL;
     sheet->process = process;
     sheet->kind = kind;
-    sheet->event_count = (uint32_t)set->size;
+    sheet->event_count = (uint32_t)hwt_set_size(set);
     sheet->pid = hwt_sys_process_id();
     sheet->tid = hwt_sys_thread_id();
     sheet->threads = 1;
@@ -195,9 +195,9 @@ struct ledger_entry *hwt_ledger_next_entry(struct ledger *ledger, const struct s
 
 bool hwt_sheet_fits(struct ledger *ledger, const struct sheet *sheet, const hwtally_counters *set)
 {
-    if (sheet->event_count != set->size)
+    if (sheet->event_count != hwt_set_size(set))
         return false;
-    for (size_t slot = 0; slot < set->size; slot++) {
+    for (size_t slot = 0; slot < hwt_set_size(set); slot++) {
         struct figure labels = hwt_labels_of_slot(set, slot);
         const struct ledger_label *label = &sheet->labels[slot];
         if (label->mode != labels.mode || label->source != labels.source ||
@@ -210,7 +210,7 @@ bool hwt_sheet_fits(struct ledger *ledger, const struct sheet *sheet, const hwta
 
 void hwt_sheet_note_failures(struct sheet *sheet, const hwtally_counters *set)
 {
-    for (size_t slot = 0; slot < set->size; slot++)
+    for (size_t slot = 0; slot < hwt_set_size(set); slot++)
         STORE(sheet->labels[slot].scaling.flags,
               sheet->labels[slot].scaling.flags | lasting_flags(set, slot));
 }

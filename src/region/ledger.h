@@ -5,7 +5,9 @@
 #ifndef HWT_REGION_LEDGER_H
 #define HWT_REGION_LEDGER_H
 
-#include "result/document.h"
+#include "read/reading.h"
+#include "result/from_set.h"
+#include "set/set.h"
 #include "sys/ancestry.h"
 #include "sys/memory.h"
 

@@ -55,7 +55,7 @@ static struct recorded *place_for(struct recording *recording, const struct call
         return NULL;
     (*link)->thread = thread;
     (*link)->kind = call->kind;
-    (*link)->name = hwt_entry_name(entry, call->set->size);
+    (*link)->name = hwt_entry_name(entry, hwt_set_size(call->set));
     (*link)->sheet = sheet;
     (*link)->entry = entry;
     return *link;
@@ -72,11 +72,11 @@ static int add_call(struct recording *recording, const struct call *call)
     struct ledger_entry *entry = place->entry;
     FETCH_ADD(entry->crossings, 1);
     hwt_sheet_note_failures(place->sheet, call->set);
-    for (size_t slot = 0; slot < call->set->size; slot++) {
+    for (size_t slot = 0; slot < hwt_set_size(call->set); slot++) {
         const hwtally_value *value = &call->values[slot];
         hwt_add_reading(hwt_into_readings(entry->totals, EDGE_CLOSING), slot,
                         (struct reading){value->raw, value->enabled_ns, value->running_ns});
-        if (LOAD(call->set->outcomes[slot].scaling.flags) & SCALING_INTERRUPTED)
+        if (LOAD(hwt_set_outcome(call->set, slot)->scaling.flags) & SCALING_INTERRUPTED)
             STORE(entry->was_interrupted, true);
     }
     STORE(entry->wall_ns, entry->wall_ns + call->wall_ns);
@@ -97,7 +97,7 @@ static int add_call_if_awake(void *call)
 int hwt_record_set(enum result_kind kind, const char *name, hwtally_counters *set)
 {
     hwtally_value few[16];
-    size_t size = set->size * sizeof *few;
+    size_t size = hwt_set_size(set) * sizeof *few;
     struct call call = {kind, name, set, size <= sizeof few ? few : hwt_sys_map_pages(size), 0};
     if (call.values)
         hwt_set_read_with_time(set, call.values, &call.wall_ns);

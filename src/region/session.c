@@ -130,7 +130,7 @@ static int start(void *unused)
     int result = hwt_regions_wake();
     if (result == 0 && !session.set)
         result = open_session();
-    if (session.set && !(LOAD(session.set->state) & STATE_RUNNING))
+    if (session.set && !hwt_set_is_running(session.set))
         hwt_childrens_usage_start(&session.children);
     int started = session.set ? hwtally_start(session.set) : 0;
     return result < 0 ? result : started;
@@ -165,8 +165,9 @@ int hwtally_session_pause(void)
 static void look_for_missed_children(hwtally_counters *set)
 {
     struct pool pool = {0};
-    hwtally_value *values = POOL_ARRAY(&pool, hwtally_value, set->size);
-    if (hwtally_read(set, values, set->size) == 0 && hwt_set_missed_a_child(set, values, &session.children))
+    hwtally_value *values = POOL_ARRAY(&pool, hwtally_value, hwt_set_size(set));
+    if (hwtally_read(set, values, hwt_set_size(set)) == 0 &&
+        hwt_set_missed_a_child(set, values, &session.children))
         hwt_set_mark_incomplete(set, UNSEEN_CHILD_REASON);
     hwt_pool_free(&pool);
 }
@@ -174,7 +175,7 @@ static void look_for_missed_children(hwtally_counters *set)
 int hwt_session_close(void)
 {
     hwtally_counters *set = session.set;
-    if (!set || hwt_set_is_stale(set))
+    if (hwt_set_check(set) < 0)
         return -EINVAL;
     pause_total();
     look_for_missed_children(set);

@@ -74,8 +74,8 @@ static void retire(struct region_thread *thread)
     COMPILER_BARRIER();
 
     struct recording *recording = thread->recording;
-    if (recording == hwt_recording && !hwt_set_is_stale(thread->set) && thread->sheet && thread->depth == 0 &&
-        recording->threads_seen >= THREADS_LISTED_APART)
+    if (recording == hwt_recording && hwt_set_check(thread->set) == 0 && thread->sheet &&
+        thread->depth == 0 && recording->threads_seen >= THREADS_LISTED_APART)
         leave_sheet(recording, thread->sheet);
     hwtally_close(thread->set);
     hwt_recording_release(recording);
@@ -94,7 +94,7 @@ static void destroy_some_that_exited(void)
     for (int i = 0; i < 2 && threads; i++) {
         struct region_thread *thread = next_to_look_at ? next_to_look_at : threads;
         next_to_look_at = thread->next;
-        if (!hwt_sys_thread_exists(thread->set->opener_thread) && !LOAD_ACQUIRE(thread->busy))
+        if (!hwt_sys_thread_exists(hwt_set_opener_thread(thread->set)) && !LOAD_ACQUIRE(thread->busy))
             destroy(thread);
     }
 }
@@ -151,7 +151,7 @@ static struct region_thread *create(struct recording *recording)
     hwtally_counters *set = NULL;
     if (hwt_recording_open_set(recording, &set) < 0)
         return NULL;
-    struct reading *scratch = POOL_ARRAY(&set->pool, struct reading, set->size);
+    struct reading *scratch = POOL_ARRAY(hwt_set_pool(set), struct reading, hwt_set_size(set));
     struct region_thread *thread = scratch ? hwt_sys_map_pages(sizeof *thread) : NULL;
     if (!thread) {
         hwtally_close(set);
@@ -161,7 +161,8 @@ static struct region_thread *create(struct recording *recording)
     recording->references++;
     *thread = (struct region_thread){.recording_number = recording->number,
                                      .set = set,
-                                     .frame_size = sizeof(struct frame) + set->size * sizeof(struct reading),
+                                     .frame_size =
+                                         sizeof(struct frame) + hwt_set_size(set) * sizeof(struct reading),
                                      .scratch = scratch,
                                      .recording = recording,
                                      .next = threads,

@@ -78,63 +78,11 @@ struct figure hwt_duration_of(uint64_t nanoseconds)
         .name = DURATION_NAME, .unit = "ns", .status = HWTALLY_COUNTED, .coverage = 1, .value = nanoseconds};
 }
 
-struct figure hwt_figure_of(const struct figure *labels, const struct scaling *scaling,
-                            const hwtally_value *value)
-{
-    struct figure figure = *labels;
-    figure.status = value->status;
-    figure.reason = hwt_value_reason(scaling, value, labels->reason);
-    figure.coverage = value->coverage;
-    figure.running_ns = value->running_ns;
-    figure.idle = value->status == HWTALLY_NOT_COUNTED && value->enabled_ns == 0 &&
-                  !(LOAD(scaling->flags) & (SCALING_LOST | SCALING_INTERRUPTED));
-    if (hwt_has_value(&figure))
-        figure.value = (long double)value->count * scaling->scale;
-    return figure;
-}
-
-struct figure hwt_labels_of_slot(const hwtally_counters *set, size_t slot)
-{
-    const struct event *event = &set->plan->events.events[slot];
-    const struct outcome *outcome = &set->outcomes[slot];
-    return (struct figure){.name = event->name,
-                           .unit = event->unit,
-                           .reason = outcome->diagnosis.reason,
-                           .mode = outcome->mode,
-                           .source = outcome->source};
-}
-
 void hwt_result_add_figure(struct pool *pool, struct result *result, struct figure figure)
 {
     struct figure *added = POOL_APPEND(pool, result->figures, result->figure_count);
     if (added)
         *added = figure;
-}
-
-void hwt_result_add_values(struct pool *pool, struct result *result, const hwtally_counters *set,
-                           const hwtally_value *values)
-{
-    for (size_t slot = 0; slot < set->size; slot++) {
-        struct figure labels = hwt_labels_of_slot(set, slot);
-        hwt_result_add_figure(pool, result,
-                              hwt_figure_of(&labels, &set->outcomes[slot].scaling, &values[slot]));
-    }
-}
-
-int hwt_result_read(struct pool *pool, struct result *result, hwtally_counters *set)
-{
-    int outcome = hwt_set_check(set);
-    if (outcome < 0)
-        return outcome;
-    hwtally_value *values = POOL_ARRAY(pool, hwtally_value, set->size);
-    if (!values)
-        return -ENOMEM;
-    uint64_t wall_ns = 0;
-    hwt_set_read_with_time(set, values, &wall_ns);
-    result->calls = 1;
-    result->duration = hwt_duration_of(wall_ns);
-    hwt_result_add_values(pool, result, set, values);
-    return pool->failed ? -ENOMEM : 0;
 }
 
 static bool is_like(const struct figure *figure, const struct figure *like)

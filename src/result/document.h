@@ -5,7 +5,7 @@
 #define HWT_RESULT_DOCUMENT_H
 
 #include "base/names.h"
-#include "set/inside.h"
+#include "event/event.h"
 #include "sys/machine.h"
 
 #define FORMAT_NAME "hwtally"
@@ -169,15 +169,7 @@ const struct result *hwt_next_result(struct result_walk *walk);
 /* A result with a path of one name, no figures and no duration. If the pool fails, its name is empty. */
 struct result hwt_result_named(struct pool *pool, enum result_kind kind, const char *name);
 struct figure hwt_duration_of(uint64_t nanoseconds);
-/* `labels` gives the name, unit, mode, source and the event's own reason. */
-struct figure hwt_figure_of(const struct figure *labels, const struct scaling *scaling,
-                            const hwtally_value *value);
-struct figure hwt_labels_of_slot(const hwtally_counters *set, size_t slot);
 void hwt_result_add_figure(struct pool *pool, struct result *result, struct figure figure);
-void hwt_result_add_values(struct pool *pool, struct result *result, const hwtally_counters *set,
-                           const hwtally_value *values);
-/* Reads the set, and gives the result its totals and their duration. */
-int hwt_result_read(struct pool *pool, struct result *result, hwtally_counters *set);
 
 /* The event of that name and unit, or NULL. Where the event at `hint` fits, it is that one. */
 struct figure *hwt_find_figure(const struct result *result, const struct figure *like, size_t hint);

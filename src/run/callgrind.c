@@ -2,6 +2,7 @@
 
 #include "event/builtin.h"
 #include "event/modifiers.h"
+#include "plan/diagnosis.h"
 #include "sys/files.h"
 #include "sys/storage.h"
 

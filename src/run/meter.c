@@ -1,7 +1,9 @@
 #include "run/meter.h"
 
 #include "result/accumulate.h"
+#include "result/from_set.h"
 #include "run/exec_watch.h"
+#include "sys/clock.h"
 #include "sys/launch.h"
 #include "sys/process.h"
 
@@ -19,11 +21,11 @@ static const struct plan *plan_of_sibling(struct meter *meter, struct worker wor
 {
     const struct gauge *last = meter->count ? &meter->gauges[meter->count - 1] : NULL;
     if (!last || !worker.pid || !worker.tid || last->worker.pid != worker.pid ||
-        last->set->plan->target.kind != TARGET_THREAD)
+        hwt_set_plan(last->set)->target.kind != TARGET_THREAD)
         return NULL;
     struct plan *plan = POOL_ARRAY(&meter->pool, struct plan, 1);
     if (plan) {
-        *plan = *last->set->plan;
+        *plan = *hwt_set_plan(last->set);
         plan->target.pid = worker.tid;
     }
     return plan;
@@ -45,13 +47,13 @@ int hwt_meter_add(struct meter *meter, hwtally_options options, struct worker wo
                       : hwt_set_plan_and_open(meter->events, &options, meter->without_perf, &set, error);
     if (result < 0)
         return result;
-    hwtally_value *values = POOL_ARRAY(&meter->pool, hwtally_value, 2 * set->size);
+    hwtally_value *values = POOL_ARRAY(&meter->pool, hwtally_value, 2 * hwt_set_size(set));
     struct gauge *gauge = values ? POOL_APPEND(&meter->pool, meter->gauges, meter->count) : NULL;
     if (!gauge) {
         hwtally_close(set);
         return OUT_OF_MEMORY(error);
     }
-    *gauge = (struct gauge){set, options, worker, values, values + set->size, false};
+    *gauge = (struct gauge){set, options, worker, values, values + hwt_set_size(set), false};
     return 0;
 }
 
@@ -63,7 +65,7 @@ int hwt_meter_add_launched(struct meter *meter, const struct command *commands, 
             meter->without_perf = CAUSE_SETUID;
     int result =
         hwt_meter_add(meter, (hwtally_options){.flags = HWTALLY_START_AT_EXEC}, (struct worker){0}, error);
-    if (result == 0 && meter->gauges[0].set->group_count > 0)
+    if (result == 0 && hwt_set_uses_perf(meter->gauges[0].set))
         hwt_exec_watch_open();
     return result;
 }
@@ -85,13 +87,14 @@ int hwt_meter_require(const struct meter *meter, bool all, hwtally_error *error)
  * next. */
 static int leave_stragglers_behind(const struct meter *meter, struct gauge *gauge, hwtally_error *error)
 {
-    if (!gauge->used || gauge->set->plan->target.kind != TARGET_LAUNCHED || !hwt_sys_has_unreaped_children())
+    if (!gauge->used || hwt_set_plan(gauge->set)->target.kind != TARGET_LAUNCHED ||
+        !hwt_sys_has_unreaped_children())
         return 0;
     hwtally_counters *fresh = NULL;
     int result = hwt_set_plan_and_open(meter->events, &gauge->options, meter->without_perf, &fresh, error);
     if (result < 0)
         return result;
-    if (fresh->size != gauge->set->size) {
+    if (hwt_set_size(fresh) != hwt_set_size(gauge->set)) {
         hwtally_close(fresh);
         return FAIL(error, ESTALE, "the kernel's events changed between two runs");
     }
@@ -104,7 +107,7 @@ static int leave_stragglers_behind(const struct meter *meter, struct gauge *gaug
 static const char *why_counters_were_dropped(struct meter *meter)
 {
     const struct gauge *gauge = meter->gauges;
-    if (gauge->set->plan->target.kind != TARGET_LAUNCHED)
+    if (hwt_set_plan(gauge->set)->target.kind != TARGET_LAUNCHED)
         return NULL;
     enum exec_finding finding = hwt_exec_watch_finding();
     if (finding == SOME_DROPPED)
@@ -125,7 +128,7 @@ int hwt_meter_start(struct meter *meter, hwtally_error *error)
             return result;
         hwtally_reset(gauge->set);
         hwtally_start(gauge->set);
-        memset(gauge->earlier, 0, gauge->set->size * sizeof *gauge->earlier);
+        memset(gauge->earlier, 0, hwt_set_size(gauge->set) * sizeof *gauge->earlier);
         gauge->used = true;
     }
     hwt_exec_watch_reset();
@@ -137,7 +140,7 @@ int hwt_meter_start(struct meter *meter, hwtally_error *error)
 
 static struct result take_share(struct gauge *gauge, struct pool *pool, struct result share)
 {
-    size_t size = gauge->set->size;
+    size_t size = hwt_set_size(gauge->set);
     hwtally_subtract(gauge->set, gauge->latest, gauge->earlier, gauge->earlier, size);
     hwt_result_add_values(pool, &share, gauge->set, gauge->earlier);
     memcpy(gauge->earlier, gauge->latest, size * sizeof *gauge->latest);
@@ -149,7 +152,7 @@ struct result hwt_meter_take(struct meter *meter, struct pool *pool)
 {
     uint64_t now = hwt_sys_now();
     for (struct gauge *gauge = meter->gauges; gauge != END_OF(meter->gauges, meter->count); gauge++)
-        hwtally_read(gauge->set, gauge->latest, gauge->set->size);
+        hwtally_read(gauge->set, gauge->latest, hwt_set_size(gauge->set));
     struct result total = hwt_result_named(pool, RESULT_COMMAND, meter->name);
     struct result blank = total;
     blank.calls = 1;

@@ -2,6 +2,7 @@
 
 #include "result/accumulate.h"
 #include "result/statistics.h"
+#include "sys/clock.h"
 
 #include <math.h>
 

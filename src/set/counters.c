@@ -87,7 +87,7 @@ static OUT_OF_LINE void start_afresh(hwtally_counters *set)
 
 int hwtally_start(hwtally_counters *counters)
 {
-    int result = hwt_set_check(counters);
+    int result = hwt_check_handle(counters);
     if (result < 0)
         return result;
     uint64_t state = LOAD(counters->state);
@@ -102,7 +102,7 @@ int hwtally_start(hwtally_counters *counters)
 
 int hwtally_pause(hwtally_counters *counters)
 {
-    int result = hwt_set_check(counters);
+    int result = hwt_check_handle(counters);
     if (result < 0)
         return result;
     uint64_t state = LOAD(counters->state);
@@ -134,7 +134,7 @@ static void forget_failures(hwtally_counters *set)
 /* The kernel's own reset leaves the times, and the counts of children that have exited, so it is not used. */
 int hwtally_reset(hwtally_counters *counters)
 {
-    int result = hwt_set_check(counters);
+    int result = hwt_check_handle(counters);
     if (result < 0)
         return result;
     uint64_t state = LOAD(counters->state);
@@ -171,7 +171,7 @@ static OUT_OF_LINE int read_in_general(hwtally_counters *set, hwtally_value *val
 
 int hwt_set_read_with_time(hwtally_counters *set, hwtally_value *values, uint64_t *wall_ns)
 {
-    int result = hwt_set_check(set);
+    int result = hwt_check_handle(set);
     return result < 0 ? result : read_in_general(set, values, wall_ns);
 }
 
@@ -241,7 +241,7 @@ static OUT_OF_LINE int read_past_tripwire(hwtally_counters *set, uint64_t state,
 
 int hwtally_read(hwtally_counters *counters, hwtally_value *values, size_t capacity)
 {
-    int result = hwt_set_check(counters);
+    int result = hwt_check_handle(counters);
     if (result < 0)
         return result;
     if (UNLIKELY(capacity < counters->size))
@@ -272,7 +272,7 @@ int hwtally_subtract(const hwtally_counters *counters, const hwtally_value *afte
 {
     /* Readings by two threads can disagree about a clock by the length of a system call. */
     enum { CLOCK_SKEW_NS = 10000 };
-    int result = hwt_set_check(counters);
+    int result = hwt_check_handle(counters);
     if (result < 0 || !after || !before || !difference)
         return result < 0 ? result : -EINVAL;
     if (capacity < counters->size)

@@ -7,13 +7,13 @@
 
 int hwtally_size(const hwtally_counters *counters)
 {
-    int result = hwt_set_check(counters);
+    int result = hwt_check_handle(counters);
     return result < 0 ? result : (int)counters->size;
 }
 
 int hwtally_find(const hwtally_counters *counters, const char *name)
 {
-    int result = hwt_set_check(counters);
+    int result = hwt_check_handle(counters);
     if (result < 0 || !name)
         return result < 0 ? result : -EINVAL;
     const struct event *events = counters->plan->events.events;
@@ -60,7 +60,7 @@ static int reason_for_present_value(hwtally_counters *set, size_t slot, const ch
 
 int hwtally_describe(hwtally_counters *counters, size_t index, hwtally_description *description)
 {
-    int result = hwt_set_check(counters);
+    int result = hwt_check_handle(counters);
     if (result < 0)
         return result;
     if (!description || description->size < offsetof(hwtally_description, kind))
@@ -76,4 +76,49 @@ int hwtally_describe(hwtally_counters *counters, size_t index, hwtally_descripti
     if (result == 0)
         memcpy(description, &whole, whole.size);
     return result;
+}
+
+int hwt_set_check(const hwtally_counters *set)
+{
+    return hwt_check_handle(set);
+}
+
+size_t hwt_set_size(const hwtally_counters *set)
+{
+    return set->size;
+}
+
+const struct event *hwt_set_event(const hwtally_counters *set, size_t slot)
+{
+    return &set->plan->events.events[slot];
+}
+
+const struct outcome *hwt_set_outcome(const hwtally_counters *set, size_t slot)
+{
+    return &set->outcomes[slot];
+}
+
+const struct plan *hwt_set_plan(const hwtally_counters *set)
+{
+    return set->plan;
+}
+
+struct pool *hwt_set_pool(hwtally_counters *set)
+{
+    return &set->pool;
+}
+
+int hwt_set_opener_thread(const hwtally_counters *set)
+{
+    return set->opener_thread;
+}
+
+bool hwt_set_is_running(const hwtally_counters *set)
+{
+    return LOAD(set->state) & STATE_RUNNING;
+}
+
+bool hwt_set_uses_perf(const hwtally_counters *set)
+{
+    return set->group_count > 0;
 }

@@ -5,6 +5,7 @@
 #include "read/registers.h"
 #include "read/rusage.h"
 #include "read/tripwire.h"
+#include "set/set.h"
 
 /* A number for the calling thread that, unlike its pthread_t, no later thread will have. 0 until it opens a
  * set. */
@@ -82,7 +83,7 @@ ALWAYS_INLINE bool hwt_set_is_stale(const hwtally_counters *set)
 }
 
 /* 0, or why the handle cannot be used. */
-ALWAYS_INLINE int hwt_set_check(const hwtally_counters *set)
+ALWAYS_INLINE int hwt_check_handle(const hwtally_counters *set)
 {
     if (UNLIKELY(!set))
         return -EINVAL;
@@ -99,24 +100,11 @@ static inline void hwt_set_flag(hwtally_counters *set, uint32_t slot, enum scali
 /* Takes a flag off every slot. True if any had it. */
 bool hwt_set_clear_flag(hwtally_counters *set, enum scaling_flag flag);
 
-/* The plan must outlive the set. `most_descriptors` is as in hwtally_options. */
-int hwt_set_open(const struct plan *plan, size_t most_descriptors, hwtally_counters **set,
-                 hwtally_error *error);
-/* Plans and opens a set that owns its plan, without the rehearsal that hwtally_open_with adds. */
-int hwt_set_plan_and_open(const char *events, const hwtally_options *options, enum cause without_perf,
-                          hwtally_counters **set, hwtally_error *error);
-/* Measures the set's own share of its events, and touches all that a reading will touch. */
-int hwt_set_warm_up(hwtally_counters *set);
-
 /* Opens the plan's groups at each place. Gives the number of places that still existed, or a negative errno.
  * `*with_tripwire` asks for the first group to be fit for one, and is cleared if it is not. */
 int hwt_set_attach(hwtally_counters *set, const struct places *places, bool *with_tripwire);
 size_t hwt_descriptors_needed(const struct plan *plan, const struct places *places);
 
-/* Fails, naming the first event that is unavailable. Adds the number of the others to `*available`. */
-int hwt_set_require_all(const hwtally_counters *set, size_t *available, hwtally_error *error);
-/* With `switch_off` it is hwtally_close. Our own programs need not trouble to. */
-void hwt_set_close(hwtally_counters *set, bool switch_off);
 /* Those that are still ours. */
 void hwt_set_close_descriptors(hwtally_counters *set);
 
@@ -125,14 +113,5 @@ int hwt_group_open_again(const struct group *group, struct counter *fresh);
 /* Replaces the counters of a set whose descriptors the host has closed. The new ones start from zero, so no
  * interval may span this. False if it could not be done; the set then goes on with its last readings. */
 bool hwt_set_reopen(hwtally_counters *set);
-/* Marks every event that comes from perf as partial, for good. */
-void hwt_set_mark_incomplete(hwtally_counters *set, const char *reason);
-
-void hwt_set_switch(hwtally_counters *set, bool on);
-/* hwtally_read, and the wall time that the totals cover. */
-int hwt_set_read_with_time(hwtally_counters *set, hwtally_value *values, uint64_t *wall_ns);
-/* How the opener reads the set: "tripwire", "tripwire + rdpmc", "read()" and so on. */
-const char *hwt_set_read_path(hwtally_counters *set);
-bool hwt_set_has_tracepoints(const hwtally_counters *set);
 
 #endif

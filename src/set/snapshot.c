@@ -90,7 +90,7 @@ uint64_t hwt_snapshot_one(hwtally_counters *set, uint32_t slot)
     return raw;
 }
 
-const char *hwt_set_read_path(hwtally_counters *set)
+struct read_path hwt_set_read_path(hwtally_counters *set)
 {
     bool fast = set->fast_token == set->opener_token;
     bool tripwire = fast && set->tripwire.page;
@@ -103,5 +103,6 @@ const char *hwt_set_read_path(hwtally_counters *set)
     for (size_t i = 0; i < LENGTH(ways); i++)
         if (ways[i])
             path = path ? hwt_pool_text(&set->pool, "%s + %s", path, ways[i]) : ways[i];
-    return path ? path : "none";
+    return (struct read_path){path ? path : "none", set->tripwire.page != NULL,
+                              set->has_hardware && !set->registers.count, set->fast_read_refusal};
 }

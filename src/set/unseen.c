@@ -30,10 +30,10 @@ bool hwt_set_missed_a_child(const hwtally_counters *set, const hwtally_value *va
 {
     enum { SLACK_NS = 20 * 1000 * 1000, SLACK_FAULTS = 10000 };
     uint64_t enabled_ns = 0;
-    for (size_t slot = 0; slot < set->size; slot++) {
-        if (set->outcomes[slot].source != SOURCE_PERF || values[slot].status < HWTALLY_ESTIMATED)
+    for (size_t slot = 0; slot < hwt_set_size(set); slot++) {
+        if (hwt_set_outcome(set, slot)->source != SOURCE_PERF || values[slot].status < HWTALLY_ESTIMATED)
             continue;
-        if (is_all_page_faults(&set->plan->events.events[slot]) &&
+        if (is_all_page_faults(hwt_set_event(set, slot)) &&
             children->faults > 2 * values[slot].count + SLACK_FAULTS)
             return true;
         if (values[slot].enabled_ns > enabled_ns)

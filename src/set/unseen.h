@@ -3,7 +3,8 @@
 #ifndef HWT_SET_UNSEEN_H
 #define HWT_SET_UNSEEN_H
 
-#include "set/inside.h"
+#include "set/set.h"
+#include "sys/usage.h"
 
 #define UNSEEN_CHILD_REASON                                                                                  \
     "getrusage saw far more than the counters did, as when a child is a setuid program, which the kernel "   \
