@@ -37,6 +37,34 @@ static void mistakes_are_named(void)
         assert_open_fails(cases[i].text, cases[i].code, cases[i].message);
 }
 
+static void events_know_their_kind_of_quantity(void)
+{
+    const struct {
+        const char *text;
+        enum dimension dimension;
+        enum role role;
+        unsigned traits;
+    } cases[] = {
+        {"page-faults", DIMENSION_COUNT, ROLE_NONE, 0},
+        {"cycles", DIMENSION_COUNT, ROLE_NONE, 0},
+        {"Task-Clock:u", DIMENSION_TIME, ROLE_CPU_TIME, 0},
+        {"cpu-clock", DIMENSION_TIME, ROLE_NONE, 0},
+        {"duration_time", DIMENSION_TIME, ROLE_NONE, 0},
+        {"{instructions}:u", DIMENSION_COUNT, ROLE_INSTRUCTIONS, TRAIT_REPEATS_EXACTLY},
+        {"branch-instructions", DIMENSION_COUNT, ROLE_NONE, TRAIT_REPEATS_EXACTLY},
+        {"branch-misses", DIMENSION_COUNT, ROLE_NONE, 0},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct event_list list = {0};
+        assert_int_equal(hwt_parse_events(&list, cases[i].text, NULL), 0);
+        assert_int_equal(list.events[0].quantity.dimension, cases[i].dimension);
+        assert_int_equal(list.events[0].quantity.role, cases[i].role);
+        assert_int_equal(list.events[0].quantity.traits, cases[i].traits);
+        hwt_pool_free(&list.pool);
+    }
+    assert_int_equal(hwt_quantity_of("power/energy-pkg/", "Joules").dimension, DIMENSION_OTHER);
+}
+
 static void limits_are_enforced(void)
 {
     static char text[EVENT_LIST_MAX_BYTES + 2];
@@ -143,6 +171,7 @@ int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
         ISOLATED(mistakes_are_named),
+        ISOLATED(events_know_their_kind_of_quantity),
         ISOLATED(limits_are_enforced),
         ISOLATED(any_way_of_typing_a_list_means_the_same),
         ISOLATED(damaged_lists_parse_or_explain),

@@ -1,6 +1,7 @@
 /* The verdict and its stopping rule, on seeded noise whose true effect is known. */
 #include "check.h"
 #include "machine.h"
+#include "result/accumulate.h"
 #include "result/statistics.h"
 #include "run/paired.h"
 
@@ -108,6 +109,58 @@ static void the_medians_interval_has_the_textbook_ranks(void)
     assert_false(hwt_median((struct samples){ranks, 5}, 0.05).confident);
 }
 
+/* Its name and unit are those of CPU time, so that only its quantity can say what it is. */
+static struct figure figure_of(struct quantity quantity, double value)
+{
+    return (struct figure){
+        .name = "task-clock", .unit = "ns", .quantity = quantity, .status = HWTALLY_COUNTED, .value = value};
+}
+
+static void a_verdict_follows_the_quantity_and_not_the_name(void)
+{
+    const struct {
+        struct quantity quantity;
+        double after;
+        enum verdict verdict;
+    } cases[] = {
+        {{.role = ROLE_NONE}, 2000, VERDICT_NOT_JUDGED},
+        {{.role = ROLE_INSTRUCTIONS}, 1010, VERDICT_SLOWER},
+        {{.role = ROLE_INSTRUCTIONS}, 990, VERDICT_FASTER},
+        {{.role = ROLE_INSTRUCTIONS, .traits = TRAIT_MORE_IS_BETTER}, 1010, VERDICT_FASTER},
+        {{.role = ROLE_INSTRUCTIONS, .traits = TRAIT_MORE_IS_BETTER}, 990, VERDICT_SLOWER},
+        {{.role = ROLE_INSTRUCTIONS, .traits = TRAIT_MORE_IS_BETTER}, 1001, VERDICT_SAME},
+        /* One measurement of a microsecond shows nothing. */
+        {{.role = ROLE_CPU_TIME, .dimension = DIMENSION_TIME}, 2000, VERDICT_INCONCLUSIVE},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct pool pool = {0};
+        struct figure before = figure_of(cases[i].quantity, 1000);
+        struct figure after = figure_of(cases[i].quantity, cases[i].after);
+        struct rules rules = {.design = DESIGN_SAVED, .threshold = -1};
+        assert_int_equal(hwt_judge(&pool, &before, &after, &rules).verdict, cases[i].verdict);
+        hwt_pool_free(&pool);
+    }
+}
+
+static void a_total_is_a_sum_or_a_maximum(void)
+{
+    struct pool pool = {0};
+    struct result total = hwt_result_named(&pool, RESULT_REGION, "total");
+    const double values[] = {3, 7, 5};
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
+        struct result share = hwt_result_named(&pool, RESULT_REGION, "total");
+        hwt_result_add_figure(&pool, &share, figure_of((struct quantity){0}, values[i]));
+        hwt_result_add_figure(&pool, &share,
+                              figure_of((struct quantity){.traits = TRAIT_TAKES_MAXIMUM}, values[i]));
+        hwt_accumulate(&pool, &total, &share, 0);
+    }
+    hwt_settle(&pool, &total);
+
+    assert_int_equal(total.figures[0].value, 15);
+    assert_int_equal(total.figures[1].value, 7);
+    hwt_pool_free(&pool);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -115,6 +168,8 @@ int main(int argc, char **argv)
         ISOLATED(real_changes_are_found_and_small_ones_let_pass),
         ISOLATED(great_noise_is_inconclusive_not_an_alarm),
         ISOLATED(the_medians_interval_has_the_textbook_ranks),
+        ISOLATED(a_verdict_follows_the_quantity_and_not_the_name),
+        ISOLATED(a_total_is_a_sum_or_a_maximum),
     };
     return run_all(argc, argv, tests, COUNT_OF(tests));
 }

@@ -1,6 +1,5 @@
 #include "bench/harness.h"
 
-#include "event/builtin.h"
 #include "result/accumulate.h"
 #include "result/statistics.h"
 #include "run/paired.h"
@@ -72,7 +71,7 @@ static bool seems_optimised_away(struct harness *harness, const struct result *r
 {
     for (const struct figure *figure = result->figures;
          figure != END_OF(result->figures, result->figure_count); figure++)
-        if (hwt_has_value(figure) && hwt_is_spelling_of(figure->name, "instructions") &&
+        if (hwt_has_value(figure) && figure->quantity.role == ROLE_INSTRUCTIONS &&
             figure->mode != MODE_KERNEL)
             return figure->value < 0.5L;
     return hwt_has_value(&result->duration) &&
@@ -85,7 +84,7 @@ static bool is_uneven(const struct result *result)
     double standard_error = 0;
     for (const struct figure *figure = result->figures;
          figure != END_OF(result->figures, result->figure_count); figure++)
-        if (figure->samples.count && hwt_is_spelling_of(figure->name, "task-clock"))
+        if (figure->samples.count && figure->quantity.role == ROLE_CPU_TIME)
             return hwt_mean(figure->samples, &standard_error) > 1.5 * (double)figure->value + 1;
     return false;
 }

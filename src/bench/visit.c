@@ -1,6 +1,5 @@
 #include "bench/visit.h"
 
-#include "event/builtin.h"
 #include "result/accumulate.h"
 #include "sys/clock.h"
 
@@ -42,7 +41,7 @@ void hwtally_bench_fail_(visit *run, const char *message)
  * taking that off would make a time too short. */
 static bool adds_up(const struct figure *figure)
 {
-    return hwt_is_spelling_of(figure->name, "instructions") || hwt_is_spelling_of(figure->name, "branches");
+    return figure->quantity.traits & TRAIT_REPEATS_EXACTLY;
 }
 
 static void reduce_to_one_iteration(const visit *run, struct result *batch)

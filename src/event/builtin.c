@@ -138,18 +138,34 @@ bool hwt_find_builtin(const char *name, struct builtin *builtin)
     return row || parse_cache_event(bare, &builtin->config);
 }
 
-bool hwt_is_spelling_of(const char *name, const char *other)
+bool hwt_is_tool_event(struct quantity quantity)
+{
+    for (const struct named *row = named; row < named + LENGTH(named); row++)
+        if (row->builtin.kind == KIND_TOOL && hwt_is_builtin(quantity, row->builtin))
+            return true;
+    return false;
+}
+
+/* True if both are built-in names of one event, whatever their modifiers. */
+static bool is_spelling_of(const char *name, const char *other)
 {
     struct builtin first;
     struct builtin second;
     return hwt_find_builtin(name, &first) && hwt_find_builtin(other, &second) &&
-           hwt_same_builtin(first, second);
+           hwt_builtin_key(first) == hwt_builtin_key(second);
+}
+
+bool hwt_name_selects(const char *wanted, const char *name)
+{
+    if (hwt_same_word(name, wanted))
+        return true;
+    return !strchr(wanted, ':') && is_spelling_of(name, wanted);
 }
 
 bool hwt_same_event_name(const char *one, const char *other)
 {
-    return strcmp(one, other) == 0 || (strcmp(hwt_builtin_suffix(one), hwt_builtin_suffix(other)) == 0 &&
-                                       hwt_is_spelling_of(one, other));
+    return strcmp(one, other) == 0 ||
+           (strcmp(hwt_builtin_suffix(one), hwt_builtin_suffix(other)) == 0 && is_spelling_of(one, other));
 }
 
 int hwt_resolve_builtin(const struct request *request)

@@ -15,15 +15,27 @@ struct builtin {
 #define HARDWARE(config) {KIND_HARDWARE, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##config}
 #define SOFTWARE(config) {KIND_SOFTWARE, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##config}
 #define TOOL(item) {KIND_TOOL, PERF_TYPE_MAX, USAGE_##item}
+#define CACHE(cache, operation, result) {KIND_CACHE, PERF_TYPE_HW_CACHE, \
+    PERF_COUNT_HW_CACHE_##cache | PERF_COUNT_HW_CACHE_OP_##operation << 8 | PERF_COUNT_HW_CACHE_RESULT_##result << 16}
 /* clang-format on */
 
 /* Any spelling, in any letter case. Whatever follows a colon is ignored. */
 bool hwt_find_builtin(const char *name, struct builtin *builtin);
 
-static inline bool hwt_same_builtin(struct builtin one, struct builtin other)
+/* A number that no other built-in event has, and that is never 0. */
+static inline uint32_t hwt_builtin_key(struct builtin builtin)
 {
-    return one.kind == other.kind && one.config == other.config;
+    enum { CONFIG_BITS = 24 };
+    return ((uint32_t)builtin.kind + 1) << CONFIG_BITS | (uint32_t)builtin.config;
 }
+
+static inline bool hwt_is_builtin(struct quantity quantity, struct builtin builtin)
+{
+    return quantity.builtin == hwt_builtin_key(builtin);
+}
+
+/* True for duration_time, user_time and system_time, which perf calls tool events. */
+bool hwt_is_tool_event(struct quantity quantity);
 
 /* The modifiers at the end of a built-in name, with their colon, or "". */
 static inline const char *hwt_builtin_suffix(const char *name)
@@ -31,8 +43,9 @@ static inline const char *hwt_builtin_suffix(const char *name)
     return name + strcspn(name, ":");
 }
 
-/* True if both are built-in names of one event, whatever their modifiers. */
-bool hwt_is_spelling_of(const char *name, const char *other);
+/* True if a user who typed `wanted` means the event `name`. Letter case does not matter, and a built-in name
+ * with no modifiers stands for any spelling of that event with any modifiers. */
+bool hwt_name_selects(const char *wanted, const char *name);
 /* True for equal names, and for two spellings of one built-in event with the same modifiers. */
 bool hwt_same_event_name(const char *one, const char *other);
 

@@ -15,7 +15,7 @@ int hwt_add_event(const struct request *request, enum event_kind kind, struct ev
         return OUT_OF_MEMORY(request->error);
     **added = (struct event){.name = request->text,
                              .description = "",
-                             .unit = "count",
+                             .unit = COUNT_UNIT,
                              .scale = 1,
                              .kind = kind,
                              .modifiers = request->modifiers};
@@ -29,7 +29,7 @@ int hwt_add_part(const struct request *request, struct event *event, struct enco
         return OUT_OF_MEMORY(request->error);
     *part = encoding;
     if (encoding.type == PERF_TYPE_SOFTWARE && encoding.config[0] <= PERF_COUNT_SW_TASK_CLOCK)
-        event->unit = "ns";
+        event->unit = TIME_UNIT;
     return 0;
 }
 
@@ -42,7 +42,7 @@ int hwt_add_encoded(const struct request *request, enum event_kind kind, struct 
         return result;
     event->description = description;
     if (kind == KIND_TOOL)
-        event->unit = "ns";
+        event->unit = TIME_UNIT;
     return hwt_add_part(request, event, encoding);
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "event/quantity.h"
 
 #include <linux/perf_event.h>
 
@@ -56,6 +57,7 @@ struct event {
     const char *name;
     const char *description;
     const char *unit;
+    struct quantity quantity;
     double scale;
     enum event_kind kind;
     enum obstacle obstacle;

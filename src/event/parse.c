@@ -94,5 +94,9 @@ int hwt_parse_events(struct event_list *list, const char *text, hwtally_error *e
         return OUT_OF_MEMORY(error);
     if (result == 0 && *parser.next)
         return FAIL(error, EINVAL, "unexpected '%c' in the list of events", *parser.next);
+
+    /* Only now are names and units final: a PMU's terms and files can change both. */
+    for (struct event *event = list->events; event != END_OF(list->events, list->count); event++)
+        event->quantity = hwt_quantity_of(event->name, event->unit);
     return result;
 }

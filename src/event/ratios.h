@@ -8,8 +8,8 @@ struct ratio {
     const char *name;
     struct builtin numerator;
     struct builtin denominator;
-    double factor;
     const char *unit;
+    struct quantity quantity; /* a percentage is the ratio times 100 */
 };
 
 enum { RATIO_COUNT = 17 };

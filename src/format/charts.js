@@ -11,21 +11,23 @@ function add(parent, tag, className, text) {
   return element;
 }
 
-function quantity(value, unit) {
-  if (unit !== "ns") return value.toLocaleString("en-US") + (unit === "count" ? "" : " " + unit);
+function quantity(value, { dimension, unit }) {
+  if (dimension === "count") return value.toLocaleString("en-US");
+  if (dimension !== "time") return `${value.toLocaleString("en-US")} ${unit}`;
+
   const step = Math.max(0, Math.min(3, Math.floor(Math.log10(value) / 3)));
   return (value / 1000 ** step).toPrecision(4) + " " + ["ns", "us", "ms", "s"][step];
 }
 
 function figureOf(result, name) {
   if (name === WALL_TIME)
-    return { value: result.duration_ns, unit: "ns", spread: result.spread, samples: result.samples };
+    return { value: result.duration_ns, dimension: "time", spread: result.spread, samples: result.samples };
   return result.events.find(event => event.name === name) || { value: null };
 }
 
 function describe(figure) {
   const status = figure.status && figure.status !== "counted" ? ` (${figure.status})` : "";
-  return figure.value === null ? "no value" : quantity(figure.value, figure.unit) + status;
+  return figure.value === null ? "no value" : quantity(figure.value, figure) + status;
 }
 
 function drawSpread(box, result, event) {
@@ -34,7 +36,7 @@ function drawSpread(box, result, event) {
   if (!shares.length && figure.spread) {
     const { min, max, sum, workers, min_worker, max_worker } = figure.spread;
     shares = [[`least: ${min_worker}`, min], [`mean of ${workers}`, sum / workers], [`most: ${max_worker}`, max]]
-      .map(([name, value]) => [name, { value, unit: figure.unit }]);
+      .map(([name, value]) => [name, { value, dimension: figure.dimension, unit: figure.unit }]);
   }
   box.replaceChildren();
   if (!shares.length) return;
@@ -93,7 +95,7 @@ function drawIcicle(box, root, event, chosen, choose) {
 }
 
 // The series share one axis, which leaves out the extreme 2% so that an outlier cannot flatten the rest.
-function drawDistributions(box, title, unit, series) {
+function drawDistributions(box, title, figure, series) {
   const BINS = 60;
   const all = series.flatMap(([, samples]) => samples).sort((a, b) => a - b);
   const cut = Math.floor(all.length * 0.01);
@@ -114,7 +116,7 @@ function drawDistributions(box, title, unit, series) {
   });
   add(rows, "span");
   const axis = add(rows, "div", "axis");
-  for (const value of [low, (low + high) / 2, high]) add(axis, "span", "", quantity(value, unit));
+  for (const value of [low, (low + high) / 2, high]) add(axis, "span", "", quantity(value, figure));
 }
 
 function drawResults(results) {
@@ -134,8 +136,8 @@ function drawResults(results) {
     if (chosen) drawSpread(spread, chosen, select.value);
     distributions.replaceChildren();
     for (const result of sampled) {
-      const { samples, unit } = figureOf(result, select.value);
-      if (samples) drawDistributions(distributions, result.name, unit, [[select.value, samples]]);
+      const figure = figureOf(result, select.value);
+      if (figure.samples) drawDistributions(distributions, result.name, figure, [[select.value, figure.samples]]);
     }
   }
   select.onchange = draw;
@@ -148,7 +150,7 @@ function drawComparisons() {
   for (const row of data.comparisons) {
     const change = row.changes.find(each => each.old_samples && each.new_samples);
     if (change)
-      drawDistributions(charts, `${row.path.join(" / ")}: ${change.name}`, change.unit,
+      drawDistributions(charts, `${row.path.join(" / ")}: ${change.name}`, change,
                         [[`old: ${data.old}`, change.old_samples], [`new: ${data.new}`, change.new_samples]]);
   }
 }

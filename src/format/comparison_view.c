@@ -176,7 +176,7 @@ static void put_samples(struct tree *tree, json_object *object, const char *key,
 static void put_change(struct tree *tree, json_object *object, const struct change *change)
 {
     hwt_put_text(tree, object, "name", labels_of(change)->name);
-    hwt_put_text(tree, object, "unit", labels_of(change)->unit);
+    hwt_put_unit(tree, object, labels_of(change));
     hwt_put_text(tree, object, "status", hwt_status_names[status_of(change)]);
     hwt_put_number(tree, object, "old", value_of(change->before));
     hwt_put_number(tree, object, "new", value_of(change->after));

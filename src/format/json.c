@@ -4,13 +4,12 @@
 struct json_writer {
     const struct view *view;
     FILE *stream;
-    bool for_html;
 };
 
 static void write_text(const struct json_writer *json, const char *text, size_t length)
 {
     while (length) {
-        size_t plain = json->for_html ? strcspn(text, "<") : length;
+        size_t plain = json->view->is_for_charts ? strcspn(text, "<") : length;
         if (plain >= length) {
             fwrite(text, 1, length, json->stream);
             return;
@@ -39,9 +38,9 @@ static bool write_object(json_object *object, long index, void *context)
     return true;
 }
 
-static int write_view(const struct view *view, FILE *stream, bool for_html)
+static int write_view(const struct view *view, FILE *stream)
 {
-    int result = hwt_walk_view(view, write_object, &(struct json_writer){view, stream, for_html});
+    int result = hwt_walk_view(view, write_object, &(struct json_writer){view, stream});
     fputs(view->on_one_line ? "]}\n" : "\n]}\n", stream);
     return result;
 }
@@ -49,10 +48,12 @@ static int write_view(const struct view *view, FILE *stream, bool for_html)
 int hwt_write_json(const struct view *view, FILE *stream, bool colour)
 {
     (void)colour;
-    return write_view(view, stream, false);
+    return write_view(view, stream);
 }
 
 int hwt_write_json_for_html(const struct view *view, FILE *stream)
 {
-    return write_view(view, stream, true);
+    struct view for_charts = *view;
+    for_charts.is_for_charts = true;
+    return write_view(&for_charts, stream);
 }

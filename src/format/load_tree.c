@@ -82,7 +82,7 @@ static unsigned word_of(struct reader *reader, json_object *object, const char *
 /* Two units have a meaning of their own, and are known in any letter case. */
 static const char *unit_of(struct reader *reader, json_object *object)
 {
-    static const char *const known[] = {"count", "ns"};
+    static const char *const known[] = {COUNT_UNIT, TIME_UNIT};
     const char *text = borrow_text(reader, get(object, "unit"), "unit");
     int index = hwt_word_index(text, known, LENGTH(known));
     if (index >= 0)
@@ -137,6 +137,7 @@ static void read_event(struct reader *reader, json_object *object, struct figure
 {
     figure->name = text_of(reader, object, "name");
     figure->unit = unit_of(reader, object);
+    figure->quantity = hwt_quantity_of(figure->name, figure->unit);
     figure->status = word_of(reader, object, "status", hwt_status_names, STATUS_COUNT);
     figure->reason = text_or(reader, object, "reason", NULL);
     /* From YAML it comes as text. */

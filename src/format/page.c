@@ -148,11 +148,12 @@ static const char *time_text(struct pool *pool, double nanoseconds)
     return hwt_pool_text(pool, "%.*f %s", decimals, nanoseconds, units[unit]);
 }
 
-const char *hwt_quantity_text(struct pool *pool, long double value, const char *unit)
+const char *hwt_quantity_text(struct pool *pool, long double value, enum dimension dimension,
+                              const char *unit)
 {
-    if (strcmp(unit, "ns") == 0)
+    if (dimension == DIMENSION_TIME)
         return time_text(pool, (double)value);
-    if (strcmp(unit, "count") == 0)
+    if (dimension == DIMENSION_COUNT)
         return value > 0 && value < 0.001L ? "<0.001" : number_text(pool, value);
     return hwt_pool_text(pool, "%s %s", number_text(pool, value), unit);
 }
@@ -163,8 +164,6 @@ const char *hwt_rate_text(struct pool *pool, double per_second, const char *unit
     size_t prefix = 0;
     for (; per_second >= 999.95 && prefix + 1 < LENGTH(prefixes); prefix++)
         per_second /= 1000;
-    if (strcmp(unit, "count") == 0)
-        unit = "";
     return hwt_pool_text(pool, "%.4g %s%s%s/s", per_second, prefixes[prefix],
                          prefix && strlen(unit) > 1 ? " " : "", unit);
 }

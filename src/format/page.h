@@ -4,6 +4,7 @@
 #define HWT_FORMAT_PAGE_H
 
 #include "base/text.h"
+#include "event/quantity.h"
 
 #include <stdio.h>
 
@@ -60,8 +61,9 @@ void hwt_page_cell(struct page *page, enum tone tone, const char *text);
 void hwt_page_indented_cell(struct page *page, enum tone tone, const char *text, size_t indent);
 
 /* "1,234,567", "12.3 ms", "4.2 Joules". */
-const char *hwt_quantity_text(struct pool *pool, long double value, const char *unit);
-/* "833 k/s", "1.2 GB/s". */
+const char *hwt_quantity_text(struct pool *pool, long double value, enum dimension dimension,
+                              const char *unit);
+/* "833 k/s", "1.2 GB/s". The unit is of what comes each second, and is empty for a count. */
 const char *hwt_rate_text(struct pool *pool, double per_second, const char *unit);
 
 #endif

@@ -13,33 +13,41 @@ struct line {
 /* perf shows beside an event the first ratio that it is the numerator of, and otherwise its rate. */
 static bool find_ratio(const struct result *result, const struct figure *figure, struct metric *found)
 {
-    struct builtin builtin;
     struct metrics metrics;
-    if (!hwt_find_builtin(figure->name, &builtin))
-        return false;
     hwt_metrics_of(result, &metrics);
+
     for (const struct ratio *ratio = hwt_ratios; ratio < hwt_ratios + RATIO_COUNT; ratio++) {
-        for (size_t i = 0; hwt_same_builtin(ratio->numerator, builtin) && i < metrics.count; i++) {
-            const char *suffix = hwt_after(metrics.items[i].name, ratio->name);
-            *found = metrics.items[i];
-            if (suffix && strcmp(suffix, hwt_builtin_suffix(figure->name)) == 0)
+        if (!hwt_is_builtin(figure->quantity, ratio->numerator))
+            continue;
+        for (size_t i = 0; i < metrics.count; i++) {
+            const char *modifiers = hwt_after(metrics.items[i].name, ratio->name);
+            if (modifiers && strcmp(modifiers, hwt_builtin_suffix(figure->name)) == 0) {
+                *found = metrics.items[i];
                 return true;
+            }
         }
     }
     return false;
 }
 
+/* perf has its own words for two of the ratios. */
+static const char *perfs_unit(const struct figure *numerator, const struct metric *ratio)
+{
+    if (ratio->quantity.dimension == DIMENSION_CPUS)
+        return "CPUs utilized";
+    if (numerator->quantity.role == ROLE_INSTRUCTIONS)
+        return "insn per cycle";
+    return ratio->unit;
+}
+
 static void write_metric(const struct line *line, const struct result *result, const struct figure *figure)
 {
-    struct metric metric = {.unit = "/sec"};
-    if (find_ratio(result, figure, &metric)) {
-        if (strcmp(metric.unit, "CPUs") == 0)
-            metric.unit = "CPUs utilized";
-        if (strcmp(metric.unit, "instructions per cycle") == 0)
-            metric.unit = "insn per cycle";
-    } else {
-        metric.unit = hwt_per_second(result, figure, &metric.value) ? "/sec" : NULL;
-    }
+    struct metric metric = {0};
+    if (find_ratio(result, figure, &metric))
+        metric.unit = perfs_unit(figure, &metric);
+    else if (hwt_per_second(result, figure, &metric.value))
+        metric.unit = "/sec";
+
     if (metric.unit)
         fprintf(line->stream, "%.3f", metric.value);
     /* perf has no column for these, and renames the event; an event keeps its name here. */
@@ -56,8 +64,8 @@ static void write_figure(const struct line *line, const struct result *result, c
     const char *separator = line->separator;
     double standard_error = 0;
     long double value = figure->samples.count ? hwt_mean(figure->samples, &standard_error) : figure->value;
-    bool in_milliseconds = hwt_is_time(figure) && !strstr(figure->name, "_time");
-    bool plain_count = strcmp(figure->unit, "count") == 0;
+    bool in_milliseconds = hwt_is_time(figure) && !hwt_is_tool_event(figure->quantity);
+    bool plain_count = figure->quantity.dimension == DIMENSION_COUNT;
 
     if (line->options->document->time_ns)
         fprintf(stream, "%16.9f%s", (double)line->options->document->time_ns / 1e9, separator);
@@ -68,11 +76,8 @@ static void write_figure(const struct line *line, const struct result *result, c
     else
         fprintf(stream, "%.*Lf", plain_count || (hwt_is_time(figure) && !in_milliseconds) ? 0 : 2,
                 in_milliseconds ? value / 1e6L : value);
-    fprintf(stream, "%s%s%s%s%s", separator,
-            in_milliseconds ? "msec"
-            : plain_count   ? ""
-                            : figure->unit,
-            separator, figure->name, separator);
+    fprintf(stream, "%s%s%s%s%s", separator, in_milliseconds ? "msec" : hwt_unit_to_show(figure), separator,
+            figure->name, separator);
     if (line->options->cgroup)
         fprintf(stream, "%s%s", result->worker.name ? result->worker.name : line->options->cgroup, separator);
     if (result->calls > 1)

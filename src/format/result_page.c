@@ -10,7 +10,7 @@ static const char *value_text(struct pool *pool, const struct figure *figure, lo
 {
     if (!figure || !hwt_has_value(figure))
         return "-";
-    const char *text = hwt_quantity_text(pool, value, figure->unit);
+    const char *text = hwt_quantity_text(pool, value, figure->quantity.dimension, figure->unit);
     if (figure->status == HWTALLY_PARTIAL || figure->status == HWTALLY_ESTIMATED)
         return hwt_pool_text(pool, "%s%s", figure->status == HWTALLY_PARTIAL ? ">=" : "~", text);
     return text;
@@ -43,11 +43,12 @@ static const char *margin_text(struct pool *pool, const struct figure *figure)
 
 static const char *metric_text(struct pool *pool, const struct metric *metric, bool with_unit)
 {
-    const char *per_second = strstr(metric->unit, "/s");
-    if (per_second)
-        return hwt_rate_text(pool, metric->value,
-                             hwt_pool_slice(pool, metric->unit, (size_t)(per_second - metric->unit)));
-    bool percent = strcmp(metric->unit, "%") == 0;
+    if (metric->quantity.dimension == DIMENSION_RATE) {
+        const char *unit = hwt_pool_slice(pool, metric->unit, strlen(metric->unit) - strlen("/s"));
+        return hwt_rate_text(pool, metric->value, unit);
+    }
+
+    bool percent = metric->quantity.dimension == DIMENSION_PERCENT;
     bool inexact = metric->status == HWTALLY_PARTIAL || metric->status == HWTALLY_ESTIMATED;
     with_unit = with_unit && strlen(metric->unit) <= 4;
     return hwt_pool_text(pool, "%s%.2f%s%s", inexact ? "~" : "", metric->value,
@@ -68,7 +69,7 @@ static void add_list_row(struct page *page, const struct result *result, const s
     hwt_page_cell(page, TONE_PLAIN, figure->name);
     hwt_page_cell(page, TONE_STRONG, hwt_figure_text(pool, figure));
     hwt_page_cell(page, TONE_FAINT, margin_text(pool, figure));
-    hwt_page_cell(page, TONE_PLAIN, has_rate ? hwt_rate_text(pool, rate, figure->unit) : "");
+    hwt_page_cell(page, TONE_PLAIN, has_rate ? hwt_rate_text(pool, rate, hwt_unit_to_show(figure)) : "");
     hwt_page_cell(page, TONE_WARNING, remark);
 }
 
@@ -130,6 +131,7 @@ static struct figure column_for(struct pool *pool, const struct figure *figure)
 {
     return (struct figure){.name = hwt_pool_copy(pool, figure->name),
                            .unit = hwt_pool_copy(pool, figure->unit),
+                           .quantity = figure->quantity,
                            .status = figure->status,
                            .mode = figure->mode,
                            .source = figure->source};
@@ -154,7 +156,7 @@ static void widen_columns(struct columns *columns, const struct result *result)
     hwt_metrics_of(result, &metrics);
     for (size_t i = 0; i < metrics.count && columns->metrics.count < MOST_METRICS; i++) {
         /* For one thread it says no more than the two times beside it. */
-        bool obvious = strcmp(metrics.items[i].unit, "CPUs") == 0 && metrics.items[i].value < 1.1;
+        bool obvious = metrics.items[i].quantity.dimension == DIMENSION_CPUS && metrics.items[i].value < 1.1;
         if (!obvious && !find_metric(&columns->metrics, metrics.items[i].name))
             columns->metrics.items[columns->metrics.count++] = metrics.items[i];
     }
@@ -205,8 +207,9 @@ static void finish_row(struct page *page, const struct columns *columns, const s
     enum tone tone = kind == ROW_TOTAL ? TONE_PLAIN : TONE_FAINT;
     bool whole = kind == ROW_TOTAL || kind == ROW_WORKER;
     hwt_page_cell(page, tone,
-                  whole && result->kind >= RESULT_REGION ? hwt_quantity_text(pool, result->calls, "count")
-                                                         : "");
+                  whole && result->kind >= RESULT_REGION
+                      ? hwt_quantity_text(pool, result->calls, DIMENSION_COUNT, "")
+                      : "");
     hwt_page_cell(page, tone,
                   hwt_has_value(&result->duration) ? row_text(pool, &result->duration, kind) : "");
     hwt_page_cell(page, TONE_FAINT, kind == ROW_TOTAL ? margin_text(pool, &result->duration) : "");

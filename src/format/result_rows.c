@@ -61,8 +61,11 @@ static void write_result(const struct rows *rows, const struct result *result)
     struct metrics metrics;
     hwt_metrics_of(result, &metrics);
     for (const struct metric *metric = metrics.items; metric < metrics.items + metrics.count; metric++) {
-        struct figure figure = {
-            .name = metric->name, .unit = metric->unit, .status = metric->status, .value = metric->value};
+        struct figure figure = {.name = metric->name,
+                                .unit = metric->unit,
+                                .quantity = metric->quantity,
+                                .status = metric->status,
+                                .value = metric->value};
         write_figure(rows, result, &figure, true);
     }
 }

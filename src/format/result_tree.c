@@ -33,7 +33,7 @@ static void put_event(struct tree *tree, json_object *object, const struct resul
     hwt_put_number(tree, object, "value", hwt_has_value(figure) ? figure->value : NAN);
     if (hwt_has_value(figure) && figure->has_self)
         hwt_put_number(tree, object, "self", figure->self);
-    hwt_put_text(tree, object, "unit", figure->unit);
+    hwt_put_unit(tree, object, figure);
     hwt_put_text(tree, object, "status", hwt_status_names[figure->status]);
     hwt_put_text(tree, object, "reason", figure->reason);
     if (figure->idle)

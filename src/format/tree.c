@@ -77,6 +77,13 @@ void hwt_put_numbers(struct tree *tree, json_object *parent, const char *key, co
         hwt_put_number(tree, array, NULL, numbers[i]);
 }
 
+void hwt_put_unit(struct tree *tree, json_object *object, const struct figure *figure)
+{
+    hwt_put_text(tree, object, "unit", figure->unit);
+    if (tree->is_for_charts)
+        hwt_put_text(tree, object, "dimension", hwt_dimension_names[figure->quantity.dimension]);
+}
+
 void hwt_put_format(struct tree *tree, json_object *object, const char *name)
 {
     hwt_put_text(tree, object, "format", name);
@@ -95,7 +102,7 @@ int hwt_walk_view(const struct view *view, bool (*write)(json_object *object, lo
 {
     bool failed = false;
     for (long index = -1; index < (long)view->item_count && !failed; index++) {
-        struct tree tree = {0};
+        struct tree tree = {.is_for_charts = view->is_for_charts};
         json_object *object = json_object_new_object();
         if (index < 0)
             view->head(view->subject, &tree, object);

@@ -10,6 +10,7 @@
 
 struct tree {
     struct pool pool; /* records every failure */
+    bool is_for_charts;
 };
 
 enum { NUMBER_TEXT_SIZE = 48 };
@@ -28,6 +29,8 @@ void hwt_put_flag(struct tree *tree, json_object *parent, const char *key, bool 
 void hwt_put_numbers(struct tree *tree, json_object *parent, const char *key, const double *numbers,
                      size_t count);
 
+/* The key "unit". The charts' script is given "dimension" too, so that it need not guess from the unit. */
+void hwt_put_unit(struct tree *tree, json_object *object, const struct figure *figure);
 /* The keys "format" and "version", with which every document starts. */
 void hwt_put_format(struct tree *tree, json_object *object, const char *name);
 void hwt_put_machine(struct tree *tree, json_object *object, const struct machine *machine);

@@ -15,6 +15,7 @@ struct view {
     /* For people. */
     void (*lay_out)(const void *subject, struct page *page);
     bool has_charts;
+    bool is_for_charts; /* set while it is written as the data of an HTML page */
 
     /* For programs: an object's first keys, and last a list that is built and written one item at a time. */
     void (*head)(const void *subject, struct tree *tree, struct json_object *object);

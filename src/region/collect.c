@@ -37,8 +37,12 @@ static struct figure labels_of(struct ledger *ledger, const struct ledger_label 
 {
     const char *name = hwt_ledger_text(ledger, label->name);
     const char *unit = hwt_ledger_text(ledger, label->unit);
+    struct quantity quantity = label->quantity;
+    quantity.dimension %= DIMENSIONS;
+
     return (struct figure){.name = name ? name : "",
                            .unit = unit ? unit : "",
+                           .quantity = quantity,
                            .reason = hwt_ledger_text(ledger, label->reason),
                            .mode = label->mode % MODE_COUNT,
                            .source = label->source % SOURCE_COUNT};

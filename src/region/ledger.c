@@ -3,10 +3,10 @@
 #include "sys/process.h"
 
 /* The last byte is the layout's version: a program with another one keeps a ledger of its own. */
-#define LEDGER_MAGIC UINT64_C(0x687774616c6c7902)
+#define LEDGER_MAGIC UINT64_C(0x687774616c6c7903)
 
 _Static_assert(sizeof(struct ledger_head) <= LEDGER_GRAIN, "the head is the first grain");
-_Static_assert(sizeof(struct ledger_label) == 32 && sizeof(struct sheet) == 72 &&
+_Static_assert(sizeof(struct ledger_label) == 40 && sizeof(struct sheet) == 72 &&
                    sizeof(struct ledger_entry) == 32,
                "32-bit and 64-bit programs share ledgers");
 
@@ -112,6 +112,7 @@ static bool write_labels(struct ledger *ledger, struct sheet *sheet, const hwtal
         struct ledger_label *label = &sheet->labels[slot];
         *label =
             (struct ledger_label){.scaling = {scaling->scale, lasting_flags(set, slot), scaling->shortfall},
+                                  .quantity = labels.quantity,
                                   .mode = (uint16_t)labels.mode,
                                   .source = (uint16_t)labels.source};
         if (model && slot < model->event_count) {

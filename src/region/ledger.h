@@ -72,6 +72,7 @@ struct ledger_process {
 
 struct ledger_label {
     struct scaling scaling;
+    struct quantity quantity;
     ledger_offset name;
     ledger_offset unit;
     ledger_offset reason;

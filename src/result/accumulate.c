@@ -6,6 +6,7 @@ static void copy_labels(struct pool *pool, struct figure *total, const struct fi
 {
     total->name = hwt_pool_label(pool, share->name);
     total->unit = hwt_pool_label(pool, share->unit);
+    total->quantity = share->quantity;
 }
 
 /* A name that a share repeats, such as one event asked for twice, gets a figure for each time. */
@@ -87,6 +88,13 @@ static void note_absence(struct pool *pool, struct figure *total, const struct f
         total->status = share->status;
 }
 
+static long double combined(const struct figure *total, long double so_far, long double more)
+{
+    if (total->quantity.traits & TRAIT_TAKES_MAXIMUM)
+        return more > so_far ? more : so_far;
+    return so_far + more;
+}
+
 static void accumulate_figure(struct pool *pool, struct figure *total, const struct figure *share,
                               const char *worker, unsigned flags)
 {
@@ -96,8 +104,8 @@ static void accumulate_figure(struct pool *pool, struct figure *total, const str
     }
     merge_labels(pool, total, share);
     total->shares++;
-    total->value += share->value;
-    total->self += share->self;
+    total->value = combined(total, total->value, share->value);
+    total->self = combined(total, total->self, share->self);
     total->running_ns += share->running_ns;
     if (flags & ACCUMULATE_SPREAD)
         widen_spread(pool, total, share->value, worker);

@@ -60,22 +60,28 @@ void hwt_document_note(struct document *document, const char *note)
         *added = hwt_pool_copy(&document->pool, note);
 }
 
+static struct figure unmeasured_duration(void)
+{
+    return (struct figure){.name = DURATION_NAME, .unit = TIME_UNIT, .quantity = hwt_quantity_of_duration()};
+}
+
 struct result hwt_result_named(struct pool *pool, enum result_kind kind, const char *name)
 {
     static const char *nameless[] = {""};
     const char **path = POOL_ARRAY(pool, const char *, 1);
     if (path)
         path[0] = name;
-    return (struct result){.kind = kind,
-                           .path = path ? path : nameless,
-                           .depth = 1,
-                           .duration = {.name = DURATION_NAME, .unit = "ns"}};
+    return (struct result){
+        .kind = kind, .path = path ? path : nameless, .depth = 1, .duration = unmeasured_duration()};
 }
 
 struct figure hwt_duration_of(uint64_t nanoseconds)
 {
-    return (struct figure){
-        .name = DURATION_NAME, .unit = "ns", .status = HWTALLY_COUNTED, .coverage = 1, .value = nanoseconds};
+    struct figure duration = unmeasured_duration();
+    duration.status = HWTALLY_COUNTED;
+    duration.coverage = 1;
+    duration.value = nanoseconds;
+    return duration;
 }
 
 void hwt_result_add_figure(struct pool *pool, struct result *result, struct figure figure)

@@ -9,7 +9,6 @@
 #include "sys/machine.h"
 
 #define FORMAT_NAME "hwtally"
-#define DURATION_NAME "wall-time"
 enum { FORMAT_VERSION = 1 };
 
 struct samples {
@@ -32,13 +31,11 @@ struct figure {
     const char *name;
     const char *unit;
     const char *reason;
+    struct quantity quantity;
     uint32_t status;
     enum mode mode;
     enum source source;
     float coverage;
-    bool idle; /* not counted only because the target never ran, so it takes nothing from a sum */
-    bool has_self;
-    bool has_interval;
     long double value;
     long double self;
     uint64_t running_ns;
@@ -46,8 +43,11 @@ struct figure {
     double high;
     struct samples samples;
     struct spread *spread; /* see hwt_spread_of */
-    uint64_t shares;       /* while accumulating: how many shares have had a value or been idle */
-    uint64_t last_share;
+    uint32_t shares;       /* while accumulating: how many shares have had a value or been idle */
+    uint32_t last_share;
+    bool idle; /* not counted only because the target never ran, so it takes nothing from a sum */
+    bool has_self;
+    bool has_interval;
 };
 
 enum result_kind { RESULT_COMMAND, RESULT_SESSION, RESULT_REGION, RESULT_BENCHMARK, RESULT_KINDS };
@@ -76,7 +76,7 @@ struct result {
     struct worker worker; /* if this is one worker's share */
     struct result *workers;
     size_t worker_count;
-    uint64_t shares; /* while accumulating */
+    uint32_t shares; /* while accumulating */
 };
 
 /* Results that are too many to hold, and are made one at a time whenever they are needed. */
@@ -114,7 +114,13 @@ static inline const struct spread *hwt_spread_of(const struct figure *figure)
 
 static inline bool hwt_is_time(const struct figure *figure)
 {
-    return strcmp(figure->unit, "ns") == 0;
+    return figure->quantity.dimension == DIMENSION_TIME;
+}
+
+/* A plain count is shown with no unit. */
+static inline const char *hwt_unit_to_show(const struct figure *figure)
+{
+    return figure->quantity.dimension == DIMENSION_COUNT ? "" : figure->unit;
 }
 
 /* Commands and benchmarks give their values for each run or iteration; the others give totals. */

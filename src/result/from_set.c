@@ -9,6 +9,7 @@ struct figure hwt_labels_of_slot(const hwtally_counters *set, size_t slot)
     const struct outcome *outcome = hwt_set_outcome(set, slot);
     return (struct figure){.name = event->name,
                            .unit = event->unit,
+                           .quantity = event->quantity,
                            .reason = outcome->diagnosis.reason,
                            .mode = outcome->mode,
                            .source = outcome->source};

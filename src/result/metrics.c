@@ -2,13 +2,11 @@
 
 #include "event/ratios.h"
 
-/* A figure of a built-in event, with a value. */
-struct known {
-    const struct figure *figure;
-    struct builtin builtin;
+/* The figures of a result that a ratio could use: those of built-in events that have a value. */
+struct inputs {
+    const struct figure *items[256];
+    size_t count;
 };
-
-enum { MOST_KNOWN = 256 };
 
 static void add_metric(struct metrics *metrics, const char *name, const char *suffix, struct metric metric)
 {
@@ -29,17 +27,21 @@ static bool count_the_same_code(const struct figure *numerator, const struct fig
 }
 
 static void add_ratio(struct metrics *metrics, const struct ratio *ratio, const struct figure *numerator,
-                      const struct known *known, size_t count)
+                      const struct inputs *inputs)
 {
-    for (size_t i = 0; i < count; i++) {
-        const struct figure *denominator = known[i].figure;
-        if (!hwt_same_builtin(known[i].builtin, ratio->denominator) || denominator->value <= 0 ||
+    for (size_t i = 0; i < inputs->count; i++) {
+        const struct figure *denominator = inputs->items[i];
+        if (!hwt_is_builtin(denominator->quantity, ratio->denominator) || denominator->value <= 0 ||
             !count_the_same_code(numerator, denominator))
             continue;
-        add_metric(metrics, ratio->name, hwt_builtin_suffix(numerator->name),
-                   (struct metric){.unit = ratio->unit,
-                                   .value = (double)(numerator->value / denominator->value) * ratio->factor,
-                                   .status = hwt_weaker(numerator->status, denominator->status)});
+
+        struct metric metric = {.unit = ratio->unit,
+                                .quantity = ratio->quantity,
+                                .value = (double)(numerator->value / denominator->value),
+                                .status = hwt_weaker(numerator->status, denominator->status)};
+        if (ratio->quantity.dimension == DIMENSION_PERCENT)
+            metric.value *= 100;
+        add_metric(metrics, ratio->name, hwt_builtin_suffix(numerator->name), metric);
         return;
     }
 }
@@ -47,29 +49,31 @@ static void add_ratio(struct metrics *metrics, const struct ratio *ratio, const 
 static void add_throughput(struct metrics *metrics, const struct result *result, const char *name,
                            const char *unit, double amount)
 {
-    struct metric metric = {.unit = unit, .status = result->duration.status};
+    struct metric metric = {.unit = unit,
+                            .quantity = {.dimension = DIMENSION_RATE, .traits = TRAIT_MORE_IS_BETTER},
+                            .status = result->duration.status};
     struct figure figure = {.status = HWTALLY_COUNTED, .value = amount};
+
     if (amount > 0 && hwt_per_second(result, &figure, &metric.value))
         add_metric(metrics, name, "", metric);
 }
 
 void hwt_metrics_of(const struct result *result, struct metrics *metrics)
 {
-    struct known known[MOST_KNOWN];
-    size_t count = 0;
-    if (hwt_has_value(&result->duration))
-        known[count++] = (struct known){&result->duration, hwt_wall_time};
-    for (size_t i = 0; i < result->figure_count && count < MOST_KNOWN; i++) {
-        known[count].figure = &result->figures[i];
-        if (hwt_has_value(&result->figures[i]) &&
-            hwt_find_builtin(result->figures[i].name, &known[count].builtin))
-            count++;
+    struct inputs inputs;
+    inputs.count = 0;
+    for (size_t i = 0; i <= result->figure_count && inputs.count < LENGTH(inputs.items); i++) {
+        const struct figure *figure = hwt_figure_at(result, i);
+        if (hwt_has_value(figure) && figure->quantity.builtin)
+            inputs.items[inputs.count++] = figure;
     }
+
     metrics->count = 0;
     for (const struct ratio *ratio = hwt_ratios; ratio < hwt_ratios + RATIO_COUNT; ratio++)
-        for (size_t i = 0; i < count; i++)
-            if (hwt_same_builtin(known[i].builtin, ratio->numerator))
-                add_ratio(metrics, ratio, known[i].figure, known, count);
+        for (size_t i = 0; i < inputs.count; i++)
+            if (hwt_is_builtin(inputs.items[i]->quantity, ratio->numerator))
+                add_ratio(metrics, ratio, inputs.items[i], &inputs);
+
     add_throughput(metrics, result, "items-per-second", "items/s", result->items);
     add_throughput(metrics, result, "bytes-per-second", "B/s", result->bytes);
 }

@@ -10,6 +10,7 @@ enum { MOST_METRICS = 64 };
 struct metric {
     char name[48];
     const char *unit;
+    struct quantity quantity;
     double value;
     uint32_t status; /* the weakest of its inputs' */
 };

@@ -21,16 +21,13 @@ const char *const hwt_verdict_names[] = {"not-judged",   "same",           "fast
 #define LONE_WALL_TIME_NOISE_NS 2e7 /* a few turns of other tasks */
 enum { FEWEST_TO_SHOW_NOISE = 3, FIRST_LOOK = 8 };
 
-static bool is_named(const struct figure *figure, const char *name)
-{
-    return hwt_same_word(figure->name, name) ||
-           (!strchr(name, ':') && hwt_is_spelling_of(figure->name, name));
-}
-
 static bool is_judged(struct pool *pool, const struct figure *figure, const char *judged)
 {
-    for (const char *rest = judged ? judged : DURATION_NAME ",task-clock,instructions"; rest;)
-        if (is_named(figure, hwt_next_field(pool, &rest, ',')))
+    if (!judged)
+        return figure->quantity.role != ROLE_NONE;
+
+    for (const char *rest = judged; rest;)
+        if (hwt_name_selects(hwt_next_field(pool, &rest, ','), figure->name))
             return true;
     return false;
 }
@@ -41,7 +38,8 @@ const char *hwt_judged_but_missing(struct pool *pool, const struct result *resul
         const char *name = hwt_next_field(pool, &rest, ',');
         bool found = false;
         for (size_t i = 0; i <= result->figure_count && !found; i++)
-            found = hwt_has_value(hwt_figure_at(result, i)) && is_named(hwt_figure_at(result, i), name);
+            found = hwt_has_value(hwt_figure_at(result, i)) &&
+                    hwt_name_selects(name, hwt_figure_at(result, i)->name);
         if (!found)
             return name;
     }
@@ -52,7 +50,7 @@ static double threshold_for(const struct figure *figure, const struct rules *rul
 {
     if (rules->threshold >= 0)
         return rules->threshold;
-    if (is_named(figure, "instructions"))
+    if (figure->quantity.role == ROLE_INSTRUCTIONS)
         return INSTRUCTIONS_THRESHOLD;
     return rules->design == DESIGN_ONE_PROCESS ? ONE_PROCESS_THRESHOLD : LAYOUT_EFFECT;
 }
@@ -140,7 +138,7 @@ static double margin_for(const struct change *change, const struct evidence *evi
     if (evidence->sides[0].count >= FEWEST_TO_SHOW_NOISE && evidence->sides[1].count >= FEWEST_TO_SHOW_NOISE)
         return fmax(change->threshold, rules->drift);
     double noise_ns =
-        is_named(change->before, DURATION_NAME) ? LONE_WALL_TIME_NOISE_NS : LONE_CPU_TIME_NOISE_NS;
+        change->before->quantity.role == ROLE_DURATION ? LONE_WALL_TIME_NOISE_NS : LONE_CPU_TIME_NOISE_NS;
     return fmax(fmax(LONE_TIME_NOISE, rules->drift), noise_ns / fmax(evidence->values[0], 1));
 }
 
@@ -189,6 +187,17 @@ static enum verdict allow_for_machine(const struct change *change, struct eviden
     return passes ? VERDICT_SAME : VERDICT_INCONCLUSIVE;
 }
 
+/* The verdict takes a rise for a loss. Where more is better, a loss is a rise from the new side to the old.
+ */
+static enum verdict verdict_with_sides_swapped(struct pool *pool, struct change change,
+                                               const struct rules *rules)
+{
+    const struct figure *before = change.before;
+    change.before = change.after;
+    change.after = before;
+    return allow_for_machine(&change, gather(pool, &change, rules), rules);
+}
+
 struct change hwt_judge(struct pool *pool, const struct figure *before, const struct figure *after,
                         const struct rules *rules)
 {
@@ -210,7 +219,10 @@ struct change hwt_judge(struct pool *pool, const struct figure *before, const st
         change.high = estimate.high;
         change.has_interval = before->samples.count > 1 || after->samples.count > 1;
         change.threshold = threshold_for(before, rules);
-        change.verdict = allow_for_machine(&change, evidence, rules);
+        if (before->quantity.traits & TRAIT_MORE_IS_BETTER)
+            change.verdict = verdict_with_sides_swapped(&scratch, change, rules);
+        else
+            change.verdict = allow_for_machine(&change, evidence, rules);
     }
     pool->failed |= scratch.failed;
     hwt_pool_free(&scratch);

@@ -19,23 +19,23 @@ enum {
 };
 
 static const struct simulated {
-    const char *name;
+    struct builtin builtin;
     unsigned costs; /* a bit for each that adds to it */
 } simulated[] = {
-    {"instructions", 1 << IR},
-    {"branches", 1 << BC | 1 << BI},
-    {"branch-misses", 1 << BCM | 1 << BIM},
-    {"cache-references", 1 << I1MR | 1 << D1MR | 1 << D1MW},
-    {"cache-misses", 1 << ILMR | 1 << DLMR | 1 << DLMW},
-    {"L1-dcache-loads", 1 << DR},
-    {"L1-dcache-load-misses", 1 << D1MR},
-    {"L1-dcache-stores", 1 << DW},
-    {"L1-dcache-store-misses", 1 << D1MW},
-    {"L1-icache-load-misses", 1 << I1MR},
-    {"LLC-loads", 1 << I1MR | 1 << D1MR},
-    {"LLC-load-misses", 1 << ILMR | 1 << DLMR},
-    {"LLC-stores", 1 << D1MW},
-    {"LLC-store-misses", 1 << DLMW},
+    {HARDWARE(INSTRUCTIONS), 1 << IR},
+    {HARDWARE(BRANCH_INSTRUCTIONS), 1 << BC | 1 << BI},
+    {HARDWARE(BRANCH_MISSES), 1 << BCM | 1 << BIM},
+    {HARDWARE(CACHE_REFERENCES), 1 << I1MR | 1 << D1MR | 1 << D1MW},
+    {HARDWARE(CACHE_MISSES), 1 << ILMR | 1 << DLMR | 1 << DLMW},
+    {CACHE(L1D, READ, ACCESS), 1 << DR},
+    {CACHE(L1D, READ, MISS), 1 << D1MR},
+    {CACHE(L1D, WRITE, ACCESS), 1 << DW},
+    {CACHE(L1D, WRITE, MISS), 1 << D1MW},
+    {CACHE(L1I, READ, MISS), 1 << I1MR},
+    {CACHE(LL, READ, ACCESS), 1 << I1MR | 1 << D1MR},
+    {CACHE(LL, READ, MISS), 1 << ILMR | 1 << DLMR},
+    {CACHE(LL, WRITE, ACCESS), 1 << D1MW},
+    {CACHE(LL, WRITE, MISS), 1 << DLMW},
 };
 
 static const char not_simulated[] =
@@ -46,7 +46,7 @@ static unsigned costs_of(const struct event *event)
 {
     unsigned levels = event->modifiers & MODIFIER_LEVELS;
     for (size_t i = 0; i < LENGTH(simulated) && (!levels || levels == MODIFIER_USER); i++)
-        if (hwt_is_spelling_of(event->name, simulated[i].name))
+        if (hwt_is_builtin(event->quantity, simulated[i].builtin))
             return simulated[i].costs;
     return 0;
 }
@@ -233,6 +233,7 @@ void hwt_simulation_take(struct simulation *simulation, struct pool *pool, struc
         unsigned costs = costs_of(event);
         struct figure figure = {.name = hwt_pool_copy(pool, event->name),
                                 .unit = hwt_pool_copy(pool, event->unit),
+                                .quantity = event->quantity,
                                 .reason = costs ? NULL : not_simulated,
                                 .status = costs ? HWTALLY_SIMULATED : HWTALLY_UNAVAILABLE,
                                 .mode = MODE_USER,

@@ -46,7 +46,7 @@ static int probe(struct pool *pool, const struct entry *entry, hwtally_descripti
     if (plan && entry->kind != KIND_TRACEPOINT)
         result = hwt_set_open(plan, 0, &set, &error);
     *found = (hwtally_description){
-        .size = sizeof *found, .unit = "count", .mode = "all", .source = "perf", .reason = error.message};
+        .size = sizeof *found, .unit = COUNT_UNIT, .mode = "all", .source = "perf", .reason = error.message};
     if (plan && result == 0) {
         const struct outcome *outcome = set ? set->outcomes : plan->outcomes;
         *found = hwt_describe(plan->events.events, outcome);
