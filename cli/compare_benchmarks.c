@@ -2,7 +2,7 @@
  * is run briefly in many fresh processes, the two builds taking turns. */
 #include "compare.h"
 
-#include "format/load.h"
+#include "load/load.h"
 #include "result/accumulate.h"
 #include "sys/storage.h"
 

@@ -1,8 +1,8 @@
 /* hwtally compare, for two commands. */
 #include "compare.h"
 
+#include "meter.h"
 #include "run/callgrind.h"
-#include "run/meter.h"
 
 struct contest {
     struct compare_request *request;

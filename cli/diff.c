@@ -1,7 +1,7 @@
 /* hwtally diff */
 #include "commands.h"
 
-#include "format/load.h"
+#include "load/load.h"
 
 enum { OPTION_ALLOW_NEW = FIRST_OWN_OPTION, OPTION_ANY_CPU };
 

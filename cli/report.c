@@ -1,9 +1,9 @@
 /* hwtally report */
 #include "commands.h"
 
-#include "format/load.h"
 #include "format/result_view.h"
-#include "result/merge.h"
+#include "load/load.h"
+#include "merge.h"
 
 #include <malloc.h>
 

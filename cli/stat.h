@@ -3,9 +3,9 @@
 #define HWT_CLI_STAT_H
 
 #include "commands.h"
+#include "meter.h"
 #include "region/ledger.h"
 #include "run/command.h"
-#include "run/meter.h"
 
 enum { EXIT_STAT_FAILED = 125 };
 

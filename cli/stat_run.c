@@ -1,8 +1,8 @@
 /* hwtally stat: running, and reporting once or at intervals. */
 #include "stat.h"
 
-#include "format/perf_columns.h"
 #include "format/result_view.h"
+#include "perf_columns.h"
 #include "region/join.h"
 #include "result/accumulate.h"
 #include "run/callgrind.h"

@@ -76,9 +76,10 @@ set_target_properties(hwtally PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_link_options(hwtally PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map LINKER:-z,nodelete
                                     LINKER:-z,now LINKER:-Bsymbolic-functions)
 
-hwtally_sources(hwtally_cli_sources cli/*.c)
+hwtally_sources(hwtally_cli_sources cli/*.c cli/load/*.c)
 add_executable(hwtally_cli ${hwtally_cli_sources})
 hwtally_own_code(hwtally_cli)
+target_include_directories(hwtally_cli PRIVATE cli)
 target_include_directories(hwtally_cli SYSTEM PRIVATE ${hwtally_system_includes})
 target_link_libraries(hwtally_cli PRIVATE hwtally_static)
 set_target_properties(hwtally_cli PROPERTIES OUTPUT_NAME hwtally EXPORT_NAME command)

@@ -67,7 +67,7 @@ add_check(rdpmc code test_rdpmc)
 # functions through the linker.
 file(GLOB fake_sources CONFIGURE_DEPENDS fake/*.c)
 add_library(on_fake_machine OBJECT ${hwtally_library_sources} ${hwtally_cli_sources} ${fake_sources})
-target_include_directories(on_fake_machine PUBLIC fake)
+target_include_directories(on_fake_machine PUBLIC fake PRIVATE ${PROJECT_SOURCE_DIR}/cli)
 hwtally_own_code(on_fake_machine)
 target_compile_definitions(on_fake_machine PRIVATE main=command_main)
 set_source_files_properties(${PROJECT_SOURCE_DIR}/cli/main.c PROPERTIES COMPILE_OPTIONS -Wno-missing-prototypes)
@@ -91,6 +91,9 @@ if(HWTALLY_FUZZ)
   foreach(name event_list result_file)
     add_program(fuzz/${name}.c hwtally::static -fsanitize=fuzzer)
   endforeach()
+  hwtally_sources(loader_sources cli/load/*.c cli/merge.c)
+  target_sources(result_file PRIVATE ${loader_sources})
+  target_include_directories(result_file PRIVATE ${PROJECT_SOURCE_DIR}/cli)
 endif()
 
 # The command, through Python, whose parsers owe nothing to the product's. The system's own has the modules.

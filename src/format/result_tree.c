@@ -1,4 +1,4 @@
-/* The result document as a tree. docs/hwtally.schema.json describes it, and load.c reads it back. */
+/* The result document as a tree. docs/hwtally.schema.json describes it, and cli/load/ reads it back. */
 #include "format/result_view.h"
 #include "format/tree.h"
 #include "result/metrics.h"

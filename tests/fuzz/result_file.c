@@ -2,9 +2,9 @@
 #include "fuzz.h"
 
 #include "format/comparison_view.h"
-#include "format/load.h"
 #include "format/result_view.h"
-#include "result/merge.h"
+#include "load/load.h"
+#include "merge.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* JSON documents, one after another. json-c parses every key and value; this file only steps over the
  * punctuation of the document itself and of its list of results. */
-#include "format/load.h"
+#include "load.h"
 
 /* A step's result when the input ends too soon. Otherwise it is 0 or a negative errno. */
 enum { CUT_OFF = 1 };

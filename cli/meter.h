@@ -1,6 +1,6 @@
 /* One or more counter sets, read together as one command's result. */
-#ifndef HWT_RUN_METER_H
-#define HWT_RUN_METER_H
+#ifndef HWT_CLI_METER_H
+#define HWT_CLI_METER_H
 
 #include "result/document.h"
 #include "run/command.h"

@@ -1,9 +1,9 @@
 /* Reading saved results back, from JSON or YAML. A parsed tree takes ten times the memory of its text, so the
  * parsers hand over one result at a time. */
-#ifndef HWT_FORMAT_LOAD_H
-#define HWT_FORMAT_LOAD_H
+#ifndef HWT_CLI_LOAD_H
+#define HWT_CLI_LOAD_H
 
-#include "result/merge.h"
+#include "merge.h"
 
 #include <json-c/json.h>
 

@@ -1,4 +1,4 @@
-#include "format/perf_columns.h"
+#include "perf_columns.h"
 
 #include "event/ratios.h"
 #include "result/metrics.h"

@@ -1,6 +1,6 @@
 /* From a parsed tree to a document, checking every field. Metrics and rates are not read, but derived again.
  */
-#include "format/load.h"
+#include "load.h"
 
 #include <math.h>
 

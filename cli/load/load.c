@@ -1,5 +1,5 @@
 /* From a file's bytes to the documents in it. */
-#include "format/load.h"
+#include "load.h"
 
 #include "sys/storage.h"
 

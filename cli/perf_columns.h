@@ -1,6 +1,6 @@
 /* A command's result in the columns of `perf stat -x`, for scripts that were written against perf. */
-#ifndef HWT_FORMAT_PERF_COLUMNS_H
-#define HWT_FORMAT_PERF_COLUMNS_H
+#ifndef HWT_CLI_PERF_COLUMNS_H
+#define HWT_CLI_PERF_COLUMNS_H
 
 #include "format/view.h"
 #include "result/document.h"

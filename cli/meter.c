@@ -1,4 +1,4 @@
-#include "run/meter.h"
+#include "meter.h"
 
 #include "result/accumulate.h"
 #include "result/from_set.h"

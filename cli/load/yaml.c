@@ -1,5 +1,5 @@
 /* YAML as the same tree that JSON parses to. */
-#include "format/load.h"
+#include "load.h"
 
 #include <yaml.h>
 

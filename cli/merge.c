@@ -1,4 +1,4 @@
-#include "result/merge.h"
+#include "merge.h"
 
 #include <search.h>
 

@@ -1,6 +1,6 @@
 /* Merging many workers' results by kind and path, in time linear in their number. */
-#ifndef HWT_RESULT_MERGE_H
-#define HWT_RESULT_MERGE_H
+#ifndef HWT_CLI_MERGE_H
+#define HWT_CLI_MERGE_H
 
 #include "result/accumulate.h"
 #include "result/paths.h"
