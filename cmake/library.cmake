@@ -75,6 +75,7 @@ set_target_properties(hwtally PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 # It is never unloaded, because threads that have used regions run its code when they exit.
 target_link_options(hwtally PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map LINKER:-z,nodelete
                                     LINKER:-z,now LINKER:-Bsymbolic-functions)
+set_target_properties(hwtally PROPERTIES LINK_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 
 hwtally_sources(hwtally_cli_sources cli/*.c cli/load/*.c)
 add_executable(hwtally_cli ${hwtally_cli_sources})
