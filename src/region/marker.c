@@ -81,8 +81,7 @@ static OUT_OF_LINE struct ledger_entry *add_entry_unseen(struct region_thread *t
     struct ledger_entry *entry = hwt_region_add_entry(thread, name, hash);
     /* A new phase often follows a closefrom. Finding that out now, and not at its end, keeps its call whole.
      */
-    if (thread->set->group_count && !hwt_counter_is_open(thread->set->groups[0].counters))
-        hwt_group_was_closed(thread->set->groups);
+    hwt_set_check_descriptors(thread->set);
     if (thread->depth)
         end_own_work(thread, began, false);
     return entry;
@@ -188,14 +187,14 @@ static OUT_OF_LINE void leave_after_failure(struct region_thread *thread, struct
     hwtally_counters *set = thread->set;
     if (thread->is_ready)
         hwt_sheet_note_failures(thread->sheet, set);
-    if (LOAD(set->was_closed) && ended)
+    if (hwt_set_was_closed(set) && ended)
         STORE(ended->was_interrupted, true);
-    if (LOAD(set->was_closed))
+    if (hwt_set_was_closed(set))
         reopen_counters(thread, !ended);
-    STORE(set->has_failed, LOAD(set->was_closed));
+    hwt_set_failures_handled(set);
 
     /* If the same counters cannot be had, as after a change of user, the next marker gets what can. */
-    if (set->cannot_reopen && thread->depth == 0 && thread->is_ready)
+    if (hwt_set_cannot_reopen(set) && thread->depth == 0 && thread->is_ready)
         STORE(thread->recording_number, RETIRED);
     leave_marker(thread);
 }
@@ -232,7 +231,7 @@ int hwt_region_begin(const char *name)
     frame->name = name;
     STORE(entry->crossings, entry->crossings + 1);
     take_opening_reading(thread, frame);
-    if (UNLIKELY(LOAD(thread->set->has_failed)))
+    if (UNLIKELY(hwt_set_has_failed(thread->set)))
         leave_after_failure(thread, NULL);
     else
         leave_marker(thread);
@@ -276,7 +275,7 @@ ALWAYS_INLINE int end_call(struct region_thread *thread, const char *name)
     thread->top = frame_beside(thread, frame, -1);
     if (--thread->depth && thread->exclusion_count)
         exclude_end(thread);
-    if (UNLIKELY(LOAD(set->has_failed)))
+    if (UNLIKELY(hwt_set_has_failed(set)))
         leave_after_failure(thread, entry);
     else
         leave_marker(thread);

@@ -15,6 +15,36 @@ void hwt_snapshot_core_groups(hwtally_counters *set, struct destination to);
 /* The present raw count of one slot that is on the CPU's own PMU. For the thread that opened the set. */
 uint64_t hwt_snapshot_one(hwtally_counters *set, uint32_t slot);
 
+/* True if some read has failed since hwt_set_failures_handled. The slots' outcomes say which. */
+ALWAYS_INLINE bool hwt_set_has_failed(const hwtally_counters *set)
+{
+    return UNLIKELY(LOAD(set->has_failed));
+}
+
+/* True if the host has closed descriptors of the set, and hwt_set_reopen has not replaced them. */
+static inline bool hwt_set_was_closed(const hwtally_counters *set)
+{
+    return LOAD(set->was_closed);
+}
+
+static inline bool hwt_set_cannot_reopen(const hwtally_counters *set)
+{
+    return set->cannot_reopen;
+}
+
+/* A set that is still closed stays failed. */
+static inline void hwt_set_failures_handled(hwtally_counters *set)
+{
+    STORE(set->has_failed, hwt_set_was_closed(set));
+}
+
+/* Finds out now, with one system call, whether the host has closed the set's first descriptor. */
+static inline void hwt_set_check_descriptors(hwtally_counters *set)
+{
+    if (set->group_count && !hwt_counter_is_open(set->groups[0].counters))
+        hwt_group_was_closed(set->groups);
+}
+
 /* True if the caller may use the fast ways, in which case it must call hwt_leave_fast_path. */
 ALWAYS_INLINE bool hwt_enter_fast_path(hwtally_counters *set)
 {
