@@ -1,3 +1,4 @@
+/* Keeps count of the descriptors that all sets hold, and words the errors for running out. */
 #include "plan/descriptors.h"
 
 #include "sys/descriptors.h"
@@ -10,8 +11,10 @@ int hwt_reserve_descriptors(size_t count, size_t most, hwtally_error *error)
 {
     uint64_t limit = hwt_sys_descriptor_limit();
     size_t others = FETCH_ADD(held, count);
-    if (count == 0 || others + count <= (most ? most : limit / 2))
+    uint64_t allowed = most ? most : limit / 2;
+    if (count == 0 || others + count <= allowed)
         return 0;
+
     hwt_release_descriptors(count);
     if (most)
         return FAIL(error, EMFILE,
@@ -42,6 +45,7 @@ int hwt_explain_shortage(int negative_errno, size_t needed, hwtally_error *error
         return OUT_OF_MEMORY(error);
     if (negative_errno == -ENFILE)
         return FAIL(error, ENFILE, "the system has run out of file descriptors (fs.file-max)");
+
     return FAIL(error, EMFILE,
                 "these events need %zu file descriptors, but the limit of %" PRIu64
                 " is reached; raise it (ulimit -n) or count fewer",

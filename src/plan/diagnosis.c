@@ -1,3 +1,4 @@
+/* The wording of every cause and remedy. Some are fixed, and the rest depend on this machine's settings. */
 #include "plan/diagnosis.h"
 
 #include "event/pmu.h"
@@ -99,6 +100,7 @@ static struct diagnosis diagnose_paranoid(struct pool *pool, int level, enum par
 {
     static const char *const hidden[] = {"hides whole CPUs from", "hides the kernel's events from",
                                          "forbids all counting to"};
+
     struct diagnosis diagnosis = causes[CAUSE_PARANOID];
     diagnosis.reason =
         hwt_pool_text(pool, "kernel.perf_event_paranoid is %d, which %s this user; lower it to %d%s", level,
@@ -114,6 +116,7 @@ static struct diagnosis diagnose_seccomp(struct pool *pool, int level, enum para
     diagnosis.command = "docker run --cap-add PERFMON ...";
     if (level <= LEVEL_FOR_USER)
         return diagnosis;
+
     diagnosis.reason =
         hwt_pool_text(pool, "%s, and lower the host's kernel.perf_event_paranoid from %d to %d",
                       diagnosis.reason, level, (int)needed);
@@ -128,6 +131,7 @@ struct diagnosis hwt_diagnose_refusal(struct pool *pool, int error, enum paranoi
     bool has_perf = hwt_paranoid_level(&level);
     if ((error == EPERM || (error == ENOSYS && has_perf)) && hwt_sys_is_filtered())
         return diagnose_seccomp(pool, level, needed);
+
     switch (error) {
     case EACCES:
         if (level > (int)needed)
@@ -144,11 +148,13 @@ struct diagnosis hwt_diagnose_refusal(struct pool *pool, int error, enum paranoi
     default:
         break;
     }
+
     struct diagnosis diagnosis = causes[CAUSE_REFUSED];
-    diagnosis.reason = error == ENOENT
-                           ? "this kernel does not know the event"
-                           : hwt_pool_text(pool, "the kernel refuses the event or its modifiers (%s)",
-                                           hwt_error_text(error));
+    if (error == ENOENT)
+        diagnosis.reason = "this kernel does not know the event";
+    else
+        diagnosis.reason =
+            hwt_pool_text(pool, "the kernel refuses the event or its modifiers (%s)", hwt_error_text(error));
     return diagnosis;
 }
 
@@ -160,17 +166,23 @@ static struct diagnosis diagnose_tracefs(struct event_list *list, enum cause cau
         diagnosis.reason = "this kernel was built without tracepoints";
         return diagnosis;
     }
+
     bool unmounted = cause == CAUSE_TRACEFS_UNMOUNTED;
     const char *remedy = unmounted ? "mount it at /sys/kernel/tracing" : "remount it with this user's group";
     if (!kernel_hidden) {
         diagnosis.reason = hwt_pool_text(&list->pool, "%s; %s", diagnosis.reason, remedy);
         return diagnosis;
     }
-    diagnosis.reason = hwt_pool_text(&list->pool, "%s; %s%s and lower kernel.perf_event_paranoid to 1",
-                                     diagnosis.reason, remedy, unmounted ? ", let this user read it," : "");
-    diagnosis.command =
-        hwt_pool_text(&list->pool, "%s%s%s && " SET_LEVEL "1", unmounted ? diagnosis.command : "",
-                      unmounted ? " && " : "", causes[CAUSE_TRACEFS_UNREADABLE].command);
+
+    /* This user needs every step: a mount, the right to read it, and a lower paranoid level. */
+    const char *steps = causes[CAUSE_TRACEFS_UNREADABLE].command;
+    if (unmounted) {
+        remedy = hwt_pool_text(&list->pool, "%s, let this user read it,", remedy);
+        steps = hwt_pool_text(&list->pool, "%s && %s", diagnosis.command, steps);
+    }
+    diagnosis.reason = hwt_pool_text(&list->pool, "%s; %s and lower kernel.perf_event_paranoid to 1",
+                                     diagnosis.reason, remedy);
+    diagnosis.command = hwt_pool_text(&list->pool, "%s && " SET_LEVEL "1", steps);
     return diagnosis;
 }
 
@@ -185,7 +197,9 @@ struct diagnosis hwt_diagnose_obstacle(struct event_list *list, enum obstacle ob
         [OBSTACLE_NO_LIBPFM] = CAUSE_NO_LIBPFM,
         [OBSTACLE_GAUGE] = CAUSE_GAUGE,
     };
+
     enum cause cause = cause_of[obstacle];
-    bool about_tracefs = cause == CAUSE_TRACEFS_UNMOUNTED || cause == CAUSE_TRACEFS_UNREADABLE;
-    return about_tracefs ? diagnose_tracefs(list, cause, kernel_hidden) : causes[cause];
+    if (cause == CAUSE_TRACEFS_UNMOUNTED || cause == CAUSE_TRACEFS_UNREADABLE)
+        return diagnose_tracefs(list, cause, kernel_hidden);
+    return causes[cause];
 }

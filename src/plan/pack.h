@@ -2,7 +2,7 @@
 #ifndef HWT_PLAN_PACK_H
 #define HWT_PLAN_PACK_H
 
-#include "plan/plan.h"
+#include "plan/contents.h"
 
 /* `core` is NULL unless the CPU is hybrid. Fails only for want of memory or descriptors. */
 int hwt_pack(struct plan *plan, const struct pmu *core, const struct members *members);

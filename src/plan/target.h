@@ -17,7 +17,7 @@ enum target_kind {
 
 struct target {
     enum target_kind kind;
-    int pid;
+    int pid; /* 0 for the caller */
     bool follows_threads;
     bool follows_children;
     bool starts_at_exec;

@@ -1,50 +1,77 @@
+/* A trial opens the group pinned, runs it over a short busy loop, reads it and closes it. */
 #include "plan/trial.h"
 
-#include "read/group.h"
+#include "sys/read.h"
 #include "sys/register.h"
+
+enum { BUSY_LOOP_ROUNDS = 500 };
+
+/* On arm64 the capability is set even while user access is off; only the index tells. */
+static bool can_read_register(perf_page *page)
+{
+    uint32_t index = page->index;
+    uint64_t bits = 0;
+    return page->cap_user_rdpmc && index && hwt_sys_read_register(index, &bits);
+}
 
 static void run(int leader, bool try_register, struct trial *trial)
 {
     perf_page *page = NULL;
     if (try_register)
         hwt_sys_perf_map(leader, 0, &page);
+
     hwt_sys_perf_switch(leader, true);
-    for (volatile int i = 0; i < 500; i++)
+    for (volatile int i = 0; i < BUSY_LOOP_ROUNDS; i++)
         continue;
+
     if (page) {
-        /* On arm64 the capability is set even while user access is off; only the index tells. */
-        uint32_t index = page->index;
-        uint64_t bits = 0;
-        trial->register_readable = page->cap_user_rdpmc && index && hwt_sys_read_register(index, &bits);
+        trial->register_readable = can_read_register(page);
         hwt_sys_perf_unmap(page, 0);
     }
-    struct reading reading = {0};
-    trial->fits = hwt_sys_perf_read(leader, &reading, sizeof reading) == sizeof reading;
-    trial->leader_stayed_zero = trial->fits && reading.running > 0 && reading.raw == 0;
+
+    /* A pinned group that found no room reads as 0 bytes. */
+    enum { COUNT, ENABLED, RUNNING, WORDS };
+    uint64_t words[WORDS] = {0};
+    trial->fits = hwt_sys_perf_read(leader, words, sizeof words) == sizeof words;
+    trial->leader_stayed_zero = trial->fits && words[RUNNING] > 0 && words[COUNT] == 0;
+}
+
+/* A pinned group is placed at once or fails for good, so there is no rotation to wait for. Arm leaves a
+ * disabled leader out of its test of whether a group fits, unless it is to be enabled on exec. */
+static struct perf_event_attr attr_for_trial(const struct member *member, bool is_leader, bool try_register)
+{
+    struct perf_event_attr attr = member->attr;
+    attr.read_format = READ_TIMES;
+    attr.exclusive = 0;
+    attr.pinned = is_leader;
+    attr.disabled = is_leader;
+    attr.enable_on_exec = is_leader;
+
+    if (try_register)
+        attr.config1 |= SYS_REGISTER_REQUEST;
+    return attr;
 }
 
 struct trial hwt_trial(const struct member *members, size_t count, bool try_register)
 {
-    struct trial trial = {.error = count > TRIAL_LIMIT ? -EINVAL : 0};
+    if (count > TRIAL_LIMIT)
+        return (struct trial){.error = -EINVAL};
+
+    struct trial trial = {0};
     int descriptors[TRIAL_LIMIT];
     size_t opened = 0;
     while (opened < count && trial.error == 0) {
-        struct perf_event_attr attr = members[opened].attr;
-        attr.read_format = READ_TIMES;
-        attr.exclusive = 0;
-        /* A pinned group is placed at once or fails for good, so there is no rotation to wait for. Arm leaves
-         * a disabled leader out of its test unless it is to be enabled on exec. */
-        attr.pinned = attr.disabled = attr.enable_on_exec = opened == 0;
-        if (try_register)
-            attr.config1 |= SYS_REGISTER_REQUEST;
+        struct perf_event_attr attr = attr_for_trial(&members[opened], opened == 0, try_register);
         int descriptor = hwt_sys_perf_open(&attr, CALLING_THREAD, opened ? descriptors[0] : -1);
         if (descriptor < 0)
             trial.error = descriptor;
         else
             descriptors[opened++] = descriptor;
     }
+
     if (opened && trial.error == 0)
         run(descriptors[0], try_register, &trial);
+
     while (opened)
         hwt_sys_close(descriptors[--opened]);
     return trial;

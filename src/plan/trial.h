@@ -3,7 +3,7 @@
 #ifndef HWT_PLAN_TRIAL_H
 #define HWT_PLAN_TRIAL_H
 
-#include "plan/plan.h"
+#include "plan/contents.h"
 
 /* More counters than any CPU has. */
 enum { TRIAL_LIMIT = 48 };

@@ -6,8 +6,6 @@
 #include "read/reading.h"
 #include "sys/read.h"
 
-#define READ_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
-
 struct counter {
     int descriptor;
     uint32_t slot; /* the member's, kept at hand */

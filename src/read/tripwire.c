@@ -8,11 +8,6 @@
 
 enum { READ_SLACK_NS = 500 };
 
-bool hwt_page_shows_switches(const struct perf_event_attr *attr)
-{
-    return hwt_is_software(attr, PERF_COUNT_SW_DUMMY) || hwt_is_switch_or_migration(attr);
-}
-
 static bool is_same_event(const struct perf_event_attr *one, const struct perf_event_attr *other)
 {
     return memcmp(one, other, sizeof *one) == 0;

@@ -66,8 +66,6 @@ enum { CREDIT_FOR_FAST_READ = 64, CREDIT_FOR_SLOW_READ = 1, COST_OF_ARMING = 128
 
 /* True if this kernel behaves as the method needs, which no manual promises. Tested once in a process. */
 bool hwt_tripwire_works(void);
-/* True for an event whose page moves whenever its thread is scheduled in, and that needs no arming itself. */
-bool hwt_page_shows_switches(const struct perf_event_attr *attr);
 /* True if a member that is about to join the group needs a wire. */
 bool hwt_tripwire_must_arm(const struct group *group, const struct member *member);
 /* Makes an attr fit to be armed. */

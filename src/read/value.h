@@ -2,39 +2,13 @@
 #ifndef HWT_READ_VALUE_H
 #define HWT_READ_VALUE_H
 
-#include "base/compiler.h"
-#include "hwtally.h"
+#include "plan/outcome.h"
 
 /* Readings add and subtract modulo 2^64, and are scaled once at the end. */
 struct reading {
     _Alignas(8) uint64_t raw; /* 32-bit x86 would settle for 4, and its atomic loads could then tear */
     uint64_t enabled;
     uint64_t running;
-};
-
-enum scaling_flag {
-    SCALING_UNAVAILABLE = 1 << 0,
-    SCALING_LOST = 1 << 1,       /* a read failed since the last reset */
-    SCALING_INCOMPLETE = 1 << 2, /* some of the target is missing throughout */
-    SCALING_UNIT = 1 << 3,       /* `scale` is not 1 */
-    /* No enabled time means that the target never ran, not that all is reset. */
-    SCALING_IDLE_IS_UNCOUNTED = 1 << 4,
-    /* For part of the time, the host had closed the counter. */
-    SCALING_INTERRUPTED = 1 << 5
-};
-
-/* What it means when running time falls short of enabled time. */
-enum shortfall {
-    SHORTFALL_MULTIPLEXED,
-    SHORTFALL_MULTIPLEXED_OR_SKEW, /* the parts of a hybrid CPU are read at slightly different moments */
-    SHORTFALL_MISSED               /* something went unseen that cannot be estimated */
-};
-
-/* Holds no pointers, so that it can be shared between processes. */
-struct scaling {
-    double scale;
-    uint32_t flags;
-    uint32_t shortfall;
 };
 
 /* For an event that is not unavailable. */
