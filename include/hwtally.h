@@ -133,10 +133,11 @@ HWTALLY_API int hwtally_print_as(hwtally_counters *counters, FILE *stream, const
  */
 HWTALLY_API int hwtally_define(const char *name, uint32_t type, uint64_t config);
 
-/* Calls `visit` for each event whose name or kind matches `pattern` (a glob or part of a name; NULL for all).
- * `reason` is NULL for those that this user can count. A nonzero return ends the walk and is returned. */
+/* Calls `callback` for each event whose name or kind matches `pattern`: a glob, part of a name, or NULL for
+ * all. `reason` is NULL for an event that this user can count. If the callback returns anything but 0, the
+ * walk ends and that is returned. */
 HWTALLY_API int hwtally_list(const char *pattern,
-                             int (*visit)(const hwtally_description *event, void *context), void *context);
+                             int (*callback)(const hwtally_description *event, void *context), void *context);
 
 HWTALLY_API const char *hwtally_status_name(uint32_t status); /* "counted", "not-counted", ... */
 HWTALLY_API const char *hwtally_version(void);

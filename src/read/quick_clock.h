@@ -16,21 +16,32 @@ struct tick_reading {
 };
 
 struct quick_clock {
-    uint64_t horizon; /* in ticks from `base`; 0 while a real reading is needed */
+    uint64_t horizon; /* for how many ticks after `base` the clock may be read */
     uint64_t rate;    /* nanoseconds in a tick, times 2^32 */
     struct tick_reading base;
-    struct tick_reading stretch_start; /* no ticks if there is none */
-    uint64_t learnt_over_ns;
+
+    bool is_in_stretch;
+    struct tick_reading stretch_start;
+    uint64_t learnt_over_ns; /* the length of the stretch that `rate` can be trusted for */
+
+    bool has_least_delay;
     uint64_t least_delay; /* between two real readings */
 };
 
 /* A real reading that is not before `floor`, from which the next ones can be scaled. */
 uint64_t hwt_quick_clock_set(struct quick_clock *clock, uint64_t floor);
 
-static inline void hwt_quick_clock_interrupt(struct quick_clock *clock)
+/* It must be set before it can be read again. */
+static inline void hwt_quick_clock_stop(struct quick_clock *clock)
 {
     clock->horizon = 0;
-    clock->stretch_start.ticks = 0;
+}
+
+/* For when the thread has left its CPU. */
+static inline void hwt_quick_clock_interrupt(struct quick_clock *clock)
+{
+    hwt_quick_clock_stop(clock);
+    clock->is_in_stretch = false;
 }
 
 /* False if the clock has to be set. */
@@ -38,8 +49,9 @@ ALWAYS_INLINE bool hwt_quick_clock_read(const struct quick_clock *clock, uint64_
 {
     if (UNLIKELY(!clock->horizon))
         return false;
-    uint64_t ticks = hwt_sys_ticks();
+
     /* Within the horizon the low half is enough, and on x86 it is ready two cycles sooner. */
+    uint64_t ticks = hwt_sys_ticks();
     uint32_t elapsed = (uint32_t)ticks - (uint32_t)clock->base.ticks;
     *now = clock->base.ns + (elapsed * clock->rate >> 32);
     return LIKELY(ticks - clock->base.ticks < clock->horizon);

@@ -1,12 +1,22 @@
-/* Where a way of reading puts what it reads: it adds to, or subtracts from, one reading for each slot. */
+/* A reading is the kernel's three numbers for one event. What an interval counted is the reading at its
+ * closing less the one at its opening, so every way of reading either adds to a destination or subtracts. */
 #ifndef HWT_READ_READING_H
 #define HWT_READ_READING_H
 
-#include "read/value.h"
+#include "base/compiler.h"
+#include "hwtally.h"
 
-/* The opening of an interval subtracts, and its closing adds. */
+/* Readings add and subtract modulo 2^64, and are scaled once at the end. */
+struct reading {
+    _Alignas(8) uint64_t raw; /* 32-bit x86 would settle for 4, and its atomic loads could then tear */
+    uint64_t enabled;
+    uint64_t running;
+};
+
+/* Which end of an interval a reading is taken at. The value is the sign that the reading is added with. */
 enum edge { EDGE_OPENING = -1, EDGE_CLOSING = 1 };
 
+/* An array with a reading for each slot, which may lie inside larger elements, and the edge to apply. */
 struct destination {
     uint64_t *words; /* raw, enabled and running of the first slot */
     uint32_t stride; /* words from one slot to the next */
@@ -18,6 +28,7 @@ ALWAYS_INLINE struct destination hwt_into_readings(struct reading *readings, enu
     return (struct destination){(uint64_t *)readings, sizeof *readings / sizeof(uint64_t), edge};
 }
 
+/* A hwtally_value holds a reading after its first word, so a read needs no memory besides the caller's. */
 ALWAYS_INLINE struct destination hwt_into_values(hwtally_value *values)
 {
     return (struct destination){(uint64_t *)values + 1, sizeof *values / sizeof(uint64_t), EDGE_CLOSING};
@@ -43,6 +54,7 @@ ALWAYS_INLINE void hwt_store_reading(void *reading, struct reading fresh)
     STORE(words[2], fresh.running);
 }
 
+/* `base` plus or minus `amount`, as the edge says. */
 ALWAYS_INLINE struct reading hwt_reading_plus(struct reading base, int edge, struct reading amount)
 {
     uint64_t sign = (uint64_t)edge;
@@ -54,6 +66,18 @@ ALWAYS_INLINE void hwt_add_reading(struct destination to, size_t slot, struct re
 {
     uint64_t *words = hwt_destination_slot(to, slot);
     hwt_store_reading(words, hwt_reading_plus(hwt_load_reading(words), to.edge, amount));
+}
+
+/* A reading from a source that is never multiplexed, but that can miss events. `gaps` counts the times that
+ * it has. An interval is partial if that count rose during it.
+ *
+ * This cannot be a flag, because it has to add and subtract along with the reading, through nested regions
+ * and through hwtally_subtract; and a fourth word would slow every read. So each gap is recorded as the
+ * kernel records time off the PMU, as a nanosecond of enabled time that was not running time. The event's
+ * SHORTFALL_MISSED says that such a shortfall is not to be scaled up. */
+static inline struct reading hwt_reading_with_gaps(uint64_t raw, uint64_t time, int64_t gaps)
+{
+    return (struct reading){raw, time, time - (uint64_t)gaps};
 }
 
 #endif

@@ -1,23 +1,16 @@
-/* Reading a thread's own hardware counters from user space: rdpmc on x86-64, mrs on arm64.
+/* A way of reading a thread's own hardware counters from user space: rdpmc on x86-64, mrs on arm64.
  *
- * The counts come from the registers. The times come from the last read() and the clock, for as long as the
- * group's page shows that it has been neither scheduled nor rotated; the page's own clock is missing in most
- * VMs. Only the counted thread may do this. */
+ * The counts come from the registers, inline. The reader's `add` gives only the times. Those come from the
+ * last read() and the clock, for as long as the group's page shows that it has been neither scheduled nor
+ * rotated; the page's own clock is missing in most VMs.
+ *
+ * Only the counted thread may read its registers. */
 #ifndef HWT_READ_REGISTERS_H
 #define HWT_READ_REGISTERS_H
 
 #include "read/group.h"
+#include "read/reader.h"
 #include "sys/register.h"
-
-struct mapped_group {
-    struct group *group;
-    perf_page *page; /* the leader's */
-    uint32_t lock;
-    uint64_t expires;      /* 0 while nothing is kept */
-    uint64_t moment;       /* when `counts` were read */
-    uint64_t running_mask; /* all ones if the group was on the PMU then */
-    struct group_counts counts;
-};
 
 struct mapped_counter {
     perf_page *page;
@@ -27,8 +20,10 @@ struct mapped_counter {
 };
 
 struct registers {
+    struct reader reader;
+    bool is_open;
     struct mapped_counter *counters; /* instructions come last, to be nearest to the measured code */
-    struct mapped_counter *last;     /* NULL if there are none */
+    struct mapped_counter *last;
     size_t count;
     struct mapped_group *groups;
     size_t group_count;
@@ -36,11 +31,10 @@ struct registers {
 
 /* Maps every counter of the groups, or none. */
 int hwt_registers_open(struct registers *registers, struct pool *pool, struct group *groups, size_t count);
-/* For groups whose counters have been replaced. On failure none stays mapped. */
-int hwt_registers_map_again(struct registers *registers);
-void hwt_registers_close(struct registers *registers);
-void hwt_registers_forget(struct registers *registers);
-void hwt_registers_add_times(struct registers *registers, uint64_t now, struct destination to);
+/* The present raw count of one slot, over all core types. */
+uint64_t hwt_registers_count_of(const struct registers *registers, uint32_t slot);
+
+/* The out-of-line half of hwt_register_count. */
 uint64_t hwt_count_without_register(const struct mapped_counter *counter);
 
 /* The kernel's counter is `width` bits wide and may start negative. */
@@ -50,8 +44,8 @@ ALWAYS_INLINE uint64_t hwt_sign_extended(uint64_t bits, unsigned width)
     return (uint64_t)((int64_t)(bits << spare) >> spare);
 }
 
-/* The lock pairs with the two increments in the kernel's perf_event_update_userpage, which runs on this CPU.
- */
+/* The two loads of the lock pair with the two increments in the kernel's perf_event_update_userpage, which
+ * runs on this CPU. */
 ALWAYS_INLINE uint64_t hwt_register_count(const struct mapped_counter *counter)
 {
     perf_page *page = counter->page;
@@ -61,18 +55,20 @@ ALWAYS_INLINE uint64_t hwt_register_count(const struct mapped_counter *counter)
         uint64_t bits = 0;
         if (UNLIKELY(!index || !page->cap_user_rdpmc || !hwt_sys_read_register(index, &bits)))
             return hwt_count_without_register(counter);
+
         uint64_t count = (uint64_t)page->offset + hwt_sign_extended(bits, page->pmc_width);
         if (LIKELY(page->lock == lock))
             return count;
     }
 }
 
-/* The closing goes through the counters backwards, so that the intervals nest. */
+/* A closing goes through the counters backwards, so that their intervals nest. */
 ALWAYS_INLINE void hwt_registers_add_counts(const struct registers *registers, struct destination to)
 {
     const struct mapped_counter *first = registers->counters;
     const struct mapped_counter *last = registers->last;
     const struct mapped_counter *counter = to.edge == EDGE_OPENING ? first : last;
+
     for (;; counter -= to.edge) {
         uint64_t *raw = hwt_destination_slot(to, counter->slot);
         uint64_t before = LOAD(*raw);

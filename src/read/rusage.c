@@ -1,64 +1,117 @@
+/* Adds up the usage of the caller and of its reaped children, as the target asks, and notices when that
+ * leaves some of the target out. */
 #include "read/rusage.h"
 
 #include "sys/clock.h"
+#include "sys/usage.h"
+
+struct rusage_reader {
+    struct reader reader;
+    struct slot_items slots;
+    const struct target *target;
+    struct failures *failures;
+    uint64_t opener_token;
+    struct thread_usage_source opener;
+    struct usage last;  /* the latest that anyone saw, for when the thread has exited */
+    bool with_children; /* no child was alive when the interval opened, so all that are reaped belong to it */
+};
 
 struct gathered {
     struct usage usage;
     bool stale;      /* some of it could not be read */
-    bool incomplete; /* some of the target is not in the accounts */
+    bool incomplete; /* getrusage does not cover some of the target */
 };
 
-static void gather_own(struct accounts *accounts, bool on_own_thread, struct gathered *gathered)
+static int read_own_usage(const struct rusage_reader *rusage, struct usage *usage)
+{
+    if (rusage->target->kind == TARGET_OWN_PROCESS)
+        return hwt_sys_usage(USAGE_OF_PROCESS, usage);
+    if (rusage->opener_token == hwt_thread_token)
+        return hwt_sys_usage(USAGE_OF_THREAD, usage);
+    return hwt_sys_usage_of_thread(&rusage->opener, usage);
+}
+
+static void gather_own(struct rusage_reader *rusage, struct gathered *gathered)
 {
     struct usage *usage = &gathered->usage;
-    if (accounts->target->kind == TARGET_OWN_PROCESS)
-        gathered->stale = hwt_sys_usage(USAGE_OF_PROCESS, usage) < 0;
-    else if (on_own_thread)
-        gathered->stale = hwt_sys_usage(USAGE_OF_THREAD, usage) < 0;
-    else
-        gathered->stale = hwt_sys_usage_of_thread(&accounts->thread, usage) < 0;
+    gathered->stale = read_own_usage(rusage, usage) < 0;
+
     for (size_t i = 0; i < USAGE_ITEMS; i++) {
         if (gathered->stale)
-            usage->items[i] = LOAD(accounts->last.items[i]);
+            usage->items[i] = LOAD(rusage->last.items[i]);
         else
-            STORE(accounts->last.items[i], usage->items[i]);
+            STORE(rusage->last.items[i], usage->items[i]);
     }
 }
 
-/* A child's whole life is booked when it is reaped. */
-static void gather_children(struct accounts *accounts, enum edge edge, struct gathered *gathered)
+/* The kernel adds a child's whole life at once, when the child is reaped. */
+static void gather_children(struct rusage_reader *rusage, enum edge edge, struct gathered *gathered)
 {
     gathered->incomplete = hwt_sys_has_unreaped_children();
     if (edge == EDGE_OPENING)
-        STORE(accounts->with_children, !gathered->incomplete || accounts->target->kind == TARGET_LAUNCHED);
+        STORE(rusage->with_children, !gathered->incomplete || rusage->target->kind == TARGET_LAUNCHED);
+    if (!LOAD(rusage->with_children))
+        return;
+
     struct usage children = {0};
-    gathered->stale |=
-        LOAD(accounts->with_children) && hwt_sys_usage(USAGE_OF_REAPED_CHILDREN, &children) < 0;
+    if (hwt_sys_usage(USAGE_OF_REAPED_CHILDREN, &children) < 0)
+        gathered->stale = true;
     for (size_t i = 0; i < USAGE_ITEMS; i++)
         gathered->usage.items[i] += children.items[i];
 }
 
-bool hwt_accounts_add(struct accounts *accounts, bool on_own_thread, struct destination to)
+static struct gathered gather(struct rusage_reader *rusage, enum edge edge)
 {
-    const struct target *target = accounts->target;
-    int saved = errno;
+    const struct target *target = rusage->target;
     struct gathered gathered = {0};
     if (hwt_target_includes_caller(target))
-        gather_own(accounts, on_own_thread, &gathered);
+        gather_own(rusage, &gathered);
+
     if (target->kind == TARGET_OWN_THREAD)
         gathered.incomplete = target->follows_threads;
     else if (target->follows_children && target->pid == 0)
-        gather_children(accounts, (enum edge)to.edge, &gathered);
-    uint64_t now = hwt_sys_now();
-    gathered.usage.items[USAGE_WALL_NS] = now;
-    for (const struct slot_item *tap = accounts->taps.items;
-         tap != END_OF(accounts->taps.items, accounts->taps.count); tap++) {
-        struct reading reading = {gathered.usage.items[tap->item], now, now};
-        /* At either edge this leaves the interval a nanosecond short, which makes it partial. */
-        if ((gathered.stale || gathered.incomplete) && tap->item != USAGE_WALL_NS)
-            reading.running -= (uint64_t)to.edge;
-        hwt_add_reading(to, tap->slot, reading);
+        gather_children(rusage, edge, &gathered);
+
+    gathered.usage.items[USAGE_WALL_NS] = hwt_sys_now();
+    return gathered;
+}
+
+static void add(struct reader *reader, struct destination to, uint64_t now)
+{
+    (void)now;
+    struct rusage_reader *rusage = (struct rusage_reader *)reader;
+    int saved_errno = errno;
+    struct gathered gathered = gather(rusage, (enum edge)to.edge);
+    errno = saved_errno;
+
+    uint64_t time = gathered.usage.items[USAGE_WALL_NS];
+    for (size_t i = 0; i < rusage->slots.count; i++) {
+        struct slot_item slot = rusage->slots.items[i];
+
+        /* An opening is subtracted, so a gap at either edge counts as one gap in the interval. */
+        bool has_gap = (gathered.stale || gathered.incomplete) && slot.item != USAGE_WALL_NS;
+        int64_t gaps = has_gap ? to.edge : 0;
+        hwt_add_reading(to, slot.slot, hwt_reading_with_gaps(gathered.usage.items[slot.item], time, gaps));
+
+        /* An interval that opens on figures that are out of date will not even give a lower bound. */
+        if (gathered.stale && to.edge == EDGE_OPENING)
+            hwt_report_failed_slot(rusage->failures, slot.slot, SCALING_LOST);
     }
-    errno = saved;
-    return !gathered.stale || to.edge == EDGE_CLOSING;
+}
+
+struct reader *hwt_rusage_open(struct pool *pool, struct slot_items items, const struct target *target,
+                               struct failures *failures)
+{
+    static const struct way_of_reading way = {.name = "getrusage", .add = add};
+
+    struct rusage_reader *rusage = POOL_ARRAY(pool, struct rusage_reader, 1);
+    if (!rusage)
+        return NULL;
+    *rusage = (struct rusage_reader){.reader = {&way},
+                                     .slots = items,
+                                     .target = target,
+                                     .failures = failures,
+                                     .opener_token = hwt_thread_token};
+    hwt_sys_own_usage_source(&rusage->opener);
+    return &rusage->reader;
 }

@@ -1,38 +1,37 @@
+/* Opening the ring of PERF_RECORD_SWITCH records, and counting what is in it without a lock. */
 #include "read/switch_log.h"
 
-/* A record is a header and a CPU number. The log starts while its thread runs, so they come as out-and-in
- * pairs. */
-enum { RECORD_BYTES = 16, PAIR_BYTES = 2 * RECORD_BYTES, CPU_OFFSET = 8, POSITION_BITS = 28 };
+#include "read/system_call.h"
+
+/* A record is a header and a CPU number. The log starts while its thread runs, so records come in pairs: out
+ * of a CPU, and then into one. */
+enum { RECORD_BYTES = 16, PAIR_BYTES = 2 * RECORD_BYTES, CPU_OFFSET = 8 };
+
+/* `progress` is one word, so that any thread can advance it atomically. Its low bits are a pair's number. */
+enum { POSITION_BITS = 28 };
 #define POSITION_MASK ((UINT64_C(1) << POSITION_BITS) - 1)
-
-int hwt_switch_log_open(struct switch_log *log, const struct slot_items *taps)
-{
-    struct perf_event_attr attr = hwt_dummy_attr();
-    attr.context_switch = 1;
-    attr.sample_id_all = 1;
-    attr.sample_type = PERF_SAMPLE_CPU;
-    attr.disabled = 1;
-    log->taps = taps;
-    log->descriptor = hwt_sys_perf_open(&attr, CALLING_THREAD, -1);
-    if (log->descriptor < 0)
-        return log->descriptor;
-    int result = hwt_sys_perf_map(log->descriptor, 1, &log->page);
-    if (result < 0)
-        hwt_sys_close(log->descriptor);
-    return result;
-}
-
-int hwt_switch_log_start(const struct switch_log *log)
-{
-    int result = hwt_sys_perf_switch(log->descriptor, true);
-    hwt_sys_close(log->descriptor);
-    return result;
-}
 
 /* Pairs with the kernel's barrier before it moves the head in perf_output_put_handle. */
 static uint64_t head_of(const struct switch_log *log)
 {
     return LOAD_ACQUIRE(log->page->data_head);
+}
+
+static uint64_t count_switches(const struct switch_log *log)
+{
+    /* A thread that is off its CPU now has written half a pair. */
+    return (head_of(log) + RECORD_BYTES) / PAIR_BYTES;
+}
+
+static uint64_t migrations_among(const struct switch_log *log, uint64_t first_pair, uint64_t end_pair)
+{
+    uint64_t migrations = 0;
+    for (uint64_t pair = first_pair; pair < end_pair; pair++) {
+        uint64_t at = pair * PAIR_BYTES + CPU_OFFSET;
+        if (hwt_ring_word(log->page, at) != hwt_ring_word(log->page, at + RECORD_BYTES))
+            migrations++;
+    }
+    return migrations;
 }
 
 static uint64_t count_migrations(struct switch_log *log)
@@ -48,9 +47,10 @@ static uint64_t count_migrations(struct switch_log *log)
 
         /* The oldest pair in a full ring is the one that the kernel writes over next. */
         uint64_t first = end - (fresh < capacity ? fresh : capacity - 1);
-        for (uint64_t at = first * PAIR_BYTES + CPU_OFFSET; at < end * PAIR_BYTES; at += PAIR_BYTES)
-            migrations += hwt_ring_word(log->page, at) != hwt_ring_word(log->page, at + RECORD_BYTES);
-        if (head_of(log) / PAIR_BYTES >= first + capacity)
+        migrations += migrations_among(log, first, end);
+
+        bool was_written_over = head_of(log) / PAIR_BYTES >= first + capacity;
+        if (was_written_over)
             continue;
         if (fresh >= capacity)
             FETCH_ADD(log->overruns, 1);
@@ -61,14 +61,56 @@ static uint64_t count_migrations(struct switch_log *log)
 
 void hwt_switch_log_add(struct switch_log *log, uint64_t time, struct destination to)
 {
-    for (const struct slot_item *tap = log->taps->items; tap != END_OF(log->taps->items, log->taps->count);
-         tap++) {
-        struct reading reading = {(head_of(log) + RECORD_BYTES) / PAIR_BYTES, time, time};
-        if (tap->item == PERF_COUNT_SW_CPU_MIGRATIONS) {
-            reading.raw = count_migrations(log);
-            /* Any shortfall within an interval makes it partial. */
-            reading.running -= LOAD(log->overruns);
+    for (size_t i = 0; i < log->slots->count; i++) {
+        struct slot_item slot = log->slots->items[i];
+        if (slot.item == PERF_COUNT_SW_CONTEXT_SWITCHES) {
+            hwt_add_reading(to, slot.slot, (struct reading){count_switches(log), time, time});
+            continue;
         }
-        hwt_add_reading(to, tap->slot, reading);
+
+        uint64_t migrations = count_migrations(log);
+        hwt_add_reading(to, slot.slot, hwt_reading_with_gaps(migrations, time, (int64_t)LOAD(log->overruns)));
     }
+}
+
+static void add_with_group(struct reader *reader, struct destination to, uint64_t now)
+{
+    (void)now;
+    struct switch_log *log = (struct switch_log *)reader;
+    hwt_switch_log_add(log, hwt_system_call_add(log->group, to), to);
+}
+
+static void unmap(struct reader *reader)
+{
+    hwt_sys_perf_unmap(((struct switch_log *)reader)->page, 1);
+}
+
+int hwt_switch_log_open(struct switch_log *log, const struct slot_items *slots)
+{
+    /* It goes by the name of what it costs, which is the read() of its group. */
+    static const struct way_of_reading way = {
+        .name = SYSTEM_CALL_NAME, .add = add_with_group, .close = unmap};
+
+    struct perf_event_attr attr = hwt_dummy_attr();
+    attr.context_switch = 1;
+    attr.sample_id_all = 1;
+    attr.sample_type = PERF_SAMPLE_CPU;
+    attr.disabled = 1;
+    int descriptor = hwt_sys_perf_open(&attr, CALLING_THREAD, -1);
+    if (descriptor < 0)
+        return descriptor;
+
+    *log = (struct switch_log){.reader = {&way}, .slots = slots, .descriptor = descriptor};
+    int result = hwt_sys_perf_map(descriptor, 1, &log->page);
+    if (result < 0)
+        hwt_sys_close(descriptor);
+    return result;
+}
+
+int hwt_switch_log_start(struct switch_log *log, struct group *group)
+{
+    log->group = group;
+    int result = hwt_sys_perf_switch(log->descriptor, true);
+    hwt_sys_close(log->descriptor);
+    return result;
 }

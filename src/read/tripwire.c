@@ -1,287 +1,308 @@
+/* The slow half of the tripwire: mapping its pages, and arming and reading again once it has tripped. */
 #include "read/tripwire.h"
 
-#include "sys/process.h"
-
-/* Setting the period zeroes what is left of it, so the next hit writes a record and then none follows for
- * this many. */
-#define PERIOD (UINT64_C(1) << 62)
+#include "read/one_shot.h"
 
 enum { READ_SLACK_NS = 500 };
 
-static bool is_same_event(const struct perf_event_attr *one, const struct perf_event_attr *other)
+bool hwt_tripwire_init(struct tripwire *tripwire, struct pool *pool, size_t slots)
 {
-    return memcmp(one, other, sizeof *one) == 0;
+    tripwire->kept = POOL_ARRAY(pool, struct kept, slots);
+    tripwire->recent.items = POOL_ARRAY(pool, struct recent_value, slots);
+    return tripwire->kept && tripwire->recent.items;
 }
 
 bool hwt_tripwire_must_arm(const struct group *group, const struct member *member)
 {
-    /* The page's lock shows switches and migrations. */
     if (hwt_is_clock(&member->attr) || hwt_page_shows_switches(&member->attr))
         return false;
+
+    /* One wire serves an event that was asked for twice. */
     for (size_t i = 0; i < group->count; i++)
-        if (is_same_event(&group->counters[i].member->attr, &member->attr))
+        if (memcmp(&group->counters[i].member->attr, &member->attr, sizeof member->attr) == 0)
             return false;
     return true;
 }
 
-void hwt_tripwire_prepare(struct perf_event_attr *attr)
+static void trip_all(struct tripwire *tripwire)
 {
-    attr->sample_period = PERIOD;
+    for (size_t i = 0; i < tripwire->wire_count; i++)
+        tripwire->wires[i].tripped = true;
+    tripwire->tripped_count = tripwire->wire_count;
 }
 
-/* 1 if two faults after arming write exactly one record, 0 if not, or a negative errno if the test was
- * spoilt. */
-static int test_one_shot(int faults, perf_page *page)
+static uint64_t most_credit(const struct tripwire *tripwire)
 {
-    uint32_t lock_while_off = page->lock;
-    int result = hwt_sys_perf_switch(faults, true);
-    for (int attempt = 0; attempt < 8 && result == 0; attempt++) {
-        uint32_t lock = page->lock;
-        uint64_t head = page->data_head;
-        result = hwt_sys_perf_set_period(faults, PERIOD);
-        if (result == 0)
-            result = hwt_sys_fault_twice();
-        if (result == 0 && page->lock == lock)
-            return lock != lock_while_off && page->data_head == head + sizeof(struct perf_event_header);
-    }
-    return result < 0 ? result : -EAGAIN;
+    return tripwire->wire_count * COST_OF_ARMING * MOST_ARMINGS_SAVED;
 }
 
-static int test_kernel(void)
+void hwt_tripwire_trip(struct tripwire *tripwire)
 {
-    struct perf_event_attr attr = hwt_dummy_attr();
-    attr.disabled = 1;
-    attr.config = PERF_COUNT_SW_PAGE_FAULTS;
-    hwt_tripwire_prepare(&attr);
-    int faults = hwt_sys_perf_open(&attr, CALLING_THREAD, -1);
-    if (faults < 0)
-        return faults;
-
-    perf_page *page = NULL;
-    int result = hwt_sys_perf_map(faults, 1, &page);
-    if (page) {
-        result = test_one_shot(faults, page);
-        hwt_sys_perf_unmap(page, 1);
-    }
-    hwt_sys_close(faults);
-    return result;
+    trip_all(tripwire);
+    hwt_quick_clock_stop(&tripwire->clock);
+    tripwire->credit = most_credit(tripwire);
+    STORE(tripwire->kept_holds, false);
 }
 
-bool hwt_tripwire_works(void)
+static bool shares_page_with_first_wire(const struct tripwire *tripwire)
 {
-    static int verdict = -1;
-    if (LOAD(verdict) < 0)
-        STORE(verdict, test_kernel());
-    return LOAD(verdict) > 0;
+    return tripwire->other_wires < tripwire->wire_count;
 }
 
-void hwt_tripwire_unmap(struct tripwire *wire)
+static void unmap_pages(struct reader *reader)
 {
-    if (wire->page && wire->other_wires == wire->wire_count)
-        hwt_sys_perf_unmap(wire->page, 0);
-    wire->page = NULL;
-    for (size_t i = 0; i < wire->wire_count; i++) {
-        if (wire->wires[i].page)
-            hwt_sys_perf_unmap(wire->wires[i].page, 1);
-        wire->wires[i].page = NULL;
+    struct tripwire *tripwire = (struct tripwire *)reader;
+    if (tripwire->page && !shares_page_with_first_wire(tripwire))
+        hwt_sys_perf_unmap(tripwire->page, 0);
+    tripwire->page = NULL;
+    tripwire->is_open = false;
+
+    for (size_t i = 0; i < tripwire->wire_count; i++) {
+        if (tripwire->wires[i].page)
+            hwt_sys_perf_unmap(tripwire->wires[i].page, 1);
+        tripwire->wires[i].page = NULL;
     }
 }
 
-static int map_pages(struct tripwire *wire)
+static int map_each_page(struct tripwire *tripwire)
 {
-    int result = 0;
-    for (size_t i = 0; i < wire->wire_count && result == 0; i++)
-        result = hwt_sys_perf_map(wire->wires[i].counter->descriptor, 1, &wire->wires[i].page);
-    if (result == 0 && wire->other_wires < wire->wire_count)
-        wire->page = wire->wires[0].page;
-    else if (result == 0)
-        result = hwt_sys_perf_map(wire->group->counters[0].descriptor, 0, &wire->page);
-
-    if (result < 0)
-        hwt_tripwire_unmap(wire);
-    else
-        hwt_tripwire_trip(wire);
-    return result;
-}
-
-int hwt_tripwire_map_again(struct tripwire *wire)
-{
-    if (!wire->page)
-        return 0;
-    hwt_tripwire_unmap(wire);
-
-    /* The new counters start from zero, and the clocks must be let to step back with them. */
-    for (size_t i = wire->first_slotted; i < wire->group->count; i++)
-        wire->kept[wire->group->counters[i].slot].base = (struct reading){0};
-    wire->time_base = 0;
-    wire->latest = 0;
-    wire->resting_until = 0;
-    return map_pages(wire);
-}
-
-int hwt_tripwire_open(struct tripwire *wire, struct pool *pool, struct group *group, struct switch_log *log)
-{
-    if (!hwt_page_shows_switches(&group->counters[0].member->attr))
-        return -EOPNOTSUPP;
-    wire->group = group;
-    wire->wires = POOL_ARRAY(pool, struct wire, group->count);
-    if (!wire->wires)
-        return -ENOMEM;
-    for (size_t i = 1; i < group->count; i++)
-        if (group->counters[i].armable)
-            wire->wires[wire->wire_count++].counter = &group->counters[i];
-
-    /* A software event's page has a lock that moves as the leader's does, so one page can serve for both. */
-    bool shares_page = wire->wire_count && wire->wires[0].counter->member->attr.type == PERF_TYPE_SOFTWARE;
-    wire->other_wires = (uint32_t)wire->wire_count - shares_page;
-    int result = map_pages(wire);
-    if (result < 0)
-        return result;
-
-    wire->first_slotted = group->counters[0].slot == NO_SLOT;
-    for (size_t i = wire->first_slotted; i < group->count; i++) {
-        const struct member *member = group->counters[i].member;
-        wire->kept[member->slot].position = i;
-        wire->kept[member->slot].time_mask = UINT64_MAX;
-        wire->kept[member->slot].raw_mask = hwt_is_clock(&member->attr) ? UINT64_MAX : 0;
+    for (size_t i = 0; i < tripwire->wire_count; i++) {
+        struct wire *wire = &tripwire->wires[i];
+        int result = hwt_sys_perf_map(wire->counter->descriptor, 1, &wire->page);
+        if (result < 0)
+            return result;
     }
-    for (size_t i = 0; log && i < log->taps->count; i++)
-        wire->kept[log->taps->items[i].slot].time_mask = UINT64_MAX;
-    wire->log = log;
-    wire->best_read_ns = KEPT_FOR_NS;
+
+    if (!shares_page_with_first_wire(tripwire))
+        return hwt_sys_perf_map(tripwire->group->counters[0].descriptor, 0, &tripwire->page);
+    tripwire->page = tripwire->wires[0].page;
     return 0;
 }
 
-static void trip_all(struct tripwire *wire)
+/* All of them, or none. */
+static int map_pages(struct tripwire *tripwire)
 {
-    for (size_t i = 0; i < wire->wire_count; i++)
-        wire->wires[i].tripped = true;
-    wire->tripped = wire->wire_count;
-}
-
-void hwt_tripwire_trip(struct tripwire *wire)
-{
-    trip_all(wire);
-    wire->clock.horizon = 0;
-    wire->credit = wire->wire_count * COST_OF_ARMING * MOST_ARMINGS_SAVED;
-    STORE(wire->expires, 0);
-}
-
-/* Being scheduled in gives every event its full period back, which disarms it. */
-static void note_tripped(struct tripwire *wire)
-{
-    uint32_t lock = wire->page->lock;
-    wire->head = wire->page->data_head;
-    if (lock != wire->lock) {
-        hwt_quick_clock_interrupt(&wire->clock);
-        trip_all(wire);
+    int result = map_each_page(tripwire);
+    if (result < 0) {
+        unmap_pages(&tripwire->reader);
+        return result;
     }
-    wire->lock = lock;
 
-    for (struct wire *each = wire->wires; each < wire->wires + wire->wire_count; each++) {
-        uint64_t head = each->page == wire->page ? wire->head : each->page->data_head;
-        if (head != each->head && !each->tripped) {
-            each->tripped = true;
-            wire->tripped++;
+    tripwire->is_open = true;
+    hwt_tripwire_trip(tripwire);
+    return 0;
+}
+
+static int map_again(struct reader *reader)
+{
+    struct tripwire *tripwire = (struct tripwire *)reader;
+    unmap_pages(reader);
+
+    /* The new counters start from zero, so this once the clocks must be allowed to step back. */
+    for (size_t i = tripwire->first_with_slot; i < tripwire->group->count; i++)
+        tripwire->kept[tripwire->group->counters[i].slot].base = (struct reading){0};
+    tripwire->time_base = 0;
+    tripwire->latest = 0;
+    tripwire->resting_until = 0;
+
+    return map_pages(tripwire);
+}
+
+/* Records which slots are the tripwire's, and which of them are clocks. */
+static void claim_slots(struct tripwire *tripwire)
+{
+    const struct group *group = tripwire->group;
+    tripwire->first_with_slot = group->counters[0].slot == NO_SLOT ? 1 : 0;
+    for (size_t i = tripwire->first_with_slot; i < group->count; i++) {
+        const struct member *member = group->counters[i].member;
+        struct kept *kept = &tripwire->kept[member->slot];
+        kept->position = i;
+        kept->time_mask = UINT64_MAX;
+        kept->raw_mask = hwt_is_clock(&member->attr) ? UINT64_MAX : 0;
+    }
+
+    const struct switch_log *log = tripwire->log;
+    for (size_t i = 0; log && i < log->slots->count; i++)
+        tripwire->kept[log->slots->items[i].slot].time_mask = UINT64_MAX;
+}
+
+int hwt_tripwire_open(struct tripwire *tripwire, struct pool *pool, struct group *group,
+                      struct switch_log *log)
+{
+    /* There is no `add`, since it is read inline. And it needs no telling when its group is switched on,
+     * since that moves its page. */
+    static const struct way_of_reading way = {
+        .name = "tripwire", .map_again = map_again, .close = unmap_pages};
+
+    if (!hwt_page_shows_switches(&group->counters[0].member->attr))
+        return -EOPNOTSUPP;
+    tripwire->wires = POOL_ARRAY(pool, struct wire, group->count);
+    if (!tripwire->wires)
+        return -ENOMEM;
+
+    tripwire->reader.way = &way;
+    tripwire->group = group;
+    tripwire->log = log;
+    tripwire->best_read_ns = READING_KEPT_FOR_NS;
+    for (size_t i = 1; i < group->count; i++)
+        if (group->counters[i].armable)
+            tripwire->wires[tripwire->wire_count++].counter = &group->counters[i];
+
+    /* A software event's page has a lock that moves as the leader's does, so one page can serve for both. */
+    tripwire->other_wires = (uint32_t)tripwire->wire_count;
+    if (tripwire->wire_count && tripwire->wires[0].counter->member->attr.type == PERF_TYPE_SOFTWARE)
+        tripwire->other_wires--;
+
+    int result = map_pages(tripwire);
+    if (result == 0)
+        claim_slots(tripwire);
+    return result;
+}
+
+/* Notes where the pages stand now, and which wires have tripped since they were last looked at. */
+static void look_at_pages(struct tripwire *tripwire)
+{
+    uint32_t lock = tripwire->page->lock;
+    tripwire->head = tripwire->page->data_head;
+
+    /* Being scheduled in gives every event its full period back, which disarms it. */
+    if (lock != tripwire->lock) {
+        hwt_quick_clock_interrupt(&tripwire->clock);
+        trip_all(tripwire);
+    }
+    tripwire->lock = lock;
+
+    for (struct wire *wire = tripwire->wires; wire < tripwire->wires + tripwire->wire_count; wire++) {
+        uint64_t head = wire->page == tripwire->page ? tripwire->head : wire->page->data_head;
+        if (head != wire->head && !wire->tripped) {
+            wire->tripped = true;
+            tripwire->tripped_count++;
         }
-        each->head = head;
+        wire->head = head;
     }
 }
 
-/* True if every wire is now armed. */
-static bool arm(struct tripwire *wire)
+/* Arms the wires that have tripped, if there is the credit for it. True if every wire is now armed. */
+static bool arm(struct tripwire *tripwire)
 {
-    uint64_t most = wire->wire_count * COST_OF_ARMING * MOST_ARMINGS_SAVED;
-    wire->credit = wire->credit < most ? wire->credit + CREDIT_FOR_SLOW_READ : most;
-    if (wire->credit < wire->tripped * COST_OF_ARMING)
+    if (tripwire->credit < most_credit(tripwire))
+        tripwire->credit += CREDIT_FOR_SLOW_READ;
+    else
+        tripwire->credit = most_credit(tripwire);
+
+    uint64_t cost = tripwire->tripped_count * COST_OF_ARMING;
+    if (tripwire->credit < cost)
         return false;
-    wire->credit -= wire->tripped * COST_OF_ARMING;
-    for (struct wire *each = wire->wires; wire->tripped > 0; each++) {
-        if (!each->tripped)
+    tripwire->credit -= cost;
+
+    for (struct wire *wire = tripwire->wires; tripwire->tripped_count > 0; wire++) {
+        if (!wire->tripped)
             continue;
-        if (!hwt_counter_is_open(each->counter) ||
-            hwt_sys_perf_set_period(each->counter->descriptor, PERIOD) < 0)
+        if (!hwt_counter_is_open(wire->counter) || hwt_one_shot_arm(wire->counter->descriptor) < 0)
             return false;
-        each->tripped = false;
-        wire->tripped--;
+        wire->tripped = false;
+        tripwire->tripped_count--;
     }
     return true;
 }
 
-/* A read that was interrupted says too little about when the kernel looked at its clock. */
-static bool was_prompt(struct tripwire *wire, uint64_t duration)
+/* A read() that took unusually long was interrupted, and says too little about when the kernel looked at its
+ * clock. */
+static bool was_prompt(struct tripwire *tripwire, uint64_t duration)
 {
-    if (duration < wire->best_read_ns)
-        wire->best_read_ns = duration;
-    if (duration <= 2 * wire->best_read_ns + READ_SLACK_NS)
+    if (duration < tripwire->best_read_ns)
+        tripwire->best_read_ns = duration;
+    if (duration <= 2 * tripwire->best_read_ns + READ_SLACK_NS)
         return true;
+
     /* The CPU may simply have slowed down for good. */
-    wire->best_read_ns += wire->best_read_ns / 16;
+    tripwire->best_read_ns += tripwire->best_read_ns / 16;
     return false;
 }
 
 /* A clock never steps back behind what was last given out. */
 static uint64_t at_least(uint64_t time, uint64_t given, bool *behind)
 {
-    *behind |= time < given;
-    return time < given ? given : time;
+    if (time >= given)
+        return time;
+    *behind = true;
+    return given;
 }
 
-/* False if the kernel's clocks are behind ours, in which case ours must not run on. */
-static bool keep(struct tripwire *wire, const struct group_counts *counts, uint64_t moment)
+static void keep_switch_log(struct tripwire *tripwire, uint64_t time)
+{
+    const struct slot_items *slots = tripwire->log->slots;
+    for (size_t i = 0; i < slots->count; i++)
+        tripwire->kept[slots->items[i].slot].base = (struct reading){0};
+
+    struct destination into_kept = {(uint64_t *)tripwire->kept, sizeof(struct kept) / sizeof(uint64_t),
+                                    EDGE_CLOSING};
+    hwt_switch_log_add(tripwire->log, time, into_kept);
+}
+
+/* Keeps counts that were read at `moment`. False if the kernel's clocks are behind what we have given out, in
+ * which case ours must not run on from here. */
+static bool keep(struct tripwire *tripwire, const struct group_counts *counts, uint64_t moment)
 {
     bool behind = false;
-    uint64_t time = at_least(counts->enabled, wire->time_base + wire->latest, &behind) - moment;
-    for (size_t i = wire->first_slotted; i < wire->group->count; i++) {
-        struct kept *kept = &wire->kept[wire->group->counters[i].slot];
+    uint64_t time = at_least(counts->enabled, tripwire->time_base + tripwire->latest, &behind) - moment;
+
+    for (size_t i = tripwire->first_with_slot; i < tripwire->group->count; i++) {
+        struct kept *kept = &tripwire->kept[tripwire->group->counters[i].slot];
         uint64_t raw = counts->raw[i];
         if (kept->raw_mask)
-            raw = at_least(raw, kept->base.raw + wire->latest, &behind) - moment;
+            raw = at_least(raw, kept->base.raw + tripwire->latest, &behind) - moment;
         kept->base = (struct reading){raw, time, time - (counts->enabled - counts->running)};
     }
-    if (wire->log) {
-        for (size_t i = 0; i < wire->log->taps->count; i++)
-            wire->kept[wire->log->taps->items[i].slot].base = (struct reading){0};
-        hwt_switch_log_add(wire->log, time,
-                           (struct destination){(uint64_t *)wire->kept, sizeof *wire->kept / sizeof(uint64_t),
-                                                EDGE_CLOSING});
-    }
-    wire->time_base = time;
-    wire->latest = moment;
+    if (tripwire->log)
+        keep_switch_log(tripwire, time);
+
+    tripwire->time_base = time;
+    tripwire->latest = moment;
     return !behind;
 }
 
-static uint64_t refresh(struct tripwire *wire, bool wants_time)
+static uint64_t read_again(struct tripwire *tripwire, bool wants_time)
 {
-    /* The page is looked at first, so that whatever happens from here on spoils what is kept. */
-    note_tripped(wire);
-    wire->recent_state = 0;
-    bool armed = arm(wire);
-    uint64_t before = armed ? hwt_sys_now() : 0;
+    /* The pages are looked at first, so that whatever happens from here on spoils what is kept. */
+    look_at_pages(tripwire);
+    tripwire->recent.version = NO_RECENT_VALUES;
+    bool armed = arm(tripwire);
+
+    /* Unless the wires are armed, the counts will not be used again, and need no moment. */
     struct group_counts counts;
-    bool has_counts = hwt_group_read(wire->group, &counts);
+    uint64_t before = armed ? hwt_sys_now() : 0;
+    bool has_counts = hwt_group_read(tripwire->group, &counts);
     uint64_t after = armed || wants_time ? hwt_sys_now() : 0;
-    bool in_step = has_counts && keep(wire, &counts, after) && !LOAD(wire->group->closed);
-    bool holds = in_step && armed && was_prompt(wire, after - before);
-    wire->resting_until = in_step && !armed && !wire->log ? wire->tripped * COST_OF_ARMING : 0;
-    STORE(wire->expires, holds ? after + KEPT_FOR_NS : 0);
+
+    bool in_step = false;
+    if (has_counts)
+        in_step = keep(tripwire, &counts, after) && !LOAD(tripwire->group->closed);
+
+    bool may_rest = in_step && !armed && !tripwire->log;
+    tripwire->resting_until = may_rest ? tripwire->tripped_count * COST_OF_ARMING : 0;
+
+    tripwire->expires = after + READING_KEPT_FOR_NS;
+    STORE(tripwire->kept_holds, in_step && armed && was_prompt(tripwire, after - before));
     return after;
 }
 
-uint64_t hwt_tripwire_moment_slowly(struct tripwire *wire, bool wants_time)
+uint64_t hwt_tripwire_moment_slowly(struct tripwire *tripwire, bool wants_time)
 {
-    if (!wire->page)
+    if (!tripwire->is_open)
         return hwt_sys_now();
-    uint64_t expires = LOAD(wire->expires);
-    if (expires && !hwt_tripwire_has_moved(wire)) {
-        /* A switch while the clock is being set would spoil the rate that it learns. */
-        struct quick_clock clock = wire->clock;
-        uint64_t now = hwt_quick_clock_set(&clock, wire->latest);
-        if (now < expires && hwt_tripwire_holds_at(wire, now)) {
-            wire->clock = clock;
+
+    /* Often it is only the quick clock that has run out. It is set on a copy, because a switch while it is
+     * being set would spoil the rate that it learns. */
+    if (LOAD(tripwire->kept_holds) && !hwt_tripwire_has_moved(tripwire)) {
+        struct quick_clock clock = tripwire->clock;
+        uint64_t now = hwt_quick_clock_set(&clock, tripwire->latest);
+        if (now < tripwire->expires && hwt_tripwire_holds_at(tripwire, now)) {
+            tripwire->clock = clock;
             return now;
         }
     }
-    wire->clock.horizon = 0;
-    return refresh(wire, wants_time);
+
+    hwt_quick_clock_stop(&tripwire->clock);
+    return read_again(tripwire, wants_time);
 }

@@ -1,22 +1,19 @@
-/* Reading a thread's own software events and tracepoints without a system call.
+/* A way of reading a thread's own software events and tracepoints without a system call.
  *
- * The counts always come from read(), and are kept. Mapped pages show whether they still hold: a page's
- * `lock` moves whenever the thread is scheduled in, and every other event is armed to write one record,
- * moving its page's `data_head`, the next time it happens. While none of these has moved only the clocks
- * have, and by exactly the time that has passed. docs/architecture.md has the whole method. Only the counted
- * thread may use a tripwire. */
+ * The counts always come from read(), and are kept. Mapped pages show whether they still hold. A page's
+ * `lock` moves whenever the thread is scheduled in. Every other event is armed to write one record the next
+ * time it happens, which moves its page's `data_head`. While none of these has moved, only the clocks have
+ * advanced, and by exactly the time that has passed. docs/architecture.md has the whole method.
+ *
+ * Only the counted thread may use a tripwire. */
 #ifndef HWT_READ_TRIPWIRE_H
 #define HWT_READ_TRIPWIRE_H
 
-#include "read/group.h"
 #include "read/quick_clock.h"
+#include "read/recent.h"
 #include "read/switch_log.h"
 
-/* How long a kept reading is trusted. The kernel's clock and ours drift apart, if only by parts in a million.
- */
-enum { KEPT_FOR_NS = 100 * 1000 * 1000 };
-
-/* One for every slot of the set; all zero for those that are read another way. */
+/* The last reading of one slot of the set. It is all zero for a slot that is read another way. */
 struct kept {
     struct reading base; /* with the time of the read taken off whatever advances with time */
     uint64_t raw_mask;   /* all ones for a clock */
@@ -24,101 +21,105 @@ struct kept {
     uint64_t position;   /* in its group */
 };
 
-_Static_assert(sizeof(struct kept) % sizeof(uint64_t) == 0, "a sink strides over these in whole words");
+_Static_assert(sizeof(struct kept) % sizeof(uint64_t) == 0, "a destination strides over these in words");
 
-/* An event that is armed. Each has a ring of its own: the mapping keeps it alive if the host closes its
- * descriptor, so that it still trips, and the read that follows finds out. */
+/* An event that is armed. Each has a ring of its own: the mapping keeps the event alive if the host closes
+ * its descriptor, so that it still trips, and the read that follows finds out. */
 struct wire {
     perf_page *page;
-    uint64_t head;
+    uint64_t head; /* as it was last seen */
     const struct counter *counter;
-    bool tripped;
+    bool tripped; /* it has to be armed again */
 };
 
+/* A tripwire that has not been opened can still be read. It then gives the time, and zero for every slot. */
 struct tripwire {
-    struct quick_clock clock; /* it runs only while something is kept */
-    uint64_t expires;         /* 0 while nothing is kept */
-    perf_page *page;          /* the first wire's if it can be, or else the leader's; NULL for no tripwire */
-    uint64_t head;
+    struct reader reader;
+
+    /* What every read looks at. */
+    struct quick_clock clock; /* it runs only while the kept readings hold */
+    perf_page *page;          /* the first wire's if that can serve, or else the leader's */
+    uint64_t head;            /* these two are the page's, as they were last seen */
     uint32_t lock;
     uint32_t other_wires; /* how many of the wires, the last ones, have another page than that */
     struct kept *kept;
-    uint64_t latest; /* the moment for which readings were last given */
-    uint64_t credit;
-    uint64_t
-        resting_until; /* below this credit nothing would be armed or kept, so a plain read does as well */
-    uint64_t
-        recent_state; /* the set's state when its recent values were made from what is kept now; else 0 */
-    uint64_t recent_moment;
+    uint64_t latest;        /* the moment for which readings were last given */
+    uint64_t credit;        /* for arming; see COST_OF_ARMING */
+    uint64_t resting_until; /* with less credit nothing would be armed or kept, so read() does as well */
+    struct recent_values recent;
 
+    bool is_open;
+    bool kept_holds; /* unless a page has moved since, or it is later than `expires` */
+    uint64_t expires;
     struct group *group;
-    size_t first_slotted; /* 1 if the leader is only a helper */
-    struct switch_log *log;
+    size_t first_with_slot; /* 1 if the leader is only a dummy */
+    struct switch_log *log; /* or NULL */
     struct wire *wires;
     size_t wire_count;
-    size_t tripped;
-    uint64_t time_base;
-    uint64_t best_read_ns;
+    size_t tripped_count;
+    uint64_t time_base;    /* the group's enabled time, less the moment of its read */
+    uint64_t best_read_ns; /* the quickest that read() has been */
 };
 
 /* Arming is a system call, so it is done only while fast reads have been paying for it. */
 enum { CREDIT_FOR_FAST_READ = 64, CREDIT_FOR_SLOW_READ = 1, COST_OF_ARMING = 128, MOST_ARMINGS_SAVED = 8 };
 
-/* True if this kernel behaves as the method needs, which no manual promises. Tested once in a process. */
-bool hwt_tripwire_works(void);
-/* True if a member that is about to join the group needs a wire. */
+/* Makes a zeroed tripwire fit to be read. False if there is no memory. */
+bool hwt_tripwire_init(struct tripwire *tripwire, struct pool *pool, size_t slots);
+/* True if a member that is about to join the group needs a wire, and so hwt_one_shot_prepare. */
 bool hwt_tripwire_must_arm(const struct group *group, const struct member *member);
-/* Makes an attr fit to be armed. */
-void hwt_tripwire_prepare(struct perf_event_attr *attr);
-/* Takes over a group led by such an event. On failure the group can still be read the plain way. */
-int hwt_tripwire_open(struct tripwire *wire, struct pool *pool, struct group *group, struct switch_log *log);
-/* For a group whose counters have been replaced. On failure nothing stays mapped. */
-int hwt_tripwire_map_again(struct tripwire *wire);
-void hwt_tripwire_unmap(struct tripwire *wire);
+/* Takes over a group, and the log if there is one. On failure both can still be read by system call. */
+int hwt_tripwire_open(struct tripwire *tripwire, struct pool *pool, struct group *group,
+                      struct switch_log *log);
 /* Forgets what is kept, and makes the next read arm every event again. */
-void hwt_tripwire_trip(struct tripwire *wire);
+void hwt_tripwire_trip(struct tripwire *tripwire);
 
-uint64_t hwt_tripwire_moment_slowly(struct tripwire *wire, bool wants_time);
+/* The out-of-line half of hwt_tripwire_moment. */
+uint64_t hwt_tripwire_moment_slowly(struct tripwire *tripwire, bool wants_time);
 
-ALWAYS_INLINE bool hwt_tripwire_has_moved(const struct tripwire *wire)
+ALWAYS_INLINE bool hwt_tripwire_has_moved(const struct tripwire *tripwire)
 {
-    if (UNLIKELY(wire->page->lock != wire->lock || wire->page->data_head != wire->head))
+    if (UNLIKELY(tripwire->page->lock != tripwire->lock || tripwire->page->data_head != tripwire->head))
         return true;
-    if (LIKELY(!wire->other_wires))
+    if (LIKELY(!tripwire->other_wires))
         return false;
-    for (size_t i = wire->wire_count - wire->other_wires; i < wire->wire_count; i++)
-        if (wire->wires[i].page->data_head != wire->wires[i].head)
+
+    for (size_t i = tripwire->wire_count - tripwire->other_wires; i < tripwire->wire_count; i++)
+        if (tripwire->wires[i].page->data_head != tripwire->wires[i].head)
             return true;
     return false;
 }
 
-/* The clock must have been read first: a switch after that added nothing to it, and one before is seen here.
- */
-ALWAYS_INLINE bool hwt_tripwire_holds_at(struct tripwire *wire, uint64_t now)
+/* The clock must be read before this looks at the pages. A switch before the clock was read then shows here,
+ * and one after it has added nothing to `now`. */
+ALWAYS_INLINE bool hwt_tripwire_holds_at(struct tripwire *tripwire, uint64_t now)
 {
     COMPILER_BARRIER();
-    if (hwt_tripwire_has_moved(wire))
+    if (hwt_tripwire_has_moved(tripwire))
         return false;
-    wire->credit += CREDIT_FOR_FAST_READ;
-    wire->latest = now;
+
+    tripwire->credit += CREDIT_FOR_FAST_READ;
+    tripwire->latest = now;
     return true;
 }
 
-/* True if the caller should read the group itself, which is then counted as a slow read. */
-ALWAYS_INLINE bool hwt_tripwire_rests(struct tripwire *wire)
+/* True if the tripwire has too little credit to be of use. The caller then reads the group itself. */
+ALWAYS_INLINE bool hwt_tripwire_rests(struct tripwire *tripwire)
 {
-    if (LIKELY(wire->credit >= wire->resting_until))
+    if (LIKELY(tripwire->credit >= tripwire->resting_until))
         return false;
-    wire->credit += CREDIT_FOR_SLOW_READ;
+
+    tripwire->credit += CREDIT_FOR_SLOW_READ;
     return true;
 }
 
-/* Gives a moment for hwt_kept_at. It is the present if `wants_time` is set, and may be 0 otherwise. */
-ALWAYS_INLINE uint64_t hwt_tripwire_moment(struct tripwire *wire, bool wants_time)
+/* Brings the kept readings up to date if they need it, and gives the moment to pass to hwt_kept_at. That is
+ * the present if `wants_time` is set, and may be 0 otherwise. */
+ALWAYS_INLINE uint64_t hwt_tripwire_moment(struct tripwire *tripwire, bool wants_time)
 {
     uint64_t now = 0;
-    if (UNLIKELY(!hwt_quick_clock_read(&wire->clock, &now) || !hwt_tripwire_holds_at(wire, now)))
-        return hwt_tripwire_moment_slowly(wire, wants_time);
+    if (UNLIKELY(!hwt_quick_clock_read(&tripwire->clock, &now) || !hwt_tripwire_holds_at(tripwire, now)))
+        return hwt_tripwire_moment_slowly(tripwire, wants_time);
     return now;
 }
 

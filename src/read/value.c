@@ -1,3 +1,4 @@
+/* The rules by which a reading is counted, estimated, partial or not counted. */
 #include "read/value.h"
 
 #include <math.h>
@@ -15,10 +16,20 @@ static uint32_t status_of(const struct scaling *scaling, uint64_t enabled, uint6
         return HWTALLY_NOT_COUNTED;
     if (enabled > 0 && running == 0)
         return HWTALLY_NOT_COUNTED;
-    if ((flags & (SCALING_INCOMPLETE | SCALING_INTERRUPTED)) ||
-        (running < enabled && scaling->shortfall == SHORTFALL_MISSED))
+
+    if (flags & (SCALING_INCOMPLETE | SCALING_INTERRUPTED))
         return HWTALLY_PARTIAL;
-    return running < enabled ? HWTALLY_ESTIMATED : HWTALLY_COUNTED;
+    if (running == enabled)
+        return HWTALLY_COUNTED;
+    return scaling->shortfall == SHORTFALL_MISSED ? HWTALLY_PARTIAL : HWTALLY_ESTIMATED;
+}
+
+/* True if a shortfall is no more than comes from reading a hybrid CPU's parts one after another. */
+static bool is_only_skew(const struct scaling *scaling, uint64_t enabled, uint64_t running)
+{
+    enum { SKEW_NS = 20000, SKEW_SHARE = 1000 };
+    return scaling->shortfall == SHORTFALL_MULTIPLEXED_OR_SKEW && running > 0 &&
+           enabled - running <= SKEW_NS + enabled / SKEW_SHARE;
 }
 
 static uint64_t estimate(uint64_t raw, uint64_t enabled, uint64_t running)
@@ -29,7 +40,6 @@ static uint64_t estimate(uint64_t raw, uint64_t enabled, uint64_t running)
 
 void hwt_value_in_general(const struct scaling *scaling, struct reading reading, hwtally_value *value)
 {
-    enum { SKEW_NS = 20000, SKEW_SHARE = 1000 };
     uint64_t enabled = not_negative(reading.enabled);
     uint64_t running = not_negative(reading.running);
     *value = (hwtally_value){.count = HWTALLY_NO_COUNT,
@@ -37,14 +47,16 @@ void hwt_value_in_general(const struct scaling *scaling, struct reading reading,
                              .enabled_ns = enabled,
                              .running_ns = running,
                              .value = NAN};
-    bool skewed = scaling->shortfall == SHORTFALL_MULTIPLEXED_OR_SKEW && running > 0 &&
-                  enabled - running <= SKEW_NS + enabled / SKEW_SHARE;
-    if (running > enabled || skewed)
+
+    if (running > enabled || is_only_skew(scaling, enabled, running))
         running = enabled;
     value->status = status_of(scaling, enabled, running);
     if (value->status <= HWTALLY_NOT_COUNTED)
         return;
-    value->count = value->status == HWTALLY_ESTIMATED ? estimate(value->raw, enabled, running) : value->raw;
+
+    value->count = value->raw;
+    if (value->status == HWTALLY_ESTIMATED)
+        value->count = estimate(value->raw, enabled, running);
     value->value = (double)value->count * scaling->scale;
     value->coverage = running == enabled ? 1 : (float)((double)running / (double)enabled);
 }
@@ -59,6 +71,7 @@ const char *hwt_value_reason(const struct scaling *scaling, const hwtally_value 
                "lost";
     if (value->status != HWTALLY_NOT_COUNTED)
         return own_reason;
+
     if (LOAD(scaling->flags) & SCALING_LOST)
         return "the counter could not be read; a pinned one loses its place when the PMU is full";
     if (value->enabled_ns == 0)

@@ -3,15 +3,9 @@
 #define HWT_READ_VALUE_H
 
 #include "plan/outcome.h"
+#include "read/reading.h"
 
-/* Readings add and subtract modulo 2^64, and are scaled once at the end. */
-struct reading {
-    _Alignas(8) uint64_t raw; /* 32-bit x86 would settle for 4, and its atomic loads could then tear */
-    uint64_t enabled;
-    uint64_t running;
-};
-
-/* For an event that is not unavailable. */
+/* The out-of-line half of hwt_value_of. The event must be available. */
 void hwt_value_in_general(const struct scaling *scaling, struct reading reading, hwtally_value *value);
 
 ALWAYS_INLINE void hwt_value_of(const struct scaling *scaling, struct reading reading, hwtally_value *value)
@@ -22,11 +16,13 @@ ALWAYS_INLINE void hwt_value_of(const struct scaling *scaling, struct reading re
             .count = HWTALLY_NO_COUNT, .value = __builtin_nan(""), .status = HWTALLY_UNAVAILABLE};
         return;
     }
+
     if (UNLIKELY(flags || reading.enabled != reading.running ||
                  (int64_t)(reading.raw | reading.enabled) < 0)) {
         hwt_value_in_general(scaling, reading, value);
         return;
     }
+
     *value = (hwtally_value){.count = reading.raw,
                              .raw = reading.raw,
                              .enabled_ns = reading.enabled,

@@ -1,3 +1,4 @@
+/* A table of the held pages, which threads add to without a lock. */
 #include "set/tracepoint_hold.h"
 
 #include "event/event.h"
@@ -23,21 +24,31 @@ static bool is_ours(const struct hold *hold, const struct wiped_by_fork *process
     return process && LOAD_ACQUIRE(hold->process_mark) == LOAD(process->mark);
 }
 
+/* NULL if it cannot be done. */
+static perf_page *map_idle_event(uint64_t id)
+{
+    struct perf_event_attr attr = {
+        .type = PERF_TYPE_TRACEPOINT, .config = id, .disabled = 1, .exclude_kernel = 1};
+    int descriptor = hwt_sys_perf_open(&attr, CALLING_THREAD, -1);
+    if (descriptor < 0)
+        return NULL;
+
+    perf_page *page = NULL;
+    hwt_sys_perf_map(descriptor, 0, &page);
+    hwt_sys_close(descriptor);
+    return page;
+}
+
 void hwt_hold_tracepoint(uint64_t id)
 {
     const struct wiped_by_fork *process = hwt_sys_wiped_by_fork();
+    if (!process)
+        return;
     for (size_t i = 0; i < holds_in_use(); i++)
         if (is_ours(&holds[i], process) && holds[i].id == id)
             return;
 
-    struct perf_event_attr attr = {
-        .type = PERF_TYPE_TRACEPOINT, .config = id, .disabled = 1, .exclude_kernel = 1};
-    int descriptor = process ? hwt_sys_perf_open(&attr, CALLING_THREAD, -1) : -ENOMEM;
-    if (descriptor < 0)
-        return;
-    perf_page *page = NULL;
-    hwt_sys_perf_map(descriptor, 0, &page);
-    hwt_sys_close(descriptor);
+    perf_page *page = map_idle_event(id);
     if (!page)
         return;
 

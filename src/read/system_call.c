@@ -1,0 +1,72 @@
+/* One read() for the whole group where the kernel allows that, and otherwise one for each counter. */
+#include "read/system_call.h"
+
+struct system_call {
+    struct reader reader;
+    struct group *group;
+};
+
+static void add_member(struct destination to, const struct member *member, struct reading reading)
+{
+    if (member->shares_time)
+        reading.enabled = 0;
+    if (member->slot != NO_SLOT)
+        hwt_add_reading(to, member->slot, reading);
+}
+
+static void add_one_by_one(struct group *group, struct destination to)
+{
+    size_t first = group->has_leader_for_group_read ? 1 : 0;
+    for (size_t i = first; i < group->count; i++) {
+        struct counter *counter = &group->counters[i];
+        struct reading reading;
+        if (!LOAD(group->closed) && hwt_counter_read(counter, &reading, sizeof reading))
+            hwt_store_reading(&counter->last, reading);
+        else if (hwt_group_report_failed_read(group))
+            reading = hwt_load_reading(&counter->last);
+        else
+            return;
+
+        add_member(to, counter->member, reading);
+    }
+}
+
+/* Inline, because each frame between a system call and its caller costs a mispredicted return. */
+ALWAYS_INLINE uint64_t add_group(struct group *group, struct destination to)
+{
+    struct group_counts counts;
+    if (!group->is_inherited) {
+        if (!hwt_group_read(group, &counts))
+            return 0;
+    } else if (!group->has_leader_for_group_read || !hwt_group_try_read(group, &counts)) {
+        add_one_by_one(group, to);
+        return 0;
+    }
+
+    for (size_t i = 0; i < group->count; i++)
+        add_member(to, group->counters[i].member,
+                   (struct reading){counts.raw[i], counts.enabled, counts.running});
+    return counts.enabled;
+}
+
+uint64_t hwt_system_call_add(struct group *group, struct destination to)
+{
+    return add_group(group, to);
+}
+
+static void add(struct reader *reader, struct destination to, uint64_t now)
+{
+    (void)now;
+    add_group(((struct system_call *)reader)->group, to);
+}
+
+struct reader *hwt_system_call_open(struct pool *pool, struct group *group)
+{
+    static const struct way_of_reading way = {.name = SYSTEM_CALL_NAME, .add = add};
+
+    struct system_call *call = POOL_ARRAY(pool, struct system_call, 1);
+    if (!call)
+        return NULL;
+    *call = (struct system_call){.reader = {&way}, .group = group};
+    return &call->reader;
+}

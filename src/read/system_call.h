@@ -1,0 +1,16 @@
+/* The way of reading that always works, for any group and from any thread: read(). */
+#ifndef HWT_READ_SYSTEM_CALL_H
+#define HWT_READ_SYSTEM_CALL_H
+
+#include "read/group.h"
+#include "read/reader.h"
+
+#define SYSTEM_CALL_NAME "read()"
+
+/* NULL if there is no memory. */
+struct reader *hwt_system_call_open(struct pool *pool, struct group *group);
+
+/* What such a reader does. Gives the enabled time of a group that is not inherited. */
+uint64_t hwt_system_call_add(struct group *group, struct destination to);
+
+#endif

@@ -1,0 +1,130 @@
+/* Starting, pausing, stopping and resetting a set. A start subtracts a snapshot from the totals, and a pause
+ * adds one. The kernel's counters run on through a pause. */
+#include "set/snapshot.h"
+#include "set/totals.h"
+
+ALWAYS_INLINE void cross_edge(hwtally_counters *set, uint64_t state, enum edge edge)
+{
+    const struct totals *current = hwt_current_totals(set, state);
+    struct totals *spare = hwt_spare_totals(set, state);
+
+    uint64_t now = hwt_snapshot(set, current->readings, hwt_into_readings(spare->readings, edge), true);
+    STORE(spare->wall_ns, LOAD(current->wall_ns) + (uint64_t)edge * now);
+    hwt_switch_totals(set, state, STATE_RUNNING);
+}
+
+/* Counters that have never been on read zero, which spares a start reading thousands of them for a large
+ * process. That will not do for the caller's own, which would count the rest of the switching, nor for those
+ * that count without being switched on. */
+static bool will_start_from_zero(const hwtally_counters *set)
+{
+    const struct target *target = &set->plan->target;
+    return !set->has_been_on && !hwt_target_includes_caller(target) && !target->starts_at_exec &&
+           !set->readers.has_rusage;
+}
+
+/* True if that has started the set as well. */
+static OUT_OF_LINE bool switch_on(hwtally_counters *set, uint64_t state)
+{
+    bool from_zero = will_start_from_zero(set);
+    hwt_set_switch(set, true);
+    if (!from_zero)
+        return false;
+
+    STORE(hwt_spare_totals(set, state)->wall_ns, -hwt_sys_now());
+    hwt_switch_totals(set, state, STATE_RUNNING);
+    return true;
+}
+
+static void forget_lost_counts(hwtally_counters *set)
+{
+    STORE(set->failures.has_lost_counts, false);
+    hwt_set_clear_flag(set, SCALING_INTERRUPTED);
+}
+
+/* The start has found that the host closed the descriptors. The interval is empty so far, so it is ended on
+ * the old counters and begun again on new ones. Nothing has been lost unless an earlier interval lost it. */
+static OUT_OF_LINE void start_on_new_counters(hwtally_counters *set, bool had_lost_counts)
+{
+    if (set->cannot_reopen)
+        return;
+
+    cross_edge(set, LOAD(set->state), EDGE_CLOSING);
+    bool reopened = hwt_set_reopen(set);
+    if (reopened && !had_lost_counts)
+        forget_lost_counts(set);
+    cross_edge(set, LOAD(set->state), EDGE_OPENING);
+}
+
+int hwtally_start(hwtally_counters *counters)
+{
+    int result = hwt_check_handle(counters);
+    if (result < 0)
+        return result;
+    uint64_t state = LOAD(counters->state);
+    if (UNLIKELY(state & STATE_RUNNING))
+        return -EALREADY;
+
+    bool had_lost_counts = LOAD(counters->failures.has_lost_counts);
+    if (LIKELY(counters->switched_on) || !switch_on(counters, state))
+        cross_edge(counters, state, EDGE_OPENING);
+
+    if (UNLIKELY(LOAD(counters->failures.was_closed)))
+        start_on_new_counters(counters, had_lost_counts);
+    return 0;
+}
+
+int hwtally_pause(hwtally_counters *counters)
+{
+    int result = hwt_check_handle(counters);
+    if (result < 0)
+        return result;
+    uint64_t state = LOAD(counters->state);
+    if (UNLIKELY(!(state & STATE_RUNNING)))
+        return -EINVAL;
+
+    cross_edge(counters, state, EDGE_CLOSING);
+    return 0;
+}
+
+int hwtally_stop(hwtally_counters *counters)
+{
+    if (hwtally_pause(counters) == -ESTALE)
+        return -ESTALE;
+    if (!counters || !counters->switched_on)
+        return -EINVAL;
+
+    hwt_set_switch(counters, false);
+    return 0;
+}
+
+static void forget_failures(hwtally_counters *set)
+{
+    forget_lost_counts(set);
+
+    /* Enabling gives a pinned group that lost its place another chance. */
+    bool had_failed_read = hwt_set_clear_flag(set, SCALING_LOST);
+    if (had_failed_read && set->switched_on)
+        hwt_set_switch(set, true);
+}
+
+/* The kernel's own reset leaves the times, and the counts of children that have exited, so it is not used. */
+int hwtally_reset(hwtally_counters *counters)
+{
+    int result = hwt_check_handle(counters);
+    if (result < 0)
+        return result;
+
+    uint64_t state = LOAD(counters->state);
+    struct totals *spare = hwt_spare_totals(counters, state);
+    for (size_t slot = 0; slot < counters->size; slot++)
+        hwt_store_reading(&spare->readings[slot], (struct reading){0});
+    STORE(spare->wall_ns, 0);
+
+    /* Totals of zero are right for a paused set, so a running one is paused and started again. */
+    hwt_switch_totals(counters, state, state & STATE_RUNNING);
+    forget_failures(counters);
+    if (state & STATE_RUNNING)
+        return hwtally_start(counters);
+    return 0;
+}
