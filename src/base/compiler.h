@@ -23,7 +23,7 @@
 #define LOAD_ACQUIRE(field) __atomic_load_n(&(field), __ATOMIC_ACQUIRE)
 #define STORE_RELEASE(field, value) __atomic_store_n(&(field), (value), __ATOMIC_RELEASE)
 #define FETCH_ADD(field, amount) __atomic_fetch_add(&(field), (amount), __ATOMIC_ACQ_REL)
-/* If the field does not hold `expected`, it gives false and puts what the field holds there. */
+/* Stores `value` if the field holds `expected`. If not, gives false and copies the field into `expected`. */
 #define COMPARE_EXCHANGE(field, expected, value)                                                             \
     __atomic_compare_exchange_n(&(field), &(expected), (value), false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)
 #define COMPILER_BARRIER() __atomic_signal_fence(__ATOMIC_SEQ_CST)

@@ -17,8 +17,8 @@ const char *hwt_error_text(int code);
 #define FAIL(error, code, ...) (hwt_error_set(error, code, __VA_ARGS__), -(code))
 #define OUT_OF_MEMORY(error) FAIL(error, ENOMEM, "out of memory")
 
-/* Copies a caller's size-prefixed struct, which may be NULL, older or newer than ours, over a zeroed `ours`.
- */
+/* Zeroes `ours` and copies the caller's size-prefixed struct over it. That struct may be NULL, or come from
+ * an older or a newer version of the header. */
 int hwt_copy_options(void *ours, size_t our_size, const void *theirs, hwtally_error *error);
 
 #endif

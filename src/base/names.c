@@ -1,3 +1,4 @@
+/* The names of modes, sources and statuses, each in the order of its enum, and the library's version. */
 #include "base/names.h"
 
 const char *const hwt_mode_names[] = {"all", "user", "kernel"};

@@ -12,6 +12,7 @@ extern const char *const hwt_mode_names[MODE_COUNT];
 extern const char *const hwt_source_names[SOURCE_COUNT];
 extern const char *const hwt_status_names[STATUS_COUNT];
 
+/* The less trustworthy of two statuses. They are numbered from unavailable up to counted. */
 static inline uint32_t hwt_weaker(uint32_t status, uint32_t other)
 {
     return status < other ? status : other;

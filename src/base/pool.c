@@ -1,3 +1,4 @@
+/* A bump allocator over a list of chunks, each twice the size of the last up to a limit. */
 #include "base/pool.h"
 
 #include <stdarg.h>
@@ -7,7 +8,8 @@
 
 enum { ALIGNMENT = 16, FIRST_CHUNK = 4096, LARGEST_CHUNK = 1 << 20, FIRST_CAPACITY = 4 };
 
-/* Each chunk of another source than malloc costs two system calls, but nothing for the pages left unused. */
+/* A chunk that does not come from malloc is mapped. That costs two system calls whatever its size, and its
+ * unused pages cost nothing, so such chunks start larger. */
 enum { SMALLEST_MAPPED_CHUNK = 32 << 10 };
 
 THREAD_LOCAL const struct chunk_source *hwt_chunk_source;
@@ -19,24 +21,38 @@ struct pool_chunk {
     _Alignas(ALIGNMENT) char bytes[];
 };
 
-static bool add_chunk(struct pool *pool, size_t needed)
+static void grow_chunk_size(struct pool *pool, const struct chunk_source *source)
 {
-    if (pool->chunk_size < LARGEST_CHUNK)
-        pool->chunk_size = pool->chunk_size ? pool->chunk_size * 2 : FIRST_CHUNK;
-    const struct chunk_source *source = hwt_chunk_source;
+    if (pool->chunk_size == 0)
+        pool->chunk_size = FIRST_CHUNK;
+    else if (pool->chunk_size < LARGEST_CHUNK)
+        pool->chunk_size *= 2;
+
     if (source && pool->chunk_size < SMALLEST_MAPPED_CHUNK)
         pool->chunk_size = SMALLEST_MAPPED_CHUNK;
+}
+
+static bool add_chunk(struct pool *pool, size_t needed)
+{
+    const struct chunk_source *source = hwt_chunk_source;
+    grow_chunk_size(pool, source);
     size_t size = sizeof(struct pool_chunk) + needed;
     if (size < pool->chunk_size)
         size = pool->chunk_size;
 
-    struct pool_chunk *chunk = source ? source->take(size) : malloc(size);
+    struct pool_chunk *chunk = NULL;
+    if (source)
+        chunk = source->take(size);
+    else
+        chunk = malloc(size);
     if (!chunk)
         return false;
+
     chunk->next = pool->chunks;
     chunk->source = source;
     chunk->size = size;
-    /* A child that another thread forks just now may walk this list. */
+
+    /* The chunk is linked only once it is whole: another thread may fork now, and its child walk the list. */
     COMPILER_BARRIER();
     pool->chunks = chunk;
     pool->next = chunk->bytes;
@@ -44,18 +60,30 @@ static bool add_chunk(struct pool *pool, size_t needed)
     return true;
 }
 
+static void *fail_allocation(struct pool *pool)
+{
+    pool->failed = true;
+    return NULL;
+}
+
 void *hwt_pool_array(struct pool *pool, size_t count, size_t size)
 {
     size_t bytes = 0;
-    bool sane = !__builtin_mul_overflow(count, size, &bytes) && bytes < SIZE_MAX / 2;
-    bytes = bytes ? (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT : ALIGNMENT;
-    if (!sane || (bytes > pool->left && !add_chunk(pool, bytes))) {
-        pool->failed = true;
-        return NULL;
-    }
+    bool overflows = __builtin_mul_overflow(count, size, &bytes);
+    if (overflows || bytes >= SIZE_MAX / 2)
+        return fail_allocation(pool);
+
+    /* Even an empty array takes some room, so that its address is not NULL. */
+    if (bytes == 0)
+        bytes = 1;
+    bytes = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    if (bytes > pool->left && !add_chunk(pool, bytes))
+        return fail_allocation(pool);
+
     void *memory = pool->next;
     pool->next += bytes;
     pool->left -= bytes;
+
     /* Writing now also keeps the page faults out of whatever is measured later. */
     return memset(memory, 0, bytes);
 }
@@ -63,14 +91,28 @@ void *hwt_pool_array(struct pool *pool, size_t count, size_t size)
 const char *hwt_pool_slice(struct pool *pool, const char *text, size_t length)
 {
     char *copy = POOL_ARRAY(pool, char, length + 1);
-    return copy ? memcpy(copy, text, length) : "";
+    if (!copy)
+        return "";
+    return memcpy(copy, text, length);
 }
 
 const char *hwt_pool_copy(struct pool *pool, const char *text)
 {
-    return text ? hwt_pool_slice(pool, text, strlen(text)) : NULL;
+    if (!text)
+        return NULL;
+    return hwt_pool_slice(pool, text, strlen(text));
 }
 
+static size_t hash_of(const char *text)
+{
+    enum { MULTIPLIER = 31 };
+    size_t hash = 0;
+    for (const char *letter = text; *letter; letter++)
+        hash = hash * MULTIPLIER + (unsigned char)*letter;
+    return hash;
+}
+
+/* The table has a fixed size. A label that finds no free slot near its hash is copied every time. */
 const char *hwt_pool_label(struct pool *pool, const char *text)
 {
     enum { LARGE_POOL = 128 << 10, SLOTS = 4096, SLOTS_TRIED = 8 };
@@ -79,13 +121,13 @@ const char *hwt_pool_label(struct pool *pool, const char *text)
     if (!pool->labels || !text)
         return hwt_pool_copy(pool, text);
 
-    size_t hash = 0;
-    for (const char *letter = text; *letter; letter++)
-        hash = hash * 31 + (unsigned char)*letter;
+    size_t hash = hash_of(text);
     for (size_t i = 0; i < SLOTS_TRIED; i++) {
         const char **slot = &pool->labels[(hash + i) % SLOTS];
-        if (!*slot)
-            return *slot = hwt_pool_copy(pool, text);
+        if (!*slot) {
+            *slot = hwt_pool_copy(pool, text);
+            return *slot;
+        }
         if (strcmp(*slot, text) == 0)
             return *slot;
     }
@@ -99,6 +141,7 @@ const char *hwt_pool_text(struct pool *pool, const char *format, ...)
     va_start(arguments, format);
     int length = vsnprintf(brief, sizeof brief, format, arguments);
     va_end(arguments);
+
     if (length < 0) {
         pool->failed = true;
         return "";
@@ -109,34 +152,51 @@ const char *hwt_pool_text(struct pool *pool, const char *format, ...)
     char *text = POOL_ARRAY(pool, char, (size_t)length + 1);
     if (!text)
         return "";
+
     va_start(arguments, format);
     vsnprintf(text, (size_t)length + 1, format, arguments);
     va_end(arguments);
     return text;
 }
 
+/* An array's capacity is not stored. It starts at FIRST_CAPACITY and doubles, so the count gives it away. */
+static bool is_full(size_t count)
+{
+    if (count == 0)
+        return true;
+
+    bool is_power_of_two = (count & (count - 1)) == 0;
+    return count >= FIRST_CAPACITY && is_power_of_two;
+}
+
 void *hwt_pool_append(struct pool *pool, void *array_address, size_t *count, size_t size)
 {
     char *array = NULL;
     memcpy(&array, array_address, sizeof array);
-    /* The capacity is not stored: an array is full whenever its count is a power of two. */
-    if (*count == 0 || (*count >= FIRST_CAPACITY && (*count & (*count - 1)) == 0)) {
-        char *larger = hwt_pool_array(pool, *count ? *count * 2 : FIRST_CAPACITY, size);
+
+    if (is_full(*count)) {
+        size_t capacity = *count ? *count * 2 : FIRST_CAPACITY;
+        char *larger = hwt_pool_array(pool, capacity, size);
         if (!larger)
             return NULL;
+
         if (*count)
             memcpy(larger, array, *count * size);
         array = larger;
         memcpy(array_address, &array, sizeof array);
     }
-    return memset(array + (*count)++ * size, 0, size);
+
+    char *element = array + *count * size;
+    *count += 1;
+    return memset(element, 0, size);
 }
 
 void hwt_pool_free(struct pool *pool)
 {
-    /* The pool itself may live in one of its chunks. */
+    /* The pool itself may live in one of its chunks, so it is cleared before any is freed. */
     struct pool_chunk *chunk = pool->chunks;
     *pool = (struct pool){0};
+
     while (chunk) {
         struct pool_chunk *next = chunk->next;
         if (chunk->source)

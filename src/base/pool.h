@@ -13,7 +13,8 @@ struct pool {
     bool failed;         /* some allocation failed; whoever built with the pool checks this once at the end */
 };
 
-/* Where the calling thread's pools get their memory: NULL for malloc. A pool may hold some of each. */
+/* Where the calling thread's pools get their memory: NULL for malloc. One pool may hold chunks from several
+ * sources. */
 struct chunk_source {
     void *(*take)(size_t size);
     void (*give_back)(void *chunk, size_t size);
@@ -31,14 +32,15 @@ const char *hwt_pool_copy(struct pool *pool, const char *text);
 /* hwt_pool_copy for text that comes again and again, such as an event's name. A large pool keeps it once. */
 const char *hwt_pool_label(struct pool *pool, const char *text);
 
-/* Adds a zeroed element to an array that was built only this way. Gives the element, or NULL. */
+/* Adds a zeroed element to an array that is empty or has only ever grown through this call. The array may
+ * move. Gives the element, or NULL. */
 void *hwt_pool_append(struct pool *pool, void *array_address, size_t *count, size_t size);
 #define POOL_APPEND(pool, array, count)                                                                      \
     ((__typeof__(array))hwt_pool_append(pool, &(array), &(count), sizeof(__typeof__(*(array)))))
 
 void hwt_pool_free(struct pool *pool);
 
-/* For tdestroy, where the tree's keys are in a pool. */
+/* The function to give tdestroy for a tree whose keys are in a pool: it frees nothing. */
 static inline void hwt_leave_to_the_pool(void *key)
 {
     (void)key;

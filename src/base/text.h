@@ -31,7 +31,7 @@ void hwt_split_fields(struct pool *pool, const char *line, char separator, const
 
 const char *hwt_join(struct pool *pool, const char *const *items, size_t count, const char *separator);
 
-/* A path for something that would take its percent signs for patterns. */
+/* A copy with each % written as %%, for a path that goes to something that expands patterns such as %p. */
 const char *hwt_doubled_percents(struct pool *pool, const char *text);
 
 /* True if all of the text is one number: decimal, or hexadecimal after 0x. */
@@ -54,7 +54,8 @@ struct nearest {
 };
 void hwt_nearest_offer(struct nearest *nearest, const char *candidate);
 
-/* The text if it is valid UTF-8, or a copy in which each stray byte is \xNN, so that names stay apart. */
+/* The text if it is valid UTF-8. Otherwise a copy in which each stray byte is written as \xNN, so that names
+ * that differ only in such bytes still differ. */
 const char *hwt_valid_utf8(struct pool *pool, const char *text);
 /* The length of the character at `text` and its code point, or 0 if the bytes are not UTF-8. */
 size_t hwt_decode_utf8(const char *text, uint32_t *code_point);
