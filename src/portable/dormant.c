@@ -1,12 +1,14 @@
-/* Sessions and regions for systems other than Linux: regions never wake, and a session's report says why. */
+/* Sessions and regions for systems other than Linux. Regions do nothing, and the end of a session prints
+ * why there is no report. */
 #include "hwtally.h"
 
 #include <errno.h>
+#include <stdbool.h>
 
 #undef hwtally_region_begin
 #undef hwtally_region_end
 
-static int session_is_open;
+static bool session_is_open;
 
 int hwtally_session_configure(const hwtally_session_options *options, hwtally_error *error)
 {
@@ -17,7 +19,7 @@ int hwtally_session_configure(const hwtally_session_options *options, hwtally_er
 
 int hwtally_session_start(void)
 {
-    session_is_open = 1;
+    session_is_open = true;
     return 0;
 }
 
@@ -30,8 +32,11 @@ int hwtally_session_end(void)
 {
     if (!session_is_open)
         return -EINVAL;
-    session_is_open = 0;
-    return fputs("hwtally: unavailable: not Linux\n", stderr) < 0 ? -EIO : 0;
+
+    session_is_open = false;
+    if (fputs("hwtally: unavailable: not Linux\n", stderr) < 0)
+        return -EIO;
+    return 0;
 }
 
 int hwtally_region_begin(const char *name)

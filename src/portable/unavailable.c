@@ -1,5 +1,6 @@
 /* The counting and region API for systems other than Linux, so that a portable program needs no #ifdef. Sets
- * open, keep the rules of order, and report every event as unavailable. Names are not checked. */
+ * open, refuse calls that come in the wrong order as on Linux, and report every event as unavailable. Event
+ * names are not checked. */
 #include "base/error.h"
 #include "base/names.h"
 #include "base/text.h"
@@ -14,8 +15,8 @@ struct hwtally_counters {
     struct pool pool;
     const char **names;
     size_t size;
-    bool running;
-    bool switched_on;
+    bool running;     /* started, and neither paused nor stopped since */
+    bool switched_on; /* started, and not stopped since */
 };
 
 static void add_name(hwtally_counters *set, const char *name)
@@ -25,16 +26,26 @@ static void add_name(hwtally_counters *set, const char *name)
         *added = name;
 }
 
+/* A preset adds each of its members, with the modifiers that follow the preset's name. */
 static void add_event(hwtally_counters *set, const char *text)
 {
-    const char *suffix = strchr(text, ':');
-    const char *members = hwt_preset_events(
-        &set->pool, suffix ? hwt_pool_slice(&set->pool, text, (size_t)(suffix - text)) : text);
-    if (!members)
+    const char *name = text;
+    const char *modifiers = strchr(text, ':');
+    if (modifiers)
+        name = hwt_pool_slice(&set->pool, text, (size_t)(modifiers - text));
+    else
+        modifiers = "";
+
+    const char *members = hwt_preset_events(&set->pool, name);
+    if (!members) {
         add_name(set, text);
-    while (members)
-        add_name(set, hwt_pool_text(&set->pool, "%s%s", hwt_next_field(&set->pool, &members, ','),
-                                    suffix ? suffix : ""));
+        return;
+    }
+
+    while (members) {
+        const char *member = hwt_next_field(&set->pool, &members, ',');
+        add_name(set, hwt_pool_text(&set->pool, "%s%s", member, modifiers));
+    }
 }
 
 static void add_events(hwtally_counters *set, const char *rest)
@@ -42,11 +53,31 @@ static void add_events(hwtally_counters *set, const char *rest)
     while (*rest) {
         size_t length = hwt_event_length(rest);
         const char *text = hwt_trimmed(&set->pool, rest, length);
-        /* What follows a group's closing brace is its modifiers. */
+        /* Text that starts with a colon is no event, but the modifiers after a group's closing brace. */
         if (*text && *text != ':')
             add_event(set, text);
-        rest += length + (rest[length] != '\0');
+
+        rest += length;
+        if (*rest)
+            rest++;
     }
+}
+
+/* The set lives in its own pool. NULL if memory runs out. */
+static hwtally_counters *new_set(const char *events)
+{
+    struct pool pool = {0};
+    hwtally_counters *set = POOL_ARRAY(&pool, hwtally_counters, 1);
+    if (!set)
+        return NULL;
+    set->pool = pool;
+
+    add_events(set, events);
+    if (set->pool.failed) {
+        hwtally_close(set);
+        return NULL;
+    }
+    return set;
 }
 
 hwtally_counters *hwtally_open_with(const char *events, const hwtally_options *options, hwtally_error *error)
@@ -54,20 +85,19 @@ hwtally_counters *hwtally_open_with(const char *events, const hwtally_options *o
     hwtally_options chosen;
     if (hwt_copy_options(&chosen, sizeof chosen, options, error) < 0)
         return NULL;
-    struct pool pool = {0};
-    hwtally_counters *set = POOL_ARRAY(&pool, hwtally_counters, 1);
-    if (set) {
-        set->pool = pool;
-        add_events(set, events ? events : "@default");
-    }
-    if (!set || set->pool.failed)
+
+    hwtally_counters *set = new_set(events ? events : "@default");
+    if (!set) {
         hwt_error_set(error, ENOMEM, "out of memory");
-    else if (chosen.flags & HWTALLY_REQUIRE_ALL)
+        return NULL;
+    }
+
+    if (chosen.flags & HWTALLY_REQUIRE_ALL) {
         hwt_error_set(error, ENOTSUP, "unavailable: %s", reason);
-    else
-        return set;
-    hwtally_close(set);
-    return NULL;
+        hwtally_close(set);
+        return NULL;
+    }
+    return set;
 }
 
 hwtally_counters *hwtally_open(const char *events, hwtally_scope scope, hwtally_error *error)
@@ -78,9 +108,13 @@ hwtally_counters *hwtally_open(const char *events, hwtally_scope scope, hwtally_
 
 int hwtally_start(hwtally_counters *counters)
 {
-    if (!counters || counters->running)
-        return counters ? -EALREADY : -EINVAL;
-    counters->running = counters->switched_on = true;
+    if (!counters)
+        return -EINVAL;
+    if (counters->running)
+        return -EALREADY;
+
+    counters->switched_on = true;
+    counters->running = true;
     return 0;
 }
 
@@ -88,6 +122,7 @@ int hwtally_pause(hwtally_counters *counters)
 {
     if (!counters || !counters->running)
         return -EINVAL;
+
     counters->running = false;
     return 0;
 }
@@ -96,7 +131,9 @@ int hwtally_stop(hwtally_counters *counters)
 {
     if (!counters || !counters->switched_on)
         return -EINVAL;
-    counters->running = counters->switched_on = false;
+
+    counters->switched_on = false;
+    counters->running = false;
     return 0;
 }
 
@@ -109,6 +146,7 @@ int hwtally_close(hwtally_counters *counters)
 {
     if (!counters)
         return -EINVAL;
+
     hwt_pool_free(&counters->pool);
     return 0;
 }
@@ -120,6 +158,7 @@ int hwtally_subtract(const hwtally_counters *counters, const hwtally_value *afte
         return -EINVAL;
     if (capacity < counters->size)
         return -ERANGE;
+
     for (size_t i = 0; i < counters->size; i++)
         difference[i] =
             (hwtally_value){.count = HWTALLY_NO_COUNT, .value = NAN, .status = HWTALLY_UNAVAILABLE};
@@ -140,6 +179,7 @@ int hwtally_find(const hwtally_counters *counters, const char *name)
 {
     if (!counters || !name)
         return -EINVAL;
+
     int index = hwt_word_index(name, counters->names, counters->size);
     return index < 0 ? -ENOENT : index;
 }
@@ -150,22 +190,38 @@ int hwtally_describe(hwtally_counters *counters, size_t index, hwtally_descripti
         return -EINVAL;
     if (index >= counters->size)
         return -ERANGE;
+
     *description = (hwtally_description){
-        sizeof *description, counters->names[index], "", "", "count", "all", "perf", reason};
+        .size = sizeof *description,
+        .name = counters->names[index],
+        .kind = "",
+        .description = "",
+        .unit = "count",
+        .mode = "all",
+        .source = "perf",
+        .reason = reason,
+    };
     return 0;
 }
 
 int hwtally_print(hwtally_counters *counters, FILE *stream)
 {
-    for (size_t i = 0; counters && i < counters->size; i++)
-        if (fprintf(stream ? stream : stderr, "%s  unavailable: %s\n", counters->names[i], reason) < 0)
+    if (!counters)
+        return -EINVAL;
+    if (!stream)
+        stream = stderr;
+
+    for (size_t i = 0; i < counters->size; i++)
+        if (fprintf(stream, "%s  unavailable: %s\n", counters->names[i], reason) < 0)
             return -EIO;
-    return counters ? 0 : -EINVAL;
+    return 0;
 }
 
 int hwtally_print_as(hwtally_counters *counters, FILE *stream, const char *format)
 {
-    return !format || hwt_same_word(format, "table") ? hwtally_print(counters, stream) : -ENOTSUP;
+    if (format && !hwt_same_word(format, "table"))
+        return -ENOTSUP;
+    return hwtally_print(counters, stream);
 }
 
 int hwtally_define(const char *name, uint32_t type, uint64_t config)
