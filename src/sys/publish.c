@@ -1,3 +1,5 @@
+/* A file is first a draft, opened with O_TMPFILE in the destination's directory. Once written, the draft is
+ * linked to a hidden name and renamed into place. Without O_TMPFILE it has the hidden name from the start. */
 #include "sys/publish.h"
 
 #include "sys/call.h"
@@ -11,11 +13,14 @@
 #include <sys/stat.h>
 #include <sys/xattr.h>
 
-/* "FIRST-PID:ITS-START:PID" of the run and the process that a report came from. */
+/* An extended attribute that says where a report came from, as "FIRST:START:PID": the pid and start time of
+ * the run's first process, and the pid of the process whose report it is. */
 #define RUN_ATTRIBUTE "user.hwtally.run"
 
 /* renameat2's flags, which musl does not name. */
 enum { NO_REPLACE = 1, EXCHANGE = 2 };
+
+enum { NEW_FILE_MODE = 0666, PERMISSION_BITS = 0777, NANOSECONDS_PER_SECOND = 1000000000 };
 
 struct draft {
     struct pool pool;
@@ -23,36 +28,51 @@ struct draft {
     const char *directory; /* with its last slash */
     const char *name;      /* a hidden one, which the draft has only for a moment if the file system allows */
     int descriptor;
+    bool is_open;
     bool is_named;
     sigset_t signals; /* the mask to go back to */
 };
 
+/* The last dot of the file's own name, unless the name starts with it. Otherwise the end of the path. */
+static const char *ending_of(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+
+    const char *dot = strrchr(name, '.');
+    if (!dot || dot == name)
+        return name + strlen(name);
+    return dot;
+}
+
 const char *hwt_numbered_path(struct pool *pool, const char *path, unsigned number)
 {
-    const char *dot = strrchr(path, '.');
-    if (!dot || strchr(dot, '/') || dot == path || dot[-1] == '/')
-        dot = path + strlen(path);
-    return hwt_pool_text(pool, "%.*s.%u%s", (int)(dot - path), path, number, dot);
+    const char *ending = ending_of(path);
+    return hwt_pool_text(pool, "%.*s.%u%s", (int)(ending - path), path, number, ending);
 }
 
 static const char *directory_of(struct pool *pool, const char *path)
 {
     const char *slash = strrchr(path, '/');
-    return slash ? hwt_pool_slice(pool, path, (size_t)(slash + 1 - path)) : "./";
+    if (!slash)
+        return "./";
+    return hwt_pool_slice(pool, path, (size_t)(slash + 1 - path));
 }
 
 /* Follows a symbolic link, also one that dangles, so that it is the link's target that gets replaced. */
 static int find_destination(struct draft *draft, const char *path)
 {
-    for (int links = 0; links < 40; links++) {
+    enum { MOST_LINKS = 40 }; /* as many as the kernel follows */
+    for (int links = 0; links < MOST_LINKS; links++) {
         char target[PATH_MAX];
         ssize_t length = readlink(path, target, sizeof target);
         draft->destination = path;
         draft->directory = directory_of(&draft->pool, path);
         if (length <= 0)
             return draft->pool.failed ? -ENOMEM : 0;
-        path = hwt_pool_text(&draft->pool, "%s%.*s", target[0] == '/' ? "" : draft->directory, (int)length,
-                             target);
+
+        const char *base = target[0] == '/' ? "" : draft->directory;
+        path = hwt_pool_text(&draft->pool, "%s%.*s", base, (int)length, target);
     }
     return -ELOOP;
 }
@@ -60,16 +80,21 @@ static int find_destination(struct draft *draft, const char *path)
 int hwt_sys_check_writable(const char *path)
 {
     struct stat status;
-    bool exists = stat(path, &status) == 0;
-    if (exists ? access(path, W_OK) < 0 : errno != ENOENT || !*path)
+    if (stat(path, &status) == 0) {
+        if (access(path, W_OK) < 0)
+            return -errno;
+        if (hwt_sys_is_written_in_place(path))
+            return S_ISDIR(status.st_mode) ? -EISDIR : 0;
+    } else if (errno != ENOENT || !*path) {
         return -errno;
-    if (exists && hwt_sys_is_written_in_place(path))
-        return S_ISDIR(status.st_mode) ? -EISDIR : 0;
+    }
 
+    /* The draft will be made in the destination's directory. */
     struct draft draft = {0};
     int result = find_destination(&draft, path);
     if (result == 0 && access(draft.directory, W_OK | X_OK) < 0)
         result = -errno;
+
     hwt_pool_free(&draft.pool);
     return result;
 }
@@ -82,6 +107,7 @@ static void hold_signals(void)
     sigemptyset(&held);
     for (size_t i = 0; i < LENGTH(fatal); i++)
         sigaddset(&held, fatal[i]);
+
     pthread_sigmask(SIG_BLOCK, &held, NULL);
 }
 
@@ -94,30 +120,54 @@ static int open_draft(struct draft *draft)
 
     /* A file without a name can be given one only through /proc. */
     bool has_proc = access("/proc/self/fd", X_OK) == 0;
-    int descriptor = has_proc ? open(draft->directory, O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666) : -1;
+    int descriptor = -1;
+    if (has_proc)
+        descriptor = open(draft->directory, O_WRONLY | O_TMPFILE | O_CLOEXEC, NEW_FILE_MODE);
+
     if (descriptor < 0) {
         hold_signals();
-        descriptor = open(draft->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-        draft->is_named = descriptor >= 0;
+        descriptor = open(draft->name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, NEW_FILE_MODE);
+        if (descriptor < 0)
+            return -errno;
+        draft->is_named = true;
     }
-    if (descriptor < 0)
-        return -errno;
+
     draft->descriptor = hwt_sys_move_aside(descriptor);
+    draft->is_open = true;
     return 0;
 }
 
-static int write_draft(struct draft *draft, file_writer *write, const void *context)
+static int link_draft(struct draft *draft)
 {
-    int copy = fcntl(draft->descriptor, F_DUPFD_CLOEXEC, 0);
-    int result = copy < 0 ? -errno : hwt_sys_write_descriptor(hwt_sys_move_aside(copy), write, context);
-    if (result < 0 || draft->is_named)
-        return result;
-
     char link[48];
     snprintf(link, sizeof link, "/proc/thread-self/fd/%d", draft->descriptor);
+
     hold_signals();
-    draft->is_named = linkat(AT_FDCWD, link, AT_FDCWD, draft->name, AT_SYMLINK_FOLLOW) == 0;
-    return draft->is_named ? 0 : -errno;
+    if (linkat(AT_FDCWD, link, AT_FDCWD, draft->name, AT_SYMLINK_FOLLOW) < 0)
+        return -errno;
+    draft->is_named = true;
+    return 0;
+}
+
+/* After a success the draft has its hidden name. */
+static int write_draft(struct draft *draft, file_writer *write, const void *context)
+{
+    /* Writing closes the descriptor, and the draft's own is still needed to link it. */
+    int copy = fcntl(draft->descriptor, F_DUPFD_CLOEXEC, 0);
+    if (copy < 0)
+        return -errno;
+
+    int result = hwt_sys_write_descriptor(hwt_sys_move_aside(copy), write, context);
+    if (result < 0 || draft->is_named)
+        return result;
+    return link_draft(draft);
+}
+
+static int rename_over(const char *from, const char *to)
+{
+    if (rename(from, to) < 0)
+        return -errno;
+    return 0;
 }
 
 static int rename_with(const char *from, const char *to, int flags)
@@ -128,14 +178,16 @@ static int rename_with(const char *from, const char *to, int flags)
 int hwt_sys_claim_free_name(struct pool *pool, const char **path)
 {
     const char *wanted = *path;
-    for (int number = 1; !pool->failed; *path = hwt_numbered_path(pool, wanted, (unsigned)++number)) {
-        int claim = open(*path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    for (int number = 1; !pool->failed; number++) {
+        int claim = open(*path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, NEW_FILE_MODE);
         if (claim >= 0) {
             hwt_sys_close(claim);
             return number;
         }
         if (errno != EEXIST)
             return -errno;
+
+        *path = hwt_numbered_path(pool, wanted, (unsigned)number + 1);
     }
     return -ENOMEM;
 }
@@ -145,42 +197,54 @@ static int rename_to_free_name(struct pool *pool, const char *from, const char *
     int result = hwt_sys_claim_free_name(pool, &name);
     if (result < 0)
         return result;
-    result = rename(from, name) < 0 ? -errno : 0;
+
+    result = rename_over(from, name);
     if (result < 0)
         unlink(name);
     return result;
 }
 
+/* The part of RUN_ATTRIBUTE that all files of a run share. */
 static const char *run_label(struct pool *pool, const struct run *run)
 {
     return hwt_pool_text(pool, "%d:%u:", run->first.pid, run->first.started);
 }
 
-/* The pid to name the file after if it is to be kept, or else 0. A start time is too coarse to tell this
- * run's first file from the last of the run before, so it decides only for a file whose label cannot be read.
- * The file system may have no attributes, or a sandbox may refuse them to the writer or to this process. */
+/* The label decides if there is one, because a start time is too coarse to tell this run's first file from
+ * the last of the run before. `origin` is NULL if the file's RUN_ATTRIBUTE cannot be read: the file system
+ * may have no attributes, or a sandbox may refuse them to the writer or to this process. */
+static bool is_of_run(struct pool *pool, const struct run *run, const char *origin, int64_t written_ns)
+{
+    const int64_t coarseness_of_file_times = 2 * (int64_t)NANOSECONDS_PER_SECOND;
+    const char *label = run_label(pool, run);
+    if (!origin)
+        return written_ns >= run->began_ns;
+
+    bool has_same_label = strncmp(origin, label, strlen(label)) == 0;
+    return has_same_label && written_ns >= run->began_ns - coarseness_of_file_times;
+}
+
+/* The pid to name the file after if it is to be kept, or else 0. */
 static int pid_of_file_to_keep(struct pool *pool, const char *path, const struct clash_rule *rule)
 {
-    const int64_t coarseness_of_file_times = 2000000000;
     struct stat status;
     if (stat(path, &status) < 0 || status.st_size == 0)
         return 0;
-    int64_t written_ns = (int64_t)status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec;
+    int64_t written_ns = (int64_t)status.st_mtim.tv_sec * NANOSECONDS_PER_SECOND + status.st_mtim.tv_nsec;
 
     char origin[64] = "";
-    bool has_label = getxattr(path, RUN_ATTRIBUTE, origin, sizeof origin - 1) >= 0;
-    const char *label = run_label(pool, &rule->run);
-    bool of_this_run = written_ns >= rule->run.began_ns;
-    if (has_label)
-        of_this_run = strncmp(origin, label, strlen(label)) == 0 &&
-                      written_ns >= rule->run.began_ns - coarseness_of_file_times;
+    bool has_origin = getxattr(path, RUN_ATTRIBUTE, origin, sizeof origin - 1) >= 0;
+    bool of_this_run = is_of_run(pool, &rule->run, has_origin ? origin : NULL, written_ns);
 
-    /* One that appeared while this process ran is kept too: an orphan cannot see where its run began. */
-    if (!of_this_run && written_ns <= rule->run.joined_ns)
+    /* A file that appeared while this process ran is kept too, since an orphan cannot see where its run
+     * began. */
+    bool appeared_meanwhile = written_ns > rule->run.joined_ns;
+    if (!of_this_run && !appeared_meanwhile)
         return 0;
-    const char *writer = strrchr(origin, ':');
-    long pid = writer ? strtol(writer + 1, NULL, 10) : 0;
-    return pid > 0 ? (int)pid : rule->pid;
+
+    const char *last_colon = strrchr(origin, ':');
+    long writer = last_colon ? strtol(last_colon + 1, NULL, 10) : 0;
+    return writer > 0 ? (int)writer : rule->pid;
 }
 
 static int keep_if_of_this_run(struct draft *draft, const char *old, const struct clash_rule *rule)
@@ -188,8 +252,9 @@ static int keep_if_of_this_run(struct draft *draft, const char *old, const struc
     int pid = pid_of_file_to_keep(&draft->pool, old, rule);
     if (!pid)
         return 0;
-    return rename_to_free_name(&draft->pool, old,
-                               hwt_numbered_path(&draft->pool, draft->destination, (unsigned)pid));
+
+    const char *name = hwt_numbered_path(&draft->pool, draft->destination, (unsigned)pid);
+    return rename_to_free_name(&draft->pool, old, name);
 }
 
 /* Several programs may finish at once. Each swaps its file in, and then looks at what it got in exchange. */
@@ -198,16 +263,22 @@ static int move_old_aside(struct draft *draft, const struct clash_rule *rule)
     int result = rename_with(draft->name, draft->destination, NO_REPLACE);
     if (result == 0)
         return 0;
-    if (result == -EEXIST && rename_with(draft->name, draft->destination, EXCHANGE) == 0) {
+
+    if (result == -EEXIST)
+        result = rename_with(draft->name, draft->destination, EXCHANGE);
+    if (result == 0) {
+        /* The old file now has the draft's name. If it should be kept and cannot be, it is swapped back. */
         result = keep_if_of_this_run(draft, draft->name, rule);
         if (result < 0)
             rename_with(draft->name, draft->destination, EXCHANGE);
         return result;
     }
 
-    /* The file system cannot swap. */
+    /* The file system cannot swap, so the old file is moved first. */
     result = keep_if_of_this_run(draft, draft->destination, rule);
-    return result == 0 && rename(draft->name, draft->destination) < 0 ? -errno : result;
+    if (result < 0)
+        return result;
+    return rename_over(draft->name, draft->destination);
 }
 
 static int put_in_place(struct draft *draft, const struct clash_rule *rule)
@@ -216,23 +287,56 @@ static int put_in_place(struct draft *draft, const struct clash_rule *rule)
         return rename_to_free_name(&draft->pool, draft->name, draft->destination);
     if (rule->action == MOVE_OLD_ASIDE)
         return move_old_aside(draft, rule);
-    return rename(draft->name, draft->destination) < 0 ? -errno : 0;
+    return rename_over(draft->name, draft->destination);
 }
 
-static void set_attributes(struct draft *draft, const struct clash_rule *rule, const struct stat *old)
+static void label_with_origin(struct draft *draft, const struct clash_rule *rule)
 {
-    if (rule->action == MOVE_OLD_ASIDE) {
-        const char *origin =
-            hwt_pool_text(&draft->pool, "%s%d", run_label(&draft->pool, &rule->run), rule->pid);
-        fsetxattr(draft->descriptor, RUN_ATTRIBUTE, origin, strlen(origin), 0);
-    }
-    if (!old)
-        return;
+    const char *label = run_label(&draft->pool, &rule->run);
+    const char *origin = hwt_pool_text(&draft->pool, "%s%d", label, rule->pid);
+    fsetxattr(draft->descriptor, RUN_ATTRIBUTE, origin, strlen(origin), 0);
+}
 
-    /* Only root can give a file away; for anyone else the new one is theirs. */
-    bool changes_hands = old->st_uid != geteuid() || old->st_gid != getegid();
-    if (!changes_hands || fchown(draft->descriptor, old->st_uid, old->st_gid) == 0 || errno == EPERM)
-        fchmod(draft->descriptor, old->st_mode & 0777);
+static void copy_owner_and_mode(const struct draft *draft, const struct stat *old)
+{
+    bool has_other_owner = old->st_uid != geteuid() || old->st_gid != getegid();
+    if (has_other_owner) {
+        /* Only root can give a file away. Anyone else gets EPERM, and the new file stays theirs. */
+        if (fchown(draft->descriptor, old->st_uid, old->st_gid) < 0 && errno != EPERM)
+            return;
+    }
+
+    fchmod(draft->descriptor, old->st_mode & PERMISSION_BITS);
+}
+
+/* `old` is the file that the draft will replace, or NULL. The caller cleans up, whatever the result. */
+static int publish_draft(struct draft *draft, const struct clash_rule *rule, const struct stat *old,
+                         file_writer *write, const void *context)
+{
+    int result = open_draft(draft);
+    if (result < 0)
+        return result;
+
+    if (rule->action == MOVE_OLD_ASIDE)
+        label_with_origin(draft, rule);
+    if (old)
+        copy_owner_and_mode(draft, old);
+
+    result = write_draft(draft, write, context);
+    if (result != 0)
+        return result;
+    return put_in_place(draft, rule);
+}
+
+static void clean_up(struct draft *draft)
+{
+    if (draft->is_named)
+        unlink(draft->name);
+    if (draft->is_open)
+        hwt_sys_close(draft->descriptor);
+
+    pthread_sigmask(SIG_SETMASK, &draft->signals, NULL);
+    hwt_pool_free(&draft->pool);
 }
 
 int hwt_sys_write_file(const char *path, const struct clash_rule *rule, file_writer *write,
@@ -240,30 +344,23 @@ int hwt_sys_write_file(const char *path, const struct clash_rule *rule, file_wri
 {
     if (hwt_sys_is_written_in_place(path)) {
         int descriptor = hwt_sys_open_to_write(path);
-        return descriptor < 0 ? descriptor : hwt_sys_write_descriptor(descriptor, write, context);
+        if (descriptor < 0)
+            return descriptor;
+        return hwt_sys_write_descriptor(descriptor, write, context);
     }
+
+    /* A rename would replace even a file that we may not write to. */
     struct stat old;
     bool replaces = rule->action != NUMBER_NEW && stat(path, &old) == 0;
     if (replaces && access(path, W_OK) < 0)
         return -errno;
 
-    struct draft draft = {.descriptor = -1};
+    struct draft draft = {0};
     pthread_sigmask(SIG_BLOCK, NULL, &draft.signals);
     int result = find_destination(&draft, path);
     if (result == 0)
-        result = open_draft(&draft);
-    if (result == 0) {
-        set_attributes(&draft, rule, replaces ? &old : NULL);
-        result = write_draft(&draft, write, context);
-    }
-    if (result == 0)
-        result = put_in_place(&draft, rule);
+        result = publish_draft(&draft, rule, replaces ? &old : NULL, write, context);
 
-    if (draft.is_named)
-        unlink(draft.name);
-    if (draft.descriptor >= 0)
-        hwt_sys_close(draft.descriptor);
-    pthread_sigmask(SIG_SETMASK, &draft.signals, NULL);
-    hwt_pool_free(&draft.pool);
+    clean_up(&draft);
     return result;
 }

@@ -17,10 +17,11 @@ struct clash_rule {
     int pid;        /* whose file the new one is */
 };
 
-/* What hwt_sys_is_written_in_place is simply written. */
+/* Has `write` produce the file. If hwt_sys_is_written_in_place is true of the path, it writes straight to the
+ * path and nothing is renamed. */
 int hwt_sys_write_file(const char *path, const struct clash_rule *rule, file_writer *write,
                        const void *context);
-/* Whether that is likely to succeed. Changes nothing. */
+/* 0 if hwt_sys_write_file is likely to succeed for this path. Changes nothing. */
 int hwt_sys_check_writable(const char *path);
 
 /* "report.json" becomes "report.NUMBER.json", which keeps its format. */

@@ -1,3 +1,4 @@
+/* Reads and writes users' files through stdio, and recognises paths that lead to the process's own output. */
 #include "sys/storage.h"
 
 #include "sys/descriptors.h"
@@ -18,10 +19,12 @@ int hwt_sys_open_to_read(const char *path, size_t limit, FILE **stream)
     struct stat status;
     if (stat(path, &status) == 0 && (uint64_t)status.st_size >= limit)
         return -EFBIG;
+
     *stream = fopen(path, "re");
     return *stream ? 0 : -errno;
 }
 
+/* For a stdio call that failed, which need not have set errno. */
 static int last_error(void)
 {
     return errno ? -errno : -EIO;
@@ -29,11 +32,13 @@ static int last_error(void)
 
 static int read_to_end(FILE *stream, size_t limit, char **bytes, size_t *length)
 {
-    for (size_t capacity = 64 << 10; *length < limit; capacity *= 2) {
+    enum { FIRST_CAPACITY = 64 << 10 };
+    for (size_t capacity = FIRST_CAPACITY; *length < limit; capacity *= 2) {
         char *larger = realloc(*bytes, capacity + 1);
         if (!larger)
             return -ENOMEM;
         *bytes = larger;
+
         *length += fread(larger + *length, 1, capacity - *length, stream);
         larger[*length] = '\0';
         if (*length < capacity)
@@ -46,6 +51,7 @@ int hwt_sys_read_file(const char *path, size_t limit, char **bytes, size_t *leng
 {
     *bytes = NULL;
     *length = 0;
+
     FILE *stream = NULL;
     int result = hwt_sys_open_to_read(path, limit, &stream);
     if (!stream)
@@ -53,6 +59,7 @@ int hwt_sys_read_file(const char *path, size_t limit, char **bytes, size_t *leng
 
     result = read_to_end(stream, limit, bytes, length);
     fclose(stream);
+
     if (result < 0) {
         free(*bytes);
         *bytes = NULL;
@@ -65,37 +72,55 @@ struct held_signals {
     sigset_t before;
 };
 
+/* A write to a closed pipe, or past the limit on a file's size, raises a signal that would kill the host. */
 static struct held_signals hold_write_signals(void)
 {
     struct held_signals signals;
     sigemptyset(&signals.held);
     sigaddset(&signals.held, SIGPIPE);
     sigaddset(&signals.held, SIGXFSZ);
+
     pthread_sigmask(SIG_BLOCK, &signals.held, &signals.before);
     return signals;
 }
 
-static int release_write_signals(const struct held_signals *signals, int result)
+/* A write that failed may have left one of the signals pending, which is discarded first. */
+static void release_write_signals(const struct held_signals *signals, bool write_failed)
 {
-    while (result < 0 && sigtimedwait(&signals->held, NULL, &(struct timespec){0}) > 0)
-        continue;
+    if (write_failed) {
+        const struct timespec no_wait = {0};
+        while (sigtimedwait(&signals->held, NULL, &no_wait) > 0)
+            continue;
+    }
+
     pthread_sigmask(SIG_SETMASK, &signals->before, NULL);
-    return result;
 }
 
-/* A stream that the host has written wide characters to takes no bytes. */
 static bool put_bytes(FILE *stream, const char *bytes, size_t length)
 {
-    if (fwide(stream, 0) <= 0)
-        return fwrite(bytes, 1, length, stream) == length && fflush(stream) == 0;
-    return fflush(stream) == 0 && dprintf(fileno(stream), "%.*s", (int)length, bytes) == (int)length;
+    /* A stream that the host has written wide characters to takes no bytes, so they go to its descriptor. */
+    if (fwide(stream, 0) > 0) {
+        if (fflush(stream) != 0)
+            return false;
+        return dprintf(fileno(stream), "%.*s", (int)length, bytes) == (int)length;
+    }
+
+    if (fwrite(bytes, 1, length, stream) != length)
+        return false;
+    return fflush(stream) == 0;
 }
 
 int hwt_sys_write_stream(FILE *stream, const char *bytes, size_t length)
 {
     struct held_signals signals = hold_write_signals();
+
     errno = 0;
-    return release_write_signals(&signals, put_bytes(stream, bytes, length) ? 0 : last_error());
+    int result = 0;
+    if (!put_bytes(stream, bytes, length))
+        result = last_error();
+
+    release_write_signals(&signals, result < 0);
+    return result;
 }
 
 int hwt_sys_write_descriptor(int descriptor, file_writer *write, const void *context)
@@ -105,31 +130,45 @@ int hwt_sys_write_descriptor(int descriptor, file_writer *write, const void *con
         close(descriptor);
         return -ENOMEM;
     }
+
     struct held_signals signals = hold_write_signals();
     errno = 0;
     int result = write(stream, context);
+
     if (fflush(stream) != 0 || ferror(stream))
         result = last_error();
     if (fclose(stream) != 0 && result == 0)
         result = last_error();
-    return release_write_signals(&signals, result);
+
+    release_write_signals(&signals, result < 0);
+    return result;
+}
+
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 static bool is_open_for_writing_on(int descriptor, const struct stat *file)
 {
     struct stat status;
-    return fstat(descriptor, &status) == 0 && status.st_dev == file->st_dev &&
-           status.st_ino == file->st_ino && (fcntl(descriptor, F_GETFL) & O_ACCMODE) != O_RDONLY;
+    if (fstat(descriptor, &status) < 0)
+        return false;
+    if (status.st_dev != file->st_dev || status.st_ino != file->st_ino)
+        return false;
+
+    return (fcntl(descriptor, F_GETFL) & O_ACCMODE) != O_RDONLY;
 }
 
 /* The descriptor by which this process writes to the file: stdout, stderr, or the one that the path names, as
  * /dev/fd/3 does. -1 if there is none. */
 static int own_output(const char *path, const struct stat *file)
 {
-    bool names_descriptor = strncmp(path, "/dev/fd/", 8) == 0 || strncmp(path, "/proc/self/fd/", 14) == 0;
-    const int candidates[] = {names_descriptor ? (int)strtol(strrchr(path, '/') + 1, NULL, 10)
-                                               : STDOUT_FILENO,
-                              STDOUT_FILENO, STDERR_FILENO};
+    int likeliest = STDOUT_FILENO;
+    if (starts_with(path, "/dev/fd/") || starts_with(path, "/proc/self/fd/"))
+        likeliest = (int)strtol(strrchr(path, '/') + 1, NULL, 10);
+
+    const int candidates[] = {likeliest, STDOUT_FILENO, STDERR_FILENO};
     for (size_t i = 0; i < LENGTH(candidates); i++)
         if (is_open_for_writing_on(candidates[i], file))
             return candidates[i];
@@ -139,31 +178,41 @@ static int own_output(const char *path, const struct stat *file)
 bool hwt_sys_is_written_in_place(const char *path)
 {
     struct stat status;
-    bool names_descriptor = strncmp(path, "/dev/std", 8) == 0 || strncmp(path, "/dev/fd/", 8) == 0 ||
-                            strncmp(path, "/proc/", 6) == 0;
-    return stat(path, &status) == 0 &&
-           (names_descriptor || !S_ISREG(status.st_mode) || own_output(path, &status) >= 0);
+    if (stat(path, &status) < 0)
+        return false;
+
+    bool names_descriptor =
+        starts_with(path, "/dev/std") || starts_with(path, "/dev/fd/") || starts_with(path, "/proc/");
+    if (names_descriptor || !S_ISREG(status.st_mode))
+        return true;
+    return own_output(path, &status) >= 0;
 }
 
-/* What the host has printed so far comes first. A thread that is stuck in a write keeps the lock for ever. */
+/* What the host has printed so far must come before our output. The lock is only tried, because a thread that
+ * is stuck in a write keeps it for ever. */
 static void flush_hosts_output(void)
 {
     if (ftrylockfile(stdout) != 0)
         return;
+
     struct held_signals signals = hold_write_signals();
-    release_write_signals(&signals, fflush(stdout));
+    bool failed = fflush(stdout) != 0;
+    release_write_signals(&signals, failed);
+
     funlockfile(stdout);
 }
 
 int hwt_sys_open_to_write(const char *path)
 {
     struct stat status = {0};
-    int own = stat(path, &status) == 0 ? own_output(path, &status) : -1;
+    int own = -1;
+    if (stat(path, &status) == 0)
+        own = own_output(path, &status);
     if (own >= 0 && is_open_for_writing_on(STDOUT_FILENO, &status))
         flush_hosts_output();
 
-    /* A file that is opened again has a position of its own, so the host's next write would land on ours. A
-     * socket cannot be opened again at all. */
+    /* The process's own output is duplicated. A file that is opened again has a position of its own, so the
+     * host's next write would land on ours, and a socket cannot be opened again at all. */
     int descriptor = -1;
     if (own >= 0 && (S_ISREG(status.st_mode) || S_ISSOCK(status.st_mode)))
         descriptor = fcntl(own, F_DUPFD_CLOEXEC, 0);
@@ -171,7 +220,10 @@ int hwt_sys_open_to_write(const char *path)
         descriptor = open(path, O_WRONLY | O_APPEND | O_NOCTTY | O_CLOEXEC);
     else
         descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-    return descriptor < 0 ? -errno : hwt_sys_move_aside(descriptor);
+
+    if (descriptor < 0)
+        return -errno;
+    return hwt_sys_move_aside(descriptor);
 }
 
 int hwt_sys_open_stream(const char *path, FILE **stream)
@@ -179,11 +231,13 @@ int hwt_sys_open_stream(const char *path, FILE **stream)
     int descriptor = hwt_sys_open_to_write(path);
     if (descriptor < 0)
         return descriptor;
+
     *stream = fdopen(descriptor, "w");
-    if (*stream)
-        return 0;
-    close(descriptor);
-    return -ENOMEM;
+    if (!*stream) {
+        close(descriptor);
+        return -ENOMEM;
+    }
+    return 0;
 }
 
 bool hwt_sys_is_terminal(FILE *stream)
@@ -194,8 +248,11 @@ bool hwt_sys_is_terminal(FILE *stream)
 
 const char *hwt_sys_absolute_path(struct pool *pool, const char *path)
 {
+    if (*path == '/')
+        return hwt_pool_copy(pool, path);
+
     char directory[PATH_MAX];
-    if (*path == '/' || !getcwd(directory, sizeof directory))
+    if (!getcwd(directory, sizeof directory))
         return hwt_pool_copy(pool, path);
     return hwt_pool_text(pool, "%s/%s", directory, path);
 }
@@ -207,10 +264,13 @@ int hwt_sys_make_scratch_directory(struct pool *pool, const char **path)
     snprintf(name, sizeof name, "%s/hwtally-XXXXXX", parent ? parent : "/tmp");
     if (!mkdtemp(name))
         return -errno;
+
     *path = hwt_sys_absolute_path(pool, name);
-    if (pool->failed)
+    if (pool->failed) {
         rmdir(name);
-    return pool->failed ? -ENOMEM : 0;
+        return -ENOMEM;
+    }
+    return 0;
 }
 
 void hwt_sys_remove_file(const char *path)
@@ -223,8 +283,10 @@ void hwt_sys_remove_directory(const char *path)
     DIR *directory = opendir(path);
     if (!directory)
         return;
+
     for (const struct dirent *entry = readdir(directory); entry; entry = readdir(directory))
         unlinkat(dirfd(directory), entry->d_name, 0);
     closedir(directory);
+
     rmdir(path);
 }

@@ -10,7 +10,7 @@
 /* Gives 0 or a negative errno, and may leave errors of the stream to its caller. */
 typedef int file_writer(FILE *stream, const void *context);
 
-/* -EFBIG if it is known to reach the limit. */
+/* -EFBIG if the file is known to have `limit` bytes or more. */
 int hwt_sys_open_to_read(const char *path, size_t limit, FILE **stream);
 /* All of a file or pipe, followed by a NUL; the caller frees it. -EFBIG past the limit. */
 int hwt_sys_read_file(const char *path, size_t limit, char **bytes, size_t *length);
@@ -20,7 +20,7 @@ bool hwt_sys_is_written_in_place(const char *path);
 /* Gives a descriptor for such a path. Any other file is created or emptied. */
 int hwt_sys_open_to_write(const char *path);
 int hwt_sys_open_stream(const char *path, FILE **stream);
-/* Closes the descriptor too. */
+/* Has `write` write to the descriptor through a stream, and then closes the descriptor, even on failure. */
 int hwt_sys_write_descriptor(int descriptor, file_writer *write, const void *context);
 int hwt_sys_write_stream(FILE *stream, const char *bytes, size_t length);
 bool hwt_sys_is_terminal(FILE *stream);
