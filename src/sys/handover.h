@@ -10,7 +10,8 @@ struct ticket {
     uint64_t secret[2];
 };
 
-/* For the command alone: a thread answers requests until the offer is withdrawn. There is one at a time. */
+/* Fills in the ticket, and starts a thread that answers requests until the offer is withdrawn. Only the
+ * hwtally command may call it, and there is one offer at a time. */
 int hwt_sys_offer_descriptor(int descriptor, struct ticket *ticket);
 /* Does nothing if there is no offer. */
 void hwt_sys_withdraw_offer(void);

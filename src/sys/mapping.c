@@ -1,3 +1,4 @@
+/* Maps the windows in order, each from the end of the one before, and publishes them without a lock. */
 #include "sys/mapping.h"
 
 #include "sys/descriptors.h"
@@ -8,11 +9,18 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+/* The host may have closed the descriptor, and its number may be another file's by now. */
 static bool still_has_descriptor(const struct mapping *mapping)
 {
+    if (!mapping->has_file)
+        return false;
+    if (fcntl(mapping->descriptor, F_GET_SEALS) <= 0)
+        return false;
+
     struct stat status;
-    return mapping->has_file && fcntl(mapping->descriptor, F_GET_SEALS) > 0 &&
-           fstat(mapping->descriptor, &status) == 0 && status.st_ino == mapping->inode;
+    if (fstat(mapping->descriptor, &status) < 0)
+        return false;
+    return status.st_ino == mapping->inode;
 }
 
 static size_t window_length(const struct mapping *mapping, size_t index)
@@ -32,19 +40,21 @@ static int add_window(struct mapping *mapping, size_t index, char *window)
 {
     if (window == MAP_FAILED)
         return -errno;
+
+    /* Keep it out of the host's locked memory and core dumps. */
     size_t length = window_length(mapping, index);
     munlock(window, length);
     madvise(window, length, MADV_DONTDUMP);
 
-    /* Another thread may have been quicker. */
+    /* If another thread has mapped this window meanwhile, its mapping is the one that stays. */
     char *none = NULL;
     if (!COMPARE_EXCHANGE(mapping->windows[index], none, window))
         munmap(window, length);
     return 0;
 }
 
-/* The host may have closed the descriptor, but mremap with an old size of 0 maps the same memory again from
- * any place in a mapping. Valgrind refuses that. */
+/* mremap with an old size of 0 maps the same memory again from any place in a mapping, and so works even if
+ * the host has closed the descriptor. Valgrind refuses that call, so the descriptor is the fallback. */
 static int map_next_window(void *argument)
 {
     struct mapping *mapping = argument;
@@ -67,23 +77,26 @@ char *hwt_sys_shared_at(struct mapping *mapping, size_t offset)
     if (offset >= mapping->size || index >= MOST_WINDOWS)
         return NULL;
 
-    char *window = NULL;
-    while (!(window = LOAD_ACQUIRE(mapping->windows[index])))
+    char *window = LOAD_ACQUIRE(mapping->windows[index]);
+    while (!window) {
         if (hwt_sys_isolate(map_next_window, mapping, WITHOUT_MALLOC) < 0)
             return NULL;
+        window = LOAD_ACQUIRE(mapping->windows[index]);
+    }
     return window + offset % WINDOW_STEP;
 }
 
 int hwt_sys_map_file(int descriptor, uint64_t inode, size_t size, struct mapping *mapping)
 {
     *mapping = (struct mapping){.size = size, .descriptor = descriptor, .inode = inode};
+
     int result = add_window(mapping, 0, map_window_of_file(mapping, 0));
     mapping->has_file = result == 0;
     return result;
 }
 
-/* Memory without a file gets its size from its first mapping. That one has no access, or a host that has
- * called mlockall would have all of it made resident. */
+/* Memory without a file gets its size from its first mapping, so all of it is mapped and then cut down to one
+ * window. That mapping is PROT_NONE, or a host that has called mlockall would make all of it resident. */
 int hwt_sys_map_without_file(size_t size, struct mapping *mapping)
 {
     char *whole = mmap(NULL, size, PROT_NONE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -94,10 +107,12 @@ int hwt_sys_map_without_file(size_t size, struct mapping *mapping)
     size_t length = window_length(mapping, 0);
     if (size > WINDOW_STEP + WINDOW_OVERLAP)
         munmap(whole + length, size - length);
-    if (mprotect(whole, length, PROT_READ | PROT_WRITE) == 0)
-        return add_window(mapping, 0, whole);
-    munmap(whole, length);
-    return -ENOMEM;
+
+    if (mprotect(whole, length, PROT_READ | PROT_WRITE) < 0) {
+        munmap(whole, length);
+        return -ENOMEM;
+    }
+    return add_window(mapping, 0, whole);
 }
 
 void hwt_sys_pass_on(const struct mapping *mapping)

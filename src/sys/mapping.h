@@ -13,7 +13,7 @@ enum { WINDOW_STEP = 1 << 20, WINDOW_OVERLAP = 320 << 10, MOST_WINDOWS = 256 };
 
 struct mapping {
     size_t size;
-    bool has_file; /* the two that follow are set */
+    bool has_file; /* `descriptor` and `inode` are set */
     int descriptor;
     uint64_t inode;
     char *windows[MOST_WINDOWS]; /* those that are mapped come first */
@@ -33,9 +33,9 @@ void hwt_sys_pass_on(const struct mapping *mapping);
 /* The address of an offset, which is always the same. Every lower offset is mapped too from then on. NULL if
  * it is past the end or cannot be mapped. Any thread may call it. */
 char *hwt_sys_shared_at(struct mapping *mapping, size_t offset);
-/* Closes the descriptor, unless the host has already. */
+/* Closes the descriptor, unless the host has already closed it. */
 void hwt_sys_close_shared(struct mapping *mapping);
-/* Leaves the descriptor open. */
+/* Unmaps every window, and leaves the descriptor open. */
 void hwt_sys_unmap(struct mapping *mapping);
 
 #endif

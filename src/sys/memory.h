@@ -9,9 +9,9 @@
  * memfd if that can be had, so that other programs can map it too. */
 int hwt_sys_map_shared(size_t size, struct mapping *mapping);
 
-/* These map such a memfd that another program made: by a descriptor that was inherited, by a new one, which
- * is closed on failure, or by a path under /proc. Any other file is left untouched, and gives -EINVAL. So
- * does another inode than the one that is asked for, unless that is 0. */
+/* These map such a memfd that another program made: by a descriptor that was inherited, by one that was just
+ * received, which is closed on failure, or by a path under /proc. Any other file is left untouched, and gives
+ * -EINVAL. So does a memfd with the wrong inode; an `inode` of 0 accepts any. */
 int hwt_sys_map_inherited(int descriptor, uint64_t inode, struct mapping *mapping);
 int hwt_sys_map_received(int descriptor, uint64_t inode, struct mapping *mapping);
 int hwt_sys_map_path(const char *path, uint64_t inode, struct mapping *mapping);

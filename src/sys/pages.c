@@ -1,3 +1,4 @@
+/* Anonymous mmap and munmap, with errno put back afterwards. */
 #include "sys/pages.h"
 
 #include <errno.h>
@@ -5,16 +6,17 @@
 
 void *hwt_sys_map_pages(size_t size)
 {
-    int saved = errno;
+    int saved_errno = errno;
     void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    errno = saved;
+    errno = saved_errno;
+
     return pages == MAP_FAILED ? NULL : pages;
 }
 
 void hwt_sys_unmap_pages(void *pages, size_t size)
 {
-    int saved = errno;
+    int saved_errno = errno;
     if (pages)
         munmap(pages, size);
-    errno = saved;
+    errno = saved_errno;
 }
