@@ -1,3 +1,4 @@
+/* Reads a process's parent and start time from /proc/PID/stat, and its variables from /proc/PID/environ. */
 #include "sys/ancestry.h"
 
 #include "base/text.h"
@@ -12,43 +13,52 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { SELF = 0, MOST_GENERATIONS = 64 };
+enum { SELF = 0, MOST_GENERATIONS = 64, PROC_PATH_SIZE = 48, NANOSECONDS_PER_SECOND = 1000000000 };
 
-struct kinship {
-    struct process_identity identity; /* with the pid that /proc has for it */
+struct process_stat {
+    struct process_identity identity; /* the pid is as /proc numbers it, and the namespace is left 0 */
     int parent;
 };
 
-static void path_in_proc(int pid, const char *file, char path[48])
+static void path_in_proc(int pid, const char *file, char path[PROC_PATH_SIZE])
 {
     if (pid == SELF)
-        snprintf(path, 48, "/proc/self/%s", file);
+        snprintf(path, PROC_PATH_SIZE, "/proc/self/%s", file);
     else
-        snprintf(path, 48, "/proc/%d/%s", pid, file);
+        snprintf(path, PROC_PATH_SIZE, "/proc/%d/%s", pid, file);
 }
 
 /* All zero if it cannot be read. */
-static struct kinship kinship_of(int pid)
+static struct process_stat read_stat(int pid)
 {
     enum { PARENT_FIELD = 4, START_FIELD = 22 };
-    char path[48];
+    char path[PROC_PATH_SIZE];
     char text[1024];
     path_in_proc(pid, "stat", path);
     hwt_sys_read_text(path, text, sizeof text);
-    return (struct kinship){
-        {(int32_t)strtol(text, NULL, 10), (uint32_t)strtoull(hwt_stat_field(text, START_FIELD), NULL, 10), 0},
-        (int)strtol(hwt_stat_field(text, PARENT_FIELD), NULL, 10)};
+
+    return (struct process_stat){
+        .identity.pid = (int32_t)strtol(text, NULL, 10),
+        .identity.started = (uint32_t)strtoull(hwt_stat_field(text, START_FIELD), NULL, 10),
+        .parent = (int)strtol(hwt_stat_field(text, PARENT_FIELD), NULL, 10),
+    };
 }
 
 static uint32_t own_namespace(void)
 {
     struct stat status;
-    return stat("/proc/self/ns/pid", &status) == 0 ? (uint32_t)status.st_ino : 0;
+    if (stat("/proc/self/ns/pid", &status) < 0)
+        return 0;
+    return (uint32_t)status.st_ino;
 }
 
 struct process_identity hwt_sys_own_identity(void)
 {
-    return (struct process_identity){getpid(), kinship_of(SELF).identity.started, own_namespace()};
+    return (struct process_identity){
+        .pid = getpid(),
+        .started = read_stat(SELF).identity.started,
+        .namespace = own_namespace(),
+    };
 }
 
 enum sighting hwt_sys_look_for(struct process_identity process)
@@ -56,30 +66,44 @@ enum sighting hwt_sys_look_for(struct process_identity process)
     uint32_t namespace = own_namespace();
     if (namespace && process.namespace && namespace != process.namespace)
         return PROCESS_OUT_OF_SIGHT;
-    if (process.pid <= 0 || (kill(process.pid, 0) < 0 && errno == ESRCH))
+    if (process.pid <= 0)
+        return PROCESS_GONE;
+    if (kill(process.pid, 0) < 0 && errno == ESRCH)
         return PROCESS_GONE;
 
-    /* /proc can tell a zombie, or a later process with the same pid, but only if it has our namespace's pids.
-     */
-    if (kinship_of(SELF).identity.pid != getpid())
+    /* Something has the pid, but it may be a zombie or a later process. /proc can tell, though only if it was
+     * mounted for our pid namespace. */
+    bool proc_has_our_pids = read_stat(SELF).identity.pid == getpid();
+    if (!proc_has_our_pids)
         return PROCESS_RUNNING;
-    uint32_t started = kinship_of(process.pid).identity.started;
-    bool is_another = started && process.started && started != process.started;
-    return !is_another && hwt_sys_task_is_alive(process.pid) ? PROCESS_RUNNING : PROCESS_GONE;
+
+    uint32_t started = read_stat(process.pid).identity.started;
+    bool pid_was_reused = started && process.started && started != process.started;
+    if (pid_was_reused)
+        return PROCESS_GONE;
+    return hwt_sys_task_is_alive(process.pid) ? PROCESS_RUNNING : PROCESS_GONE;
+}
+
+/* `environment` is `length` bytes of NAME=VALUE entries, each ended by a NUL. */
+static bool has_entry(const char *environment, size_t length, const char *wanted)
+{
+    for (size_t at = 0; at < length; at += strlen(environment + at) + 1)
+        if (strcmp(environment + at, wanted) == 0)
+            return true;
+    return false;
 }
 
 static bool started_with(int pid, const char *name, const char *value)
 {
-    char path[48];
+    char path[PROC_PATH_SIZE];
     path_in_proc(pid, "environ", path);
+
     struct pool pool = {0};
     const char *wanted = hwt_pool_text(&pool, "%s=%s", name, value);
     size_t length = 0;
     const char *environment = hwt_sys_read_whole(&pool, path, &length);
+    bool found = environment && has_entry(environment, length, wanted);
 
-    bool found = false;
-    for (size_t at = 0; environment && at < length && !found; at += strlen(environment + at) + 1)
-        found = strcmp(environment + at, wanted) == 0;
     hwt_pool_free(&pool);
     return found;
 }
@@ -88,37 +112,54 @@ static int64_t nanoseconds_on(clockid_t clock)
 {
     struct timespec now = {0};
     clock_gettime(clock, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+    return (int64_t)now.tv_sec * NANOSECONDS_PER_SECOND + now.tv_nsec;
 }
 
-struct run hwt_sys_find_run(const char *name, const char *value)
+/* Climbs from the calling process for as long as the parent was started with the variable too. */
+static struct process_identity first_of_run(const char *name, const char *value)
 {
-    struct kinship first = kinship_of(SELF);
-    for (int i = 0; name && i < MOST_GENERATIONS && first.parent && started_with(first.parent, name, value);
-         i++) {
-        struct kinship parent = kinship_of(first.parent);
+    struct process_stat first = read_stat(SELF);
+    if (!name)
+        return first.identity;
+
+    for (int i = 0; i < MOST_GENERATIONS && first.parent; i++) {
+        if (!started_with(first.parent, name, value))
+            break;
+
+        struct process_stat parent = read_stat(first.parent);
         if (!parent.identity.pid)
             break;
         first = parent;
     }
-
-    int64_t now = nanoseconds_on(CLOCK_REALTIME);
-    if (!first.identity.pid)
-        return (struct run){{.pid = getpid()}, now, now};
-
-    /* A file's time is that of the kernel's last tick, so the run is taken to begin one tick early. */
-    int64_t tick_ns = 1000000000 / sysconf(_SC_CLK_TCK);
-    int64_t uptime_ns = nanoseconds_on(CLOCK_BOOTTIME);
-    uint32_t age_in_ticks = (uint32_t)(uptime_ns / tick_ns) - first.identity.started;
-    int64_t age_ns = (int64_t)age_in_ticks * tick_ns + uptime_ns % tick_ns;
-    return (struct run){first.identity, now - age_ns - tick_ns, now};
+    return first.identity;
 }
 
-void hwt_sys_visit_ancestors(const char *name, const char *value, bool (*visit)(int pid, void *context),
+struct run hwt_sys_find_run(const char *name, const char *value)
+{
+    struct process_identity first = first_of_run(name, value);
+    int64_t now = nanoseconds_on(CLOCK_REALTIME);
+    if (!first.pid)
+        return (struct run){.first.pid = getpid(), .began_ns = now, .joined_ns = now};
+
+    int64_t tick_ns = NANOSECONDS_PER_SECOND / sysconf(_SC_CLK_TCK);
+    int64_t uptime_ns = nanoseconds_on(CLOCK_BOOTTIME);
+    uint32_t age_in_ticks = (uint32_t)(uptime_ns / tick_ns) - first.started;
+    int64_t age_ns = (int64_t)age_in_ticks * tick_ns + uptime_ns % tick_ns;
+
+    /* The start is compared with the times of files, which the kernel stamps with its last tick. So the run
+     * is taken to begin one tick early. */
+    return (struct run){.first = first, .began_ns = now - age_ns - tick_ns, .joined_ns = now};
+}
+
+void hwt_sys_visit_ancestors(const char *name, const char *value, bool (*callback)(int pid, void *context),
                              void *context)
 {
-    int pid = kinship_of(SELF).parent;
-    for (int i = 0; i < MOST_GENERATIONS && pid && !visit(pid, context) && started_with(pid, name, value);
-         i++)
-        pid = kinship_of(pid).parent;
+    int pid = read_stat(SELF).parent;
+    for (int i = 0; i < MOST_GENERATIONS && pid; i++) {
+        if (callback(pid, context))
+            return;
+        if (!started_with(pid, name, value))
+            return;
+        pid = read_stat(pid).parent;
+    }
 }

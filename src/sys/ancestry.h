@@ -5,11 +5,11 @@
 
 #include "base/compiler.h"
 
-/* A pid is used again, and means another process in another namespace. */
+/* A pid alone does not identify a process: pids are reused, and each pid namespace has its own. */
 struct process_identity {
     int32_t pid;
-    uint32_t started; /* in clock ticks since boot; 0 if it is not known, as for the namespace */
-    uint32_t namespace;
+    uint32_t started;   /* in clock ticks since boot; 0 if it is not known */
+    uint32_t namespace; /* the inode of its pid namespace; 0 if it is not known */
 };
 
 struct process_identity hwt_sys_own_identity(void);
@@ -22,7 +22,8 @@ static inline bool hwt_same_process(struct process_identity one, struct process_
 enum sighting { PROCESS_RUNNING, PROCESS_GONE, PROCESS_OUT_OF_SIGHT /* it is in another pid namespace */ };
 enum sighting hwt_sys_look_for(struct process_identity process);
 
-/* The processes that were started with one value of a variable, from the first of them down. */
+/* A run is the first process that was started with a given value of an environment variable, and those of its
+ * descendants that inherited the value. */
 struct run {
     struct process_identity first;
     int64_t began_ns;  /* when that one started, by the wall clock; up to two ticks early */
@@ -32,9 +33,10 @@ struct run {
 /* With no name, the run is the calling process alone. */
 struct run hwt_sys_find_run(const char *name, const char *value);
 
-/* Calls `visit` with the parent's pid, then the grandparent's and so on, until it gives true. The last is the
- * first that did not start with the variable, since that one may have set it later. */
-void hwt_sys_visit_ancestors(const char *name, const char *value, bool (*visit)(int pid, void *context),
+/* Calls `callback` with the parent's pid, then the grandparent's and so on, until it gives true. The walk
+ * ends at the first ancestor that did not start with the variable. That one is included, because it may have
+ * set the variable after it started. */
+void hwt_sys_visit_ancestors(const char *name, const char *value, bool (*callback)(int pid, void *context),
                              void *context);
 
 #endif

@@ -1,3 +1,4 @@
+/* One page marked MADV_WIPEONFORK, which the kernel zeroes in every forked child. */
 #include "sys/fork.h"
 
 #include <string.h>
@@ -24,12 +25,14 @@ static struct wiped_by_fork *make_page(void)
         return NULL;
     bool wiped_by_kernel = madvise(fresh, sizeof *fresh, MADV_WIPEONFORK) == 0;
 
+    /* If another thread has made a page meanwhile, that one is used. */
     struct wiped_by_fork *other = NULL;
     if (!COMPARE_EXCHANGE(page, other, fresh)) {
         munmap(fresh, sizeof *fresh);
         return other;
     }
-    /* Sandboxes such as gVisor lack the advice; there only a fork through libc is seen. */
+
+    /* Sandboxes such as gVisor lack MADV_WIPEONFORK. There, only a fork through libc is noticed. */
     if (!wiped_by_kernel)
         pthread_atfork(NULL, NULL, wipe);
     return fresh;
@@ -40,9 +43,12 @@ struct wiped_by_fork *hwt_sys_wiped_by_fork(void)
     struct wiped_by_fork *wiped = LOAD_ACQUIRE(page);
     if (!wiped)
         wiped = make_page();
+    if (!wiped)
+        return NULL;
 
+    /* The mark is 0 in a new page and after a fork. Of several threads that find it so, the first sets it. */
     uint64_t unmarked = 0;
-    if (wiped && !LOAD(wiped->mark))
+    if (!LOAD(wiped->mark))
         __atomic_compare_exchange_n(&wiped->mark, &unmarked, hwt_sys_unique_number(), false, __ATOMIC_RELAXED,
                                     __ATOMIC_RELAXED);
     return wiped;

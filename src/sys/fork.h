@@ -13,11 +13,12 @@ struct wiped_by_fork {
     pthread_mutex_t recording_lock;
 };
 
-/* With its mark set. NULL if there is no memory; once it has been given, it always is. */
+/* The process's one copy, with its mark set. NULL if there is no memory, but never after a call has
+ * succeeded. */
 struct wiped_by_fork *hwt_sys_wiped_by_fork(void);
 
-/* Never 0. A forked child carries on from its parent's last number, so nothing that it inherited can match.
- */
+/* A new number at each call, and never 0. A forked child carries on from its parent's last number, so a new
+ * one never equals one that the child inherited. */
 uint64_t hwt_sys_unique_number(void);
 
 #endif

@@ -1,4 +1,5 @@
-/* Tasks that last for microseconds, and do for the calling thread what it cannot safely do itself. */
+/* A helper thread and a child process, each of which lasts for microseconds and does for the calling thread
+ * what it cannot safely do itself. */
 #ifndef HWT_SYS_HELPER_H
 #define HWT_SYS_HELPER_H
 

@@ -1,3 +1,4 @@
+/* Saves and restores the thread's state around isolated work, and switches stacks with makecontext. */
 #include "sys/isolate.h"
 
 #include "base/pool.h"
@@ -16,7 +17,7 @@ struct job {
     int result;
 };
 
-/* The outermost one on this thread. */
+/* Isolated work may nest. This is the outermost job on this thread, which is the one that switched stacks. */
 static THREAD_LOCAL struct job *current_job;
 
 bool hwt_sys_is_isolated(void)
@@ -30,21 +31,24 @@ static void run_current_job(void)
 }
 
 #ifdef __GLIBC__
-/* AddressSanitizer prints a warning on swapcontext, so the way back is made with getcontext. The contexts
- * are large, and lie at the top of the new stack. */
+/* AddressSanitizer prints a warning on swapcontext, so the way back is made with getcontext. */
 static void run_on(char *stack)
 {
+    /* The two contexts are too large for the caller's stack, so they lie at the top of the new one. */
     ucontext_t *there = (ucontext_t *)(void *)(stack + OWN_STACK_SIZE) - 2;
     ucontext_t *back = there + 1;
+
     getcontext(there);
     there->uc_stack = (stack_t){.ss_sp = stack, .ss_size = (size_t)((char *)there - stack)};
     there->uc_link = back;
     makecontext(there, run_current_job, 0);
 
+    /* This getcontext returns twice: now, and when the job has ended. */
     volatile bool started = false;
     getcontext(back);
     if (started)
         return;
+
     started = true; // NOLINT(clang-analyzer-deadcode.DeadStores)
     setcontext(there);
 }
@@ -57,8 +61,8 @@ static void run_on(char *stack)
 }
 #endif
 
-/* The reads that follow the set-up run on the caller's stack, and must not be the first to touch its pages.
- */
+/* The reads that follow the set-up run on the caller's stack. If they were the first to touch its pages, the
+ * page faults would be counted as the program's. */
 static OUT_OF_LINE void touch_callers_stack(void)
 {
     volatile char depth_of_a_read[3072];
@@ -66,17 +70,21 @@ static OUT_OF_LINE void touch_callers_stack(void)
     (void)depth_of_a_read[0];
 }
 
-/* The kernel kills a thread that faults with the signal blocked, so those stay as they are. */
+/* The signals of faults are not blocked, because the kernel kills a thread that faults while they are. */
 static void hold_signals(unsigned flags, sigset_t *before)
 {
     static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGSYS};
     static const int interruptions[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+
     sigset_t held;
     sigfillset(&held);
     for (size_t i = 0; i < LENGTH(faults); i++)
         sigdelset(&held, faults[i]);
-    for (size_t i = 0; i < LENGTH(interruptions) && (flags & MAY_BLOCK); i++)
-        sigdelset(&held, interruptions[i]);
+    if (flags & MAY_BLOCK) {
+        for (size_t i = 0; i < LENGTH(interruptions); i++)
+            sigdelset(&held, interruptions[i]);
+    }
+
     pthread_sigmask(SIG_BLOCK, &held, before);
 }
 
@@ -86,7 +94,10 @@ static int run_outermost(struct job job)
     current_job = &job;
 
     /* Valgrind would take the switch of stacks for a huge frame, and mark all that lies between as unset. */
-    char *stack = hwt_sys_under_valgrind() ? NULL : hwt_sys_take_stack();
+    char *stack = NULL;
+    if (!hwt_sys_under_valgrind())
+        stack = hwt_sys_take_stack();
+
     if (stack)
         run_on(stack);
     else
@@ -99,21 +110,27 @@ static int run_outermost(struct job job)
 
 int hwt_sys_isolate(isolated_work *work, void *context, unsigned flags)
 {
-    static const struct chunk_source kernel = {hwt_sys_map_pages, hwt_sys_unmap_pages};
+    static const struct chunk_source from_kernel = {hwt_sys_map_pages, hwt_sys_unmap_pages};
+
     int saved_errno = errno;
-    int cancel_state = 0;
-    sigset_t signals;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    hold_signals(flags, &signals);
-    const struct chunk_source *source = hwt_chunk_source;
+    int saved_cancel_state = 0;
+    sigset_t saved_signals;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &saved_cancel_state);
+    hold_signals(flags, &saved_signals);
+
+    const struct chunk_source *saved_source = hwt_chunk_source;
     if (flags & WITHOUT_MALLOC)
-        hwt_chunk_source = &kernel;
+        hwt_chunk_source = &from_kernel;
 
-    int result = current_job ? work(context) : run_outermost((struct job){work, context, 0});
+    int result = 0;
+    if (current_job)
+        result = work(context);
+    else
+        result = run_outermost((struct job){.work = work, .context = context, .result = 0});
 
-    hwt_chunk_source = source;
-    pthread_sigmask(SIG_SETMASK, &signals, NULL);
-    pthread_setcancelstate(cancel_state, &cancel_state);
+    hwt_chunk_source = saved_source;
+    pthread_sigmask(SIG_SETMASK, &saved_signals, NULL);
+    pthread_setcancelstate(saved_cancel_state, &saved_cancel_state);
     errno = saved_errno;
     return result;
 }

@@ -1,3 +1,4 @@
+/* Starts a program with vfork, and waits for it with sigtimedwait, so that no signal needs a handler. */
 #include "sys/launch.h"
 
 #include "sys/clock.h"
@@ -17,6 +18,11 @@
 #include <time.h>
 #include <unistd.h>
 
+enum { NANOSECONDS_PER_SECOND = 1000000000 };
+
+/* Exit statuses as a shell gives them. */
+enum { STATUS_EXEC_FAILED = 127, STATUS_SIGNAL_BASE = 128 };
+
 static struct {
     bool limit_raised;
     struct rlimit old_limit;
@@ -28,11 +34,29 @@ static struct {
 
 void hwt_sys_raise_descriptor_limit(void)
 {
-    if (launcher.limit_raised || getrlimit(RLIMIT_NOFILE, &launcher.old_limit) < 0)
+    if (launcher.limit_raised)
         return;
-    struct rlimit raised = {launcher.old_limit.rlim_max, launcher.old_limit.rlim_max};
-    launcher.limit_raised =
-        raised.rlim_cur != launcher.old_limit.rlim_cur && setrlimit(RLIMIT_NOFILE, &raised) == 0;
+    if (getrlimit(RLIMIT_NOFILE, &launcher.old_limit) < 0)
+        return;
+
+    rlim_t highest = launcher.old_limit.rlim_max;
+    if (launcher.old_limit.rlim_cur == highest)
+        return;
+
+    struct rlimit raised = {.rlim_cur = highest, .rlim_max = highest};
+    launcher.limit_raised = setrlimit(RLIMIT_NOFILE, &raised) == 0;
+}
+
+/* Under nohup a hang-up is ignored, and must stay so. */
+static bool should_watch(int interruption)
+{
+    if (interruption != SIGHUP)
+        return true;
+
+    struct sigaction action;
+    if (sigaction(SIGHUP, NULL, &action) < 0)
+        return false;
+    return action.sa_handler != SIG_IGN;
 }
 
 void hwt_sys_begin_supervising(void)
@@ -41,15 +65,13 @@ void hwt_sys_begin_supervising(void)
     if (launcher.supervising)
         return;
     launcher.supervising = true;
+
     sigemptyset(&launcher.watched);
     sigaddset(&launcher.watched, SIGCHLD);
-    for (size_t i = 0; i < LENGTH(interruptions); i++) {
-        /* Under nohup a hang-up stays ignored. */
-        struct sigaction action;
-        if (interruptions[i] != SIGHUP ||
-            (sigaction(SIGHUP, NULL, &action) == 0 && action.sa_handler != SIG_IGN))
+    for (size_t i = 0; i < LENGTH(interruptions); i++)
+        if (should_watch(interruptions[i]))
             sigaddset(&launcher.watched, interruptions[i]);
-    }
+
     signal(SIGCHLD, SIG_DFL);
     sigprocmask(SIG_BLOCK, &launcher.watched, &launcher.old_mask);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -60,49 +82,76 @@ int hwt_sys_interruption(void)
     return launcher.interruption;
 }
 
+static void silence_standard_streams(void)
+{
+    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    if (null < 0)
+        return;
+
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        dup2(null, stream);
+}
+
+/* Runs in the child. Returns only if the exec fails, with its errno. */
 static int execute(char *const *arguments, bool quiet)
 {
-    int null = quiet ? open("/dev/null", O_RDWR | O_CLOEXEC) : -1;
-    for (int stream = 0; null >= 0 && stream <= STDERR_FILENO; stream++)
-        dup2(null, stream);
+    if (quiet)
+        silence_standard_streams();
     if (launcher.limit_raised)
         setrlimit(RLIMIT_NOFILE, &launcher.old_limit);
     if (launcher.supervising)
         sigprocmask(SIG_SETMASK, &launcher.old_mask, NULL);
+
     execvp(arguments[0], arguments);
     return errno;
 }
 
 /* posix_spawn cannot restore a limit, and resets every signal one by one, which shows in the time of a run.
- * The child makes only system calls, and this process has no signal handlers. */
+ * vfork is safe here because the child makes only system calls, and this process has no signal handlers. */
 int hwt_sys_spawn(char *const *arguments, bool quiet)
 {
-    volatile int failure = 0;
+    /* The child shares our memory until its exec, and so can leave its errno here. */
+    volatile int exec_errno = 0;
     pid_t child = vfork(); // NOLINT(clang-analyzer-security.insecureAPI.vfork)
     if (child == 0) {
-        failure = execute(arguments, quiet); // NOLINT(clang-analyzer-unix.Vfork)
-        _exit(127);
+        exec_errno = execute(arguments, quiet); // NOLINT(clang-analyzer-unix.Vfork)
+        _exit(STATUS_EXEC_FAILED);
     }
+
     if (child < 0)
         return -errno;
-    if (failure)
+    if (exec_errno) {
         waitpid(child, NULL, 0);
-    return failure ? -failure : child;
+        return -exec_errno;
+    }
+    return child;
 }
 
+static bool is_executable_file(const char *path, struct stat *status)
+{
+    if (stat(path, status) < 0 || !S_ISREG(status->st_mode))
+        return false;
+    return access(path, X_OK) == 0;
+}
+
+/* Searches as execvp does. An empty directory in the list stands for the program's name as it is. */
 static bool find_program(const char *program, char path[PATH_MAX], struct stat *status)
 {
-    const char *directory = getenv("PATH");
+    const char *directories = getenv("PATH");
     if (strchr(program, '/'))
-        directory = "";
-    for (directory = directory ? directory : "/bin:/usr/bin";; directory++) {
-        int length = (int)strcspn(directory, ":");
-        snprintf(path, PATH_MAX, "%.*s%s%s", length, directory, length ? "/" : "", program);
-        if (stat(path, status) == 0 && S_ISREG(status->st_mode) && access(path, X_OK) == 0)
+        directories = "";
+    else if (!directories)
+        directories = "/bin:/usr/bin";
+
+    for (;;) {
+        int length = (int)strcspn(directories, ":");
+        snprintf(path, PATH_MAX, "%.*s%s%s", length, directories, length ? "/" : "", program);
+        if (is_executable_file(path, status))
             return true;
-        directory += length;
-        if (!*directory)
+
+        if (!directories[length])
             return false;
+        directories += length + 1;
     }
 }
 
@@ -112,62 +161,96 @@ bool hwt_sys_exec_drops_counters(const char *program)
     struct stat status;
     if (!find_program(program, path, &status))
         return false;
+
     bool gains_capabilities = geteuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0;
-    return ((status.st_mode & S_ISUID) && status.st_uid != geteuid()) ||
-           ((status.st_mode & S_ISGID) && status.st_gid != getegid()) || gains_capabilities ||
-           access(path, R_OK) < 0;
+    if ((status.st_mode & S_ISUID) && status.st_uid != geteuid())
+        return true;
+    if ((status.st_mode & S_ISGID) && status.st_gid != getegid())
+        return true;
+    if (gains_capabilities)
+        return true;
+
+    /* A program that we may run but not read makes its process unreadable to us too. */
+    return access(path, R_OK) < 0;
 }
 
-/* Orphans are reaped along the way, which books their usage as our children's. */
+/* Reaps every child that has ended, and gives true if `child` was one. The others are adopted orphans, whose
+ * usage the kernel adds to that of our children when they are reaped. */
 static bool reap(int child, int *status, int *signal)
 {
     bool ended = false;
-    int word = 0;
-    for (pid_t reaped = waitpid(-1, &word, WNOHANG); reaped > 0; reaped = waitpid(-1, &word, WNOHANG)) {
+    for (;;) {
+        int wait_status = 0;
+        pid_t reaped = waitpid(-1, &wait_status, WNOHANG);
+        if (reaped <= 0)
+            return ended;
         if (reaped != child)
             continue;
-        *signal = WIFSIGNALED(word) ? WTERMSIG(word) : 0;
-        *status = *signal ? 128 + *signal : WEXITSTATUS(word);
+
         ended = true;
+        if (WIFSIGNALED(wait_status)) {
+            *signal = WTERMSIG(wait_status);
+            *status = STATUS_SIGNAL_BASE + *signal;
+        } else {
+            *signal = 0;
+            *status = WEXITSTATUS(wait_status);
+        }
     }
-    return ended;
+}
+
+static struct timespec time_until(uint64_t deadline)
+{
+    int64_t left = (int64_t)(deadline - hwt_sys_now());
+    if (left < 0)
+        left = 0;
+
+    return (struct timespec){.tv_sec = (time_t)(left / NANOSECONDS_PER_SECOND),
+                             .tv_nsec = (long)(left % NANOSECONDS_PER_SECOND)};
 }
 
 bool hwt_sys_wait(int child, int64_t timeout_ns, int *status, int *signal)
 {
     uint64_t deadline = hwt_sys_now() + (uint64_t)timeout_ns;
     for (;;) {
-        int64_t left = (int64_t)(deadline - hwt_sys_now());
-        if (left < 0)
-            left = 0;
-        struct timespec timeout = {(time_t)(left / 1000000000), (long)(left % 1000000000)};
+        struct timespec timeout = time_until(deadline);
         siginfo_t info;
         int received = sigtimedwait(&launcher.watched, &info, timeout_ns == FOREVER ? NULL : &timeout);
         if (received < 0 && errno == EAGAIN)
             return false;
-        if (received == SIGCHLD && reap(child, status, signal))
-            return true;
-        if (received < 0 || received == SIGCHLD)
+        if (received < 0)
             continue;
+
+        if (received == SIGCHLD) {
+            if (reap(child, status, signal))
+                return true;
+            continue;
+        }
+
+        /* The terminal signals the whole process group, so its signal has reached the child already. */
         launcher.interruption = received;
-        /* A terminal's signal has reached the child already. */
-        if (child > 0 && info.si_code != SI_KERNEL)
+        bool from_terminal = info.si_code == SI_KERNEL;
+        if (child > 0 && !from_terminal)
             kill(child, received);
         return false;
     }
 }
 
-/* A pipe that the holder kept open would make whoever reads our output wait for it. */
+/* For the process that holds the counters after we exit. If it kept a pipe open too, whoever reads our output
+ * would wait for it. */
 static void close_all_but_counters(void)
 {
     DIR *directory = opendir("/proc/self/fd");
     if (!directory)
         _exit(0);
+
     for (const struct dirent *entry = readdir(directory); entry; entry = readdir(directory)) {
-        char target[32] = "";
         int descriptor = (int)strtol(entry->d_name, NULL, 10);
-        if (readlinkat(dirfd(directory), entry->d_name, target, sizeof target - 1) > 0 &&
-            strcmp(target, "anon_inode:[perf_event]") != 0 && descriptor != dirfd(directory))
+        char target[32] = "";
+        if (readlinkat(dirfd(directory), entry->d_name, target, sizeof target - 1) <= 0)
+            continue;
+
+        bool is_counter = strcmp(target, "anon_inode:[perf_event]") == 0;
+        if (!is_counter && descriptor != dirfd(directory))
             close(descriptor);
     }
     closedir(directory);
@@ -177,10 +260,17 @@ void hwt_sys_close_after_exit(void)
 {
     if (fork() != 0)
         return;
+
     close_all_but_counters();
     prctl(PR_SET_NAME, "hwtally-close");
-    if (setsid() >= 0 && chdir("/") == 0)
-        nanosleep(&(struct timespec){.tv_sec = 1}, NULL);
+
+    /* It lingers only once it has let go of the caller's session and working directory. */
+    if (setsid() < 0)
+        _exit(0);
+    if (chdir("/") < 0)
+        _exit(0);
+
+    nanosleep(&(struct timespec){.tv_sec = 1}, NULL);
     _exit(0);
 }
 

@@ -13,7 +13,7 @@ void hwt_sys_raise_descriptor_limit(void);
 /* From now on Ctrl-C and the like are only noted, in hwt_sys_wait, and orphaned descendants become our
  * children. */
 void hwt_sys_begin_supervising(void);
-/* The last such signal, or 0. */
+/* The last signal that hwt_sys_wait noted, or 0. */
 int hwt_sys_interruption(void);
 
 /* Gives the pid, or a negative errno from the exec. A quiet program's standard streams are /dev/null. */
@@ -28,8 +28,8 @@ bool hwt_sys_exec_drops_counters(const char *program);
  * sleeps. */
 bool hwt_sys_wait(int child, int64_t timeout_ns, int *status, int *signal);
 
-/* Hands copies of our descriptors to a detached process that holds them for a moment and then exits, so that
- * the slow last close of tracepoints is neither ours nor in the way of a run that follows at once. */
+/* The last close of a tracepoint is slow. This hands copies of our counters to a detached process that holds
+ * them for a moment and then exits, so that neither we nor a run that follows at once must wait for it. */
 void hwt_sys_close_after_exit(void);
 
 /* The running program's own file. False if it cannot be told. */

@@ -1,3 +1,4 @@
+/* Thin wrappers over libc and /proc for ids, threads, the environment and the signal mask. */
 #include "sys/process.h"
 
 #include "sys/call.h"
@@ -60,17 +61,25 @@ bool hwt_sys_task_is_alive(int id)
     char text[1024];
     char path[32];
     snprintf(path, sizeof path, "/proc/%d/status", id);
+
+    /* Without /proc, all that can be told is whether something has the id. */
     if (hwt_sys_read_text(path, text, sizeof text) < 0)
         return kill(id, 0) == 0 || errno == EPERM;
+
     /* A main thread that has exited looks like a zombie while the others run on. */
-    return !strstr(text, "\nState:\tZ") || !strstr(text, "\nThreads:\t1\n");
+    bool is_zombie = strstr(text, "\nState:\tZ") != NULL;
+    bool is_only_thread = strstr(text, "\nThreads:\t1\n") != NULL;
+    return !(is_zombie && is_only_thread);
 }
 
 bool hwt_sys_has_other_threads(void)
 {
     /* The directory has two links of its own, and one for each thread. */
+    enum { LINKS_WITH_ONE_THREAD = 3 };
     struct stat status;
-    return stat("/proc/self/task", &status) < 0 || status.st_nlink > 3;
+    if (stat("/proc/self/task", &status) < 0)
+        return true;
+    return status.st_nlink > LINKS_WITH_ONE_THREAD;
 }
 
 const char *hwt_sys_environment(const char *name)
@@ -81,7 +90,9 @@ const char *hwt_sys_environment(const char *name)
 
 int hwt_sys_set_environment(const char *name, const char *value)
 {
-    return setenv(name, value, 1) < 0 ? -errno : 0;
+    if (setenv(name, value, 1) < 0)
+        return -errno;
+    return 0;
 }
 
 bool hwt_sys_has_environment(void)
@@ -92,8 +103,9 @@ bool hwt_sys_has_environment(void)
 sigset_t hwt_sys_block_all_signals(void)
 {
     sigset_t all;
-    sigset_t before;
     sigfillset(&all);
+
+    sigset_t before;
     pthread_sigmask(SIG_SETMASK, &all, &before);
     return before;
 }
@@ -109,8 +121,10 @@ int hwt_sys_fault_twice(void)
     char *memory = hwt_sys_map_pages(2 * page);
     if (!memory)
         return -ENOMEM;
+
     *(volatile char *)memory = 1;
     *(volatile char *)(memory + page) = 1;
+
     hwt_sys_unmap_pages(memory, 2 * page);
     return 0;
 }

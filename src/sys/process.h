@@ -9,16 +9,16 @@
 int hwt_sys_process_id(void);
 int hwt_sys_thread_id(void);
 void hwt_sys_thread_name(char name[16]);
-/* The effective one. */
+/* The effective user id. */
 int hwt_sys_user_id(void);
 
-/* For the hwtally command. Its process has no host whose descriptors, prctl calls or time to exit need care.
- */
+/* The hwtally command calls this to say that the process is its own. There is then no host program whose
+ * descriptors, prctl calls or time to exit need care, and hwt_sys_has_host gives false. */
 void hwt_sys_claim_process(void);
 bool hwt_sys_has_host(void);
 bool hwt_sys_under_valgrind(void);
 
-/* For a thread of this process. */
+/* True if this process has a thread with that id. */
 bool hwt_sys_thread_exists(int id);
 /* False once the process or thread has exited, even if nobody has waited for it yet. */
 bool hwt_sys_task_is_alive(int id);
@@ -33,7 +33,7 @@ int hwt_sys_set_environment(const char *name, const char *value);
 /* False until libc has been initialised. */
 bool hwt_sys_has_environment(void);
 
-/* For the calling thread, and so for a task that it starts. Gives the mask to go back to. */
+/* Blocks them in the calling thread, and so in any task that it starts. Gives the mask to go back to. */
 sigset_t hwt_sys_block_all_signals(void);
 
 void hwt_sys_nap(unsigned microseconds);

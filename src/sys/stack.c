@@ -1,3 +1,4 @@
+/* Maps stacks, and keeps the spare ones in slots that are exchanged atomically, so that no lock is needed. */
 #include "sys/stack.h"
 
 #include <sys/mman.h>
@@ -18,14 +19,17 @@ char *hwt_sys_take_stack(void)
         mmap(NULL, OWN_STACK_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
     if (stack == MAP_FAILED)
         return NULL;
+
     mprotect(stack, (size_t)sysconf(_SC_PAGESIZE), PROT_NONE);
     return stack;
 }
 
 void hwt_sys_give_back_stack(char *stack)
 {
+    /* A stack that is pushed out of one slot goes on to the next. */
     for (size_t i = 0; i < LENGTH(spares) && stack; i++)
         stack = __atomic_exchange_n(&spares[i], stack, __ATOMIC_ACQ_REL);
+
     if (stack)
         munmap(stack, OWN_STACK_SIZE);
 }
