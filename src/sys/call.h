@@ -1,5 +1,5 @@
-/* A system call that the host cannot notice: it leaves errno alone, is no cancellation point, and passes by
- * any wrapper that the host has put around libc's function of the same name. */
+/* A system call that the host program cannot notice: it leaves errno alone, is no cancellation point, and
+ * bypasses any wrapper that the host has put around libc's function of the same name. */
 #ifndef HWT_SYS_CALL_H
 #define HWT_SYS_CALL_H
 
@@ -10,11 +10,12 @@
 /* Gives the result, or a negative errno. */
 static inline long hwt_sys_call(long number, long first, long second, long third, long fourth, long fifth)
 {
-    int saved = errno;
+    int saved_errno = errno;
     long result = syscall(number, first, second, third, fourth, fifth, 0L);
     if (result < 0)
         result = -errno;
-    errno = saved;
+
+    errno = saved_errno;
     return result;
 }
 

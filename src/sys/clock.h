@@ -1,3 +1,4 @@
+/* The two clocks that reads use: the kernel's raw monotonic clock, and the CPU's cheaper tick counter. */
 #ifndef HWT_SYS_CLOCK_H
 #define HWT_SYS_CLOCK_H
 
@@ -8,7 +9,8 @@
 #include <cpuid.h>
 #endif
 
-/* Nanoseconds on the clock that ticks with the kernel's counter times: time daemons do not slew it. */
+/* Nanoseconds on a clock that time daemons do not slew, so it keeps pace with perf's enabled and running
+ * times. */
 ALWAYS_INLINE uint64_t hwt_sys_now(void)
 {
     struct timespec now;
@@ -38,9 +40,14 @@ static inline bool hwt_sys_ticks_are_steady(void)
 #if defined(__x86_64__)
     const unsigned power_management_leaf = 0x80000007;
     const unsigned invariant_tsc = 1 << 8;
-    unsigned words[4] = {0};
-    return __get_cpuid(power_management_leaf, &words[0], &words[1], &words[2], &words[3]) &&
-           (words[3] & invariant_tsc);
+
+    unsigned eax = 0;
+    unsigned ebx = 0;
+    unsigned ecx = 0;
+    unsigned edx = 0;
+    if (!__get_cpuid(power_management_leaf, &eax, &ebx, &ecx, &edx))
+        return false;
+    return (edx & invariant_tsc) != 0;
 #elif defined(__aarch64__)
     return true;
 #else

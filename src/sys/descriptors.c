@@ -1,3 +1,4 @@
+/* Keeps the library's descriptors at high numbers: in the last quarter below the limit, if there is room. */
 #include "sys/descriptors.h"
 
 #include "sys/call.h"
@@ -6,8 +7,8 @@
 #include <sys/eventfd.h>
 #include <sys/resource.h>
 
-/* The kernel's table is as long as the highest number, and every fork copies it. So even under a limit of
- * millions, ours start below this. */
+/* The kernel's descriptor table is as long as the highest number in use, and every fork copies it. So even
+ * under a limit of millions, our numbers start no higher than this. */
 enum { HIGHEST_START = 8192 - 512 };
 
 uint64_t hwt_sys_descriptor_limit(void)
@@ -22,6 +23,7 @@ uint64_t hwt_sys_next_descriptor(void)
     int descriptor = eventfd(0, EFD_CLOEXEC);
     if (descriptor < 0)
         return errno == EMFILE ? hwt_sys_descriptor_limit() : 0;
+
     hwt_sys_close(descriptor);
     return (uint64_t)descriptor;
 }

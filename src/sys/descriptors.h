@@ -11,7 +11,7 @@ uint64_t hwt_sys_next_descriptor(void);
 /* Moves a new descriptor far above those that the host is using, so that the host gets the numbers that it
  * would have had. Gives the new number, which is closed on exec. Where there is no room it stays put. */
 int hwt_sys_move_aside(int descriptor);
-/* Where that starts to look for a free number. */
+/* The number at which hwt_sys_move_aside starts to look for a free one. */
 int hwt_sys_first_number_aside(void);
 
 void hwt_sys_close(int descriptor);

@@ -1,3 +1,4 @@
+/* Opens a library with dlopen, and fills in the caller's pointers with dlsym. */
 #include "sys/library.h"
 
 #include <dlfcn.h>
@@ -6,11 +7,14 @@
 bool hwt_sys_load_library(const char *name, const struct symbol *symbols, size_t count)
 {
     void *library = dlopen(name, RTLD_LAZY | RTLD_LOCAL);
-    for (size_t i = 0; library && i < count; i++) {
+    if (!library)
+        return false;
+
+    for (size_t i = 0; i < count; i++) {
         void *address = dlsym(library, symbols[i].name);
         if (!address)
             return false;
         memcpy(symbols[i].pointer_address, &address, sizeof address);
     }
-    return library != NULL;
+    return true;
 }

@@ -6,7 +6,7 @@
 
 struct symbol {
     const char *name;
-    void *pointer_address;
+    void *pointer_address; /* of the pointer that is to hold the symbol's address */
 };
 
 /* True if the library and all of the symbols were found. */

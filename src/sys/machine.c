@@ -1,3 +1,4 @@
+/* Names the CPU from /proc/cpuinfo, whose labels differ between architectures, and the rest from uname. */
 #include "sys/machine.h"
 
 #include "base/text.h"
@@ -5,12 +6,14 @@
 
 #include <sys/utsname.h>
 
+/* The value of the first "label : value" line with this label, or NULL. */
 static const char *field(struct pool *pool, const char *cpuinfo, const char *label)
 {
     while (cpuinfo) {
-        const char *value = hwt_next_field(pool, &cpuinfo, '\n');
-        if (strcmp(hwt_next_field(pool, &value, ':'), label) == 0 && value)
-            return hwt_trimmed(pool, value, strlen(value));
+        const char *rest = hwt_next_field(pool, &cpuinfo, '\n');
+        const char *line_label = hwt_next_field(pool, &rest, ':');
+        if (rest && strcmp(line_label, label) == 0)
+            return hwt_trimmed(pool, rest, strlen(rest));
     }
     return NULL;
 }
@@ -20,24 +23,35 @@ static const char *cpu_model(struct pool *pool, const char *architecture)
 {
     char cpuinfo[1024];
     hwt_sys_read_text("/proc/cpuinfo", cpuinfo, sizeof cpuinfo);
+
+    /* x86 has these. */
     const char *name = field(pool, cpuinfo, "model name");
     const char *family = field(pool, cpuinfo, "cpu family");
     const char *model = field(pool, cpuinfo, "model");
     if (name && family && model)
         return hwt_pool_text(pool, "%s (family %s, model %s)", name, family, model);
+
+    /* Arm has these. */
     const char *implementer = field(pool, cpuinfo, "CPU implementer");
     const char *part = field(pool, cpuinfo, "CPU part");
     if (implementer && part)
         return hwt_pool_text(pool, "%s (implementer %s, part %s)", architecture, implementer, part);
+
     if (!name)
         name = field(pool, cpuinfo, "cpu");
-    return name ? name : hwt_pool_copy(pool, architecture);
+    if (!name)
+        name = hwt_pool_copy(pool, architecture);
+    return name;
 }
 
 struct machine hwt_sys_machine(struct pool *pool)
 {
     struct utsname names = {0};
     uname(&names);
-    return (struct machine){cpu_model(pool, names.machine), hwt_pool_copy(pool, names.release),
-                            hwt_pool_copy(pool, names.nodename)};
+
+    return (struct machine){
+        .cpu = cpu_model(pool, names.machine),
+        .kernel = hwt_pool_copy(pool, names.release),
+        .host = hwt_pool_copy(pool, names.nodename),
+    };
 }

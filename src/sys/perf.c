@@ -1,3 +1,4 @@
+/* The system call itself, the ioctls on an event, and the mapping of its page and ring. */
 #include "sys/perf.h"
 
 #include "sys/call.h"
@@ -14,16 +15,23 @@ static int control(int descriptor, unsigned long request, long argument)
 
 int hwt_sys_perf_open(const struct perf_event_attr *attr, struct place place, int leader)
 {
-    /* The kernel writes its own size back when it refuses ours. */
+    /* The kernel gets a copy, because it writes its own size back when it refuses ours. */
     struct perf_event_attr copy = *attr;
     copy.size = sizeof copy;
-    unsigned long flags = PERF_FLAG_FD_CLOEXEC | (place.cgroup ? PERF_FLAG_PID_CGROUP : 0);
+
+    unsigned long flags = PERF_FLAG_FD_CLOEXEC;
+    if (place.cgroup)
+        flags |= PERF_FLAG_PID_CGROUP;
+
+    /* On the helper thread, a pid of 0 must mean the thread that it works for. */
     if (place.pid == 0 && !place.cgroup)
         place.pid = hwt_sys_helped_thread();
 
     int descriptor =
         (int)hwt_sys_call(SYS_perf_event_open, (long)&copy, place.pid, place.cpu, leader, (long)flags);
-    return descriptor >= 0 && hwt_sys_has_host() ? hwt_sys_move_aside(descriptor) : descriptor;
+    if (descriptor >= 0 && hwt_sys_has_host())
+        return hwt_sys_move_aside(descriptor);
+    return descriptor;
 }
 
 int hwt_sys_perf_switch(int descriptor, bool on)
@@ -39,7 +47,9 @@ int hwt_sys_perf_set_period(int descriptor, uint64_t period)
 uint64_t hwt_sys_perf_id(int descriptor)
 {
     uint64_t id = 0;
-    return control(descriptor, PERF_EVENT_IOC_ID, (long)&id) < 0 ? 0 : id;
+    if (control(descriptor, PERF_EVENT_IOC_ID, (long)&id) < 0)
+        return 0;
+    return id;
 }
 
 static size_t mapping_size(unsigned ring_pages)
@@ -53,9 +63,11 @@ int hwt_sys_perf_map(int descriptor, unsigned ring_pages, perf_page **page)
     const volatile char *bytes = mmap(NULL, size, PROT_READ, MAP_SHARED, descriptor, 0);
     if (bytes == MAP_FAILED)
         return -errno;
-    /* Older kernels map these pages on first use, which would count as the program's faults. */
+
+    /* Touch the pages now: older kernels map them on first use, which would count as the program's faults. */
     (void)bytes[0];
     (void)bytes[size - 1];
+
     *page = (const volatile void *)bytes;
     return 0;
 }

@@ -1,5 +1,5 @@
-/* perf_event_open and its descriptors. Failures are negative errnos. What a read may call leaves errno alone.
- */
+/* perf_event_open and its descriptors. Failures are negative errnos. The functions that a read of the
+ * counters may call leave errno alone. */
 #ifndef HWT_SYS_PERF_H
 #define HWT_SYS_PERF_H
 
@@ -25,8 +25,8 @@ int hwt_sys_perf_set_period(int descriptor, uint64_t period);
  * nothing to another kind of file. */
 uint64_t hwt_sys_perf_id(int descriptor);
 
-/* The event's page, followed by a ring of that many pages, which the kernel overwrites freely. An event that
- * is mapped counts on even if its descriptor is closed. */
+/* Maps the event's page, followed by a ring of `ring_pages` pages, which the kernel overwrites freely. An
+ * event that is mapped keeps counting even if its descriptor is closed. */
 int hwt_sys_perf_map(int descriptor, unsigned ring_pages, perf_page **page);
 void hwt_sys_perf_unmap(perf_page *page, unsigned ring_pages);
 

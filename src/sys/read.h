@@ -1,3 +1,4 @@
+/* The read() of a counter, as an inline system call. */
 #ifndef HWT_SYS_READ_H
 #define HWT_SYS_READ_H
 

@@ -26,6 +26,7 @@ ALWAYS_INLINE bool hwt_sys_read_register(uint32_t index, uint64_t *value)
 #define SYS_REGISTER_REMEDY "sudo sysctl kernel.perf_user_access=1"
 #define SYS_REGISTER_REQUEST 2 /* the bit of config1 that asks for user access */
 
+/* The register's name is part of the instruction, so each counter needs a case of its own. */
 #define SYS_MRS(index, name)                                                                                 \
     case index:                                                                                              \
         __asm__ volatile("isb; mrs %0, " name : "=r"(*value) : : "memory");                                  \
