@@ -59,15 +59,15 @@ static uint64_t time_a_pair(void)
 
 int64_t hwt_region_calibrate(struct region_thread *thread)
 {
-    size_t size = 2 * thread->frame_size + 8 * LEDGER_GRAIN;
+    size_t size = 2 * thread->frame_size + 8 * LEDGER_ALIGNMENT;
     struct pool *pool = hwt_set_pool(thread->set);
     struct ledger ledger = {.mapping = {.size = size, .windows = {hwt_pool_array(pool, 1, size)}}};
-    struct sheet *sheet =
-        hwt_pool_array(pool, 1, sizeof *sheet + hwt_set_size(thread->set) * sizeof *sheet->labels);
+    struct ledger_worker *worker =
+        hwt_pool_array(pool, 1, sizeof *worker + hwt_set_size(thread->set) * sizeof *worker->events);
     int64_t marker_ns = -ENOMEM;
-    if (hwt_is_mapped(&ledger.mapping) && sheet && hwt_region_use_sheet(thread, &ledger, sheet)) {
-        sheet->event_count = (uint32_t)hwt_set_size(thread->set);
-        *hwt_ledger_head(&ledger) = (struct ledger_head){.used = LEDGER_GRAIN, .size = (uint32_t)size};
+    if (hwt_is_mapped(&ledger.mapping) && worker && hwt_region_use_worker(thread, &ledger, worker)) {
+        worker->event_count = (uint32_t)hwt_set_size(thread->set);
+        *hwt_ledger_head(&ledger) = (struct ledger_head){.used = LEDGER_ALIGNMENT, .size = (uint32_t)size};
         choose_exclusions(thread);
         uint64_t least[2][MOST_EXCLUSIONS] = {{0}};
         least_counted(thread, false, least[0]);
@@ -79,6 +79,6 @@ int64_t hwt_region_calibrate(struct region_thread *thread)
         marker_ns = (int64_t)time_a_pair();
     }
     thread->ledger = NULL;
-    thread->sheet = NULL;
+    thread->worker = NULL;
     return marker_ns;
 }

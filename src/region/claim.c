@@ -8,22 +8,23 @@ struct claim {
     bool is_final;
 };
 
-/* Pairs with the fence in marker.c: totals that change come with an odd or changed count of crossings. */
+/* Pairs with the fence in marker.c: totals that change come with an odd or changed count of begins and ends.
+ */
 static void copy_entry(struct ledger_entry *copy, const struct ledger_entry *entry, size_t event_count)
 {
     enum { MOST_TRIES = 100 };
     for (int tries = 0; tries < MOST_TRIES; tries++) {
-        copy->crossings = LOAD_ACQUIRE(entry->crossings);
+        copy->begins_and_ends = LOAD_ACQUIRE(entry->begins_and_ends);
         copy->wall_ns = LOAD(entry->wall_ns);
         copy->was_interrupted = LOAD(entry->was_interrupted);
         for (size_t slot = 0; slot < event_count; slot++)
             copy->totals[slot] = hwt_load_reading(&entry->totals[slot]);
         __atomic_thread_fence(__ATOMIC_ACQUIRE);
-        if (LOAD(entry->crossings) == copy->crossings)
+        if (LOAD(entry->begins_and_ends) == copy->begins_and_ends)
             return;
     }
     /* It is taken for a call that is still open. */
-    copy->crossings |= 1;
+    copy->begins_and_ends |= 1;
 }
 
 /* What the calls inside an open one have counted is the least that it can have counted itself. */
@@ -49,7 +50,7 @@ static ledger_offset take_state(const struct claim *claim, struct share *share)
     const struct ledger_entry *entry = share->entry;
     size_t size = hwt_entry_size(claim->event_count);
     share->now = entry;
-    if (claim->is_final && !hwt_is_open(entry))
+    if (claim->is_final && !hwt_entry_is_open(entry))
         return WHOLLY_REPORTED;
 
     bool is_remembered = claim->mode == CLAIM_NEW && !claim->is_final;
@@ -63,7 +64,7 @@ static ledger_offset take_state(const struct claim *claim, struct share *share)
         return 0;
 
     copy_entry(copy, entry, claim->event_count);
-    if (hwt_is_open(copy))
+    if (hwt_entry_is_open(copy))
         raise_to_nested(copy, share, claim->event_count);
     share->now = copy;
     return offset;
@@ -72,7 +73,7 @@ static ledger_offset take_state(const struct claim *claim, struct share *share)
 /* Most entries of a worker that is reported again have not changed, and need no new copy. */
 static bool is_unchanged(const struct ledger_entry *entry, const struct ledger_entry *before)
 {
-    return before && !hwt_is_open(before) && LOAD(entry->crossings) == before->crossings;
+    return before && !hwt_entry_is_open(before) && LOAD(entry->begins_and_ends) == before->begins_and_ends;
 }
 
 static void claim_entry(const struct claim *claim, struct share *share)
@@ -101,16 +102,16 @@ static void claim_entry(const struct claim *claim, struct share *share)
     }
 }
 
-static void list_entries(struct ledger *ledger, struct pool *pool, struct claimed_sheet *claimed)
+static void list_entries(struct ledger *ledger, struct pool *pool, struct claimed_worker *claimed)
 {
     size_t count = 0;
     struct ledger_entry *entry = NULL;
-    while ((entry = hwt_ledger_next_entry(ledger, claimed->sheet, claimed->event_count, entry)))
+    while ((entry = hwt_ledger_next_entry(ledger, claimed->record, claimed->event_count, entry)))
         count++;
     claimed->shares = POOL_ARRAY(pool, struct share, count);
 
     while (claimed->shares && claimed->share_count < count &&
-           (entry = hwt_ledger_next_entry(ledger, claimed->sheet, claimed->event_count, entry))) {
+           (entry = hwt_ledger_next_entry(ledger, claimed->record, claimed->event_count, entry))) {
         size_t parent = entry->parent;
         if (parent > claimed->share_count)
             return;
@@ -125,19 +126,19 @@ static void list_entries(struct ledger *ledger, struct pool *pool, struct claime
     }
 }
 
-static uint64_t claim_lost_calls(struct sheet *sheet, enum claim_mode mode)
+static uint64_t claim_lost_calls(struct ledger_worker *worker, enum claim_mode mode)
 {
-    uint64_t lost = LOAD(sheet->lost_calls);
+    uint64_t lost = LOAD(worker->lost_calls);
     uint64_t reported = 0;
     if (mode == CLAIM_NEW)
-        reported = __atomic_exchange_n(&sheet->reported_lost_calls, lost, __ATOMIC_RELAXED);
+        reported = __atomic_exchange_n(&worker->reported_lost_calls, lost, __ATOMIC_RELAXED);
     else if (mode == PEEK_AT_NEW)
-        reported = LOAD(sheet->reported_lost_calls);
+        reported = LOAD(worker->reported_lost_calls);
     return lost > reported ? lost - reported : 0;
 }
 
-void hwt_claim_sheet(struct ledger *ledger, struct pool *pool, struct claimed_sheet *claimed,
-                     enum claim_mode mode, bool is_final)
+void hwt_claim_worker(struct ledger *ledger, struct pool *pool, struct claimed_worker *claimed,
+                      enum claim_mode mode, bool is_final)
 {
     list_entries(ledger, pool, claimed);
 
@@ -145,29 +146,30 @@ void hwt_claim_sheet(struct ledger *ledger, struct pool *pool, struct claimed_sh
     const struct claim claim = {ledger, pool, claimed->event_count, mode, is_final};
     for (size_t i = claimed->share_count; i-- > 0;)
         claim_entry(&claim, &claimed->shares[i]);
-    claimed->lost_calls = claim_lost_calls(claimed->sheet, mode);
+    claimed->lost_calls = claim_lost_calls(claimed->record, mode);
 }
 
-void hwt_unclaim_sheet(const struct claimed_sheet *claimed)
+void hwt_unclaim_worker(const struct claimed_worker *claimed)
 {
     for (size_t i = 0; i < claimed->share_count; i++) {
         const struct share *share = &claimed->shares[i];
         ledger_offset expected = share->reported_now;
         COMPARE_EXCHANGE(share->entry->reported, expected, share->reported_before);
     }
-    FETCH_ADD(claimed->sheet->reported_lost_calls, -claimed->lost_calls);
+    FETCH_ADD(claimed->record->reported_lost_calls, -claimed->lost_calls);
 }
 
 bool hwt_share_is_empty(const struct share *share)
 {
     if (!share->before)
-        return share->now->crossings == 0;
-    return share->now->crossings == share->before->crossings && share->now->wall_ns == share->before->wall_ns;
+        return share->now->begins_and_ends == 0;
+    return share->now->begins_and_ends == share->before->begins_and_ends &&
+           share->now->wall_ns == share->before->wall_ns;
 }
 
 static uint64_t calls_begun(const struct ledger_entry *entry)
 {
-    return entry ? (entry->crossings + 1) / 2 : 0;
+    return entry ? (entry->begins_and_ends + 1) / 2 : 0;
 }
 
 uint64_t hwt_share_calls(const struct share *share)

@@ -25,8 +25,8 @@ struct share {
     struct share *next_sibling;
 };
 
-struct claimed_sheet {
-    struct sheet *sheet;
+struct claimed_worker {
+    struct ledger_worker *record;
     size_t event_count;
     struct share *shares; /* parents first */
     size_t share_count;
@@ -35,14 +35,14 @@ struct claimed_sheet {
 
 /* Set the first two fields. `is_final` says that the worker writes no more. Failures are recorded in the
  * pool. */
-void hwt_claim_sheet(struct ledger *ledger, struct pool *pool, struct claimed_sheet *claimed,
-                     enum claim_mode mode, bool is_final);
+void hwt_claim_worker(struct ledger *ledger, struct pool *pool, struct claimed_worker *claimed,
+                      enum claim_mode mode, bool is_final);
 /* Undoes CLAIM_NEW, except for an entry that another report has claimed since. */
-void hwt_unclaim_sheet(const struct claimed_sheet *claimed);
+void hwt_unclaim_worker(const struct claimed_worker *claimed);
 
-static inline bool hwt_is_open(const struct ledger_entry *entry)
+static inline bool hwt_entry_is_open(const struct ledger_entry *entry)
 {
-    return entry && entry->crossings % 2;
+    return entry && entry->begins_and_ends % 2;
 }
 
 bool hwt_share_is_empty(const struct share *share);

@@ -15,16 +15,16 @@ static const char still_open[] = "a call was still open when its worker ended or
 /* The shares of one path form a ring, in the order of their workers. The path's node has the last. */
 struct listed_share {
     const struct share *share;
-    const struct claimed_sheet *sheet;
+    const struct claimed_worker *worker;
     struct listed_share *next;
 };
 
 struct collection {
     struct ledger *ledger;
-    struct claimed_sheet *sheets; /* the newest first */
-    size_t sheet_count;
+    struct claimed_worker *workers; /* the newest first */
+    size_t worker_count;
     size_t share_count;
-    size_t workers[RESULT_KINDS];
+    size_t workers_with_calls[RESULT_KINDS];
     bool lists_workers;
     struct path_tree paths;
     const struct path_node **results;
@@ -33,7 +33,7 @@ struct collection {
     const char *lost_workers; /* the reason why every region is partial, or NULL */
 };
 
-static struct figure labels_of(struct ledger *ledger, const struct ledger_label *label)
+static struct figure labels_of(struct ledger *ledger, const struct ledger_event *label)
 {
     const char *name = hwt_ledger_text(ledger, label->name);
     const char *unit = hwt_ledger_text(ledger, label->unit);
@@ -51,11 +51,11 @@ static struct figure labels_of(struct ledger *ledger, const struct ledger_label 
 static struct figure figure_of(struct ledger *ledger, const struct listed_share *listed, size_t slot)
 {
     const struct share *share = listed->share;
-    const struct ledger_label *label = &listed->sheet->sheet->labels[slot];
+    const struct ledger_event *label = &listed->worker->record->events[slot];
     struct figure labels = labels_of(ledger, label);
     struct scaling scaling = {label->scaling.scale, LOAD(label->scaling.flags), label->scaling.shortfall};
     bool is_available = !(scaling.flags & SCALING_UNAVAILABLE);
-    if (is_available && hwt_is_open(share->now)) {
+    if (is_available && hwt_entry_is_open(share->now)) {
         scaling.flags |= SCALING_INCOMPLETE;
         labels.reason = still_open;
     }
@@ -71,7 +71,7 @@ static struct figure figure_of(struct ledger *ledger, const struct listed_share 
         reading = hwt_reading_plus(reading, EDGE_OPENING, hwt_share_reading(child, slot));
     hwt_value_of(&scaling, reading, &value);
     struct figure self = hwt_figure_of(&labels, &scaling, &value);
-    figure.has_self = listed->sheet->sheet->kind == RESULT_REGION && hwt_has_value(&self);
+    figure.has_self = listed->worker->record->kind == RESULT_REGION && hwt_has_value(&self);
     figure.self = self.value < figure.value ? self.value : figure.value;
     return figure;
 }
@@ -88,23 +88,23 @@ static struct figure duration_of(const struct share *share, enum result_kind kin
     struct figure duration = hwt_duration_of(wall_ns);
     duration.has_self = kind == RESULT_REGION;
     duration.self = wall_ns - nested_ns;
-    if (hwt_is_open(share->now))
+    if (hwt_entry_is_open(share->now))
         hwt_make_partial(&duration, still_open);
     return duration;
 }
 
-static struct worker worker_of(struct pool *pool, const struct sheet *sheet)
+static struct worker worker_of(struct pool *pool, const struct ledger_worker *worker)
 {
-    uint32_t threads = LOAD(sheet->threads);
+    uint32_t threads = LOAD(worker->threads);
     if (threads > 1)
-        return (struct worker){hwt_pool_text(pool, "%u threads of %d", threads, sheet->pid), sheet->pid, 0};
-    return (struct worker){hwt_pool_text(pool, "%.15s-%d", sheet->thread_name, sheet->tid), sheet->pid,
-                           sheet->tid};
+        return (struct worker){hwt_pool_text(pool, "%u threads of %d", threads, worker->pid), worker->pid, 0};
+    return (struct worker){hwt_pool_text(pool, "%.15s-%d", worker->thread_name, worker->tid), worker->pid,
+                           worker->tid};
 }
 
 static unsigned flags_for(const struct collection *collection, const struct path_node *node)
 {
-    if (collection->workers[node->kind] < 2)
+    if (collection->workers_with_calls[node->kind] < 2)
         return 0;
     const struct listed_share *last = node->item;
     size_t count = 1;
@@ -135,7 +135,7 @@ static struct result make_result(const void *context, size_t index, struct pool 
     const struct listed_share *listed = node->item;
     do {
         listed = listed->next;
-        share.figure_count = listed->sheet->event_count;
+        share.figure_count = listed->worker->event_count;
         if (capacity < share.figure_count) {
             capacity = share.figure_count;
             share.figures = POOL_ARRAY(pool, struct figure, capacity);
@@ -148,7 +148,7 @@ static struct result make_result(const void *context, size_t index, struct pool 
         for (size_t slot = 0; slot < share.figure_count; slot++)
             share.figures[slot] = figure_of(collection->ledger, listed, slot);
         if (flags)
-            share.worker = worker_of(pool, listed->sheet->sheet);
+            share.worker = worker_of(pool, listed->worker->record);
         hwt_accumulate(pool, &total, &share, flags);
     } while (listed != node->item);
 
@@ -158,28 +158,28 @@ static struct result make_result(const void *context, size_t index, struct pool 
     return total;
 }
 
-static void list_share(struct pool *pool, struct path_node *node, const struct claimed_sheet *sheet,
+static void list_share(struct pool *pool, struct path_node *node, const struct claimed_worker *worker,
                        const struct share *share)
 {
     struct listed_share *last = node->item;
     struct listed_share *listed = POOL_ARRAY(pool, struct listed_share, 1);
     if (!listed)
         return;
-    *listed = (struct listed_share){share, sheet, last ? last->next : listed};
+    *listed = (struct listed_share){share, worker, last ? last->next : listed};
     if (last)
         last->next = listed;
     node->item = listed;
 }
 
-static void index_sheet(struct collection *collection, struct pool *pool, const struct claimed_sheet *sheet,
-                        enum result_kind kind)
+static void index_worker(struct collection *collection, struct pool *pool,
+                         const struct claimed_worker *worker, enum result_kind kind)
 {
     struct pool scratch = {0};
-    struct path_node **nodes = POOL_ARRAY(&scratch, struct path_node *, sheet->share_count);
+    struct path_node **nodes = POOL_ARRAY(&scratch, struct path_node *, worker->share_count);
     size_t shares_before = collection->share_count;
-    for (size_t i = 0; nodes && i < sheet->share_count; i++) {
-        const struct share *share = &sheet->shares[i];
-        struct path_node *parent = share->parent ? nodes[share->parent - sheet->shares] : NULL;
+    for (size_t i = 0; nodes && i < worker->share_count; i++) {
+        const struct share *share = &worker->shares[i];
+        struct path_node *parent = share->parent ? nodes[share->parent - worker->shares] : NULL;
         if (parent && parent->depth == REGION_MAX_DEPTH)
             break;
         nodes[i] = hwt_path_node(&collection->paths, pool, parent, kind, share->name);
@@ -187,10 +187,10 @@ static void index_sheet(struct collection *collection, struct pool *pool, const 
             break;
         if (hwt_share_is_empty(share))
             continue;
-        list_share(pool, nodes[i], sheet, share);
+        list_share(pool, nodes[i], worker, share);
         collection->share_count++;
     }
-    collection->workers[kind] += collection->share_count > shares_before;
+    collection->workers_with_calls[kind] += collection->share_count > shares_before;
     pool->failed |= scratch.failed;
     hwt_pool_free(&scratch);
 }
@@ -199,9 +199,9 @@ static void index_results(struct collection *collection, struct pool *pool)
 {
     /* Sessions come first in the report, and regions after them. */
     for (enum result_kind kind = RESULT_SESSION; kind <= RESULT_REGION; kind++)
-        for (size_t i = collection->sheet_count; i-- > 0;)
-            if (collection->sheets[i].sheet->kind == kind)
-                index_sheet(collection, pool, &collection->sheets[i], kind);
+        for (size_t i = collection->worker_count; i-- > 0;)
+            if (collection->workers[i].record->kind == kind)
+                index_worker(collection, pool, &collection->workers[i], kind);
     hwt_path_tree_finish(&collection->paths);
 
     collection->results = POOL_ARRAY(pool, const struct path_node *, collection->share_count);
@@ -211,29 +211,29 @@ static void index_results(struct collection *collection, struct pool *pool)
             collection->results[collection->result_count++] = node;
 }
 
-static void claim_sheets(struct collection *collection, ledger_offset program, enum claim_mode mode,
-                         struct document *document)
+static void claim_workers(struct collection *collection, ledger_offset program, enum claim_mode mode,
+                          struct document *document)
 {
     struct ledger *ledger = collection->ledger;
-    for (struct sheet_walk walk = {0}; hwt_ledger_next_sheet(ledger, &walk);) {
-        const struct ledger_process *process = hwt_roster_at(ledger, walk.sheet->process);
+    for (struct worker_walk walk = {0}; hwt_ledger_next_worker(ledger, &walk);) {
+        const struct ledger_process *process = hwt_roster_at(ledger, walk.worker->process);
         const struct ledger_process *owner = process ? hwt_roster_at(ledger, process->program) : NULL;
         if (!owner || (program && process->program != program))
             continue;
-        struct claimed_sheet *claimed =
-            POOL_APPEND(&document->pool, collection->sheets, collection->sheet_count);
+        struct claimed_worker *claimed =
+            POOL_APPEND(&document->pool, collection->workers, collection->worker_count);
         if (!claimed)
             return;
 
-        *claimed = (struct claimed_sheet){.sheet = walk.sheet, .event_count = walk.event_count};
-        hwt_claim_sheet(ledger, &document->pool, claimed, !program && owner->has_output ? PEEK_AT_ALL : mode,
-                        hwt_roster_stage(process) != STAGE_MARKING);
+        *claimed = (struct claimed_worker){.record = walk.worker, .event_count = walk.event_count};
+        hwt_claim_worker(ledger, &document->pool, claimed, !program && owner->has_output ? PEEK_AT_ALL : mode,
+                         hwt_roster_stage(process) != STAGE_MARKING);
         const char *note = hwt_ledger_text(ledger, LOAD_ACQUIRE(owner->note));
         if (note)
             hwt_document_note(document, note);
 
         /* The quickest measurement is the one that was least disturbed. */
-        double marker_ns = (double)LOAD(walk.sheet->marker_ns);
+        double marker_ns = (double)LOAD(walk.worker->marker_ns);
         if (marker_ns > 0 && (collection->marker_ns == 0 || marker_ns < collection->marker_ns))
             collection->marker_ns = marker_ns;
     }
@@ -249,8 +249,8 @@ static void note_losses(struct collection *collection, struct document *document
     }
 
     unsigned long long calls = 0;
-    for (size_t i = 0; i < collection->sheet_count; i++)
-        calls += collection->sheets[i].lost_calls;
+    for (size_t i = 0; i < collection->worker_count; i++)
+        calls += collection->workers[i].lost_calls;
     if (calls)
         hwt_document_note(
             document,
@@ -273,7 +273,7 @@ const struct collection *hwt_collect(struct ledger *ledger, ledger_offset progra
     }
 
     collection->ledger = ledger;
-    claim_sheets(collection, program, mode, document);
+    claim_workers(collection, program, mode, document);
     index_results(collection, &document->pool);
     note_losses(collection, document);
     /* An interim report is written again and again, so it is kept short. */
@@ -285,6 +285,6 @@ const struct collection *hwt_collect(struct ledger *ledger, ledger_offset progra
 
 void hwt_unclaim(const struct collection *collection)
 {
-    for (size_t i = 0; collection && i < collection->sheet_count; i++)
-        hwt_unclaim_sheet(&collection->sheets[i]);
+    for (size_t i = 0; collection && i < collection->worker_count; i++)
+        hwt_unclaim_worker(&collection->workers[i]);
 }

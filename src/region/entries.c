@@ -78,7 +78,7 @@ struct ledger_entry *hwt_region_add_entry(struct region_thread *thread, const ch
     if (!has_room && hwt_sys_isolate(grow, thread, WITHOUT_MALLOC) < 0)
         return NULL;
 
-    struct ledger_entry *entry = hwt_ledger_add_entry(thread->ledger, thread->sheet, thread->last_entry,
+    struct ledger_entry *entry = hwt_ledger_add_entry(thread->ledger, thread->worker, thread->last_entry,
                                                       thread->top->entry->number, name);
     if (!entry)
         return NULL;
@@ -87,20 +87,20 @@ struct ledger_entry *hwt_region_add_entry(struct region_thread *thread, const ch
     return entry;
 }
 
-bool hwt_region_use_sheet(struct region_thread *thread, struct ledger *ledger, struct sheet *sheet)
+bool hwt_region_use_worker(struct region_thread *thread, struct ledger *ledger, struct ledger_worker *worker)
 {
     thread->ledger = ledger;
-    thread->sheet = sheet;
+    thread->worker = worker;
     thread->last_entry = NULL;
     thread->index = NULL;
     thread->frames = NULL;
     thread->frame_capacity = 0;
-    /* Any entry may be the deepest, so a sheet that has some gets the most frames that they could need. */
+    /* Any entry may be the deepest, so a worker that has some gets the most frames that they could need. */
     bool ready = make_room_in_index(thread, 1) &&
-                 make_room_for_frames(thread, sheet->first_entry ? REGION_MAX_DEPTH : 1);
+                 make_room_for_frames(thread, worker->first_entry ? REGION_MAX_DEPTH : 1);
     size_t event_count = hwt_set_size(thread->set);
     for (struct ledger_entry *entry = NULL;
-         ready && (entry = hwt_ledger_next_entry(ledger, sheet, event_count, entry));) {
+         ready && (entry = hwt_ledger_next_entry(ledger, worker, event_count, entry));) {
         uint64_t hash =
             hwt_region_hash(hwt_entry_name(entry, event_count), entry->name_length, entry->parent);
         ready = make_room_in_index(thread, entry->number);

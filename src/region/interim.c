@@ -25,18 +25,18 @@ static void unlock_interim(struct ledger_process *owner)
 }
 
 /* False if the program has too many entries. */
-static bool sum_crossings(struct ledger *ledger, ledger_offset program, uint32_t *sum)
+static bool sum_begins_and_ends(struct ledger *ledger, ledger_offset program, uint32_t *sum)
 {
     size_t entries = 0;
-    for (struct sheet_walk walk = {0}; hwt_ledger_next_sheet(ledger, &walk);) {
-        const struct ledger_process *process = hwt_roster_at(ledger, walk.sheet->process);
+    for (struct worker_walk walk = {0}; hwt_ledger_next_worker(ledger, &walk);) {
+        const struct ledger_process *process = hwt_roster_at(ledger, walk.worker->process);
         if (!process || process->program != program)
             continue;
         for (const struct ledger_entry *entry = NULL;
-             (entry = hwt_ledger_next_entry(ledger, walk.sheet, walk.event_count, entry));) {
+             (entry = hwt_ledger_next_entry(ledger, walk.worker, walk.event_count, entry));) {
             if (++entries > MOST_ENTRIES)
                 return false;
-            *sum += (uint32_t)LOAD(entry->crossings);
+            *sum += (uint32_t)LOAD(entry->begins_and_ends);
         }
     }
     return true;
@@ -101,15 +101,16 @@ void hwt_interim_write(struct recording *recording)
 {
     /* An open session would count the writing as the program's work. */
     struct ledger_process *owner = recording->owner;
-    uint32_t crossings = 0;
-    if (LOAD(owner->has_session) || !sum_crossings(&recording->ledger, recording->program, &crossings) ||
-        crossings == LOAD(owner->interim_crossings))
+    uint32_t begins_and_ends = 0;
+    if (LOAD(owner->has_session) ||
+        !sum_begins_and_ends(&recording->ledger, recording->program, &begins_and_ends) ||
+        begins_and_ends == LOAD(owner->interim_begins_and_ends))
         return;
 
     /* An ancestor that has left meanwhile has these calls, and may have been past the removal already. */
     lock_interim(owner);
     if (hwt_roster_has_reporter(&recording->ledger, recording->ancestor) && write_file(recording, owner))
-        STORE(owner->interim_crossings, crossings);
+        STORE(owner->interim_begins_and_ends, begins_and_ends);
     unlock_interim(owner);
 }
 

@@ -20,7 +20,7 @@ int hwt_ledger_offer(struct ledger *ledger, struct pool *pool, const char **addr
     if (!ledger->mapping.has_file)
         return -ENOTSUP;
 
-    hwt_ledger_head(ledger)->is_stats = true;
+    hwt_ledger_head(ledger)->belongs_to_stat = true;
     hwt_sys_pass_on(&ledger->mapping);
 
     /* Without the socket, the other two ways are still there. */
@@ -35,7 +35,7 @@ int hwt_ledger_offer(struct ledger *ledger, struct pool *pool, const char **addr
 void hwt_ledger_withdraw(struct ledger *ledger)
 {
     hwt_sys_withdraw_offer();
-    hwt_ledger_let_go(ledger, true);
+    hwt_ledger_unmap(ledger, true);
 }
 
 static bool parse_address(const char *address, uint64_t numbers[ADDRESS_FIELDS])
@@ -75,7 +75,7 @@ int hwt_ledger_join_stat(struct ledger *ledger, const char *address)
     if (result < 0)
         return result;
     if (!hwt_ledger_is_valid(ledger)) {
-        hwt_ledger_let_go(ledger, !inherited);
+        hwt_ledger_unmap(ledger, !inherited);
         return -EPROTO;
     }
     hwt_sys_pass_on(&ledger->mapping);
@@ -91,7 +91,7 @@ struct search {
 /* True for the ledger of some run, as opposed to stat's or a session's. */
 static bool is_a_runs(struct ledger *ledger)
 {
-    return hwt_ledger_is_valid(ledger) && !hwt_ledger_head(ledger)->is_stats &&
+    return hwt_ledger_is_valid(ledger) && !hwt_ledger_head(ledger)->belongs_to_stat &&
            hwt_ledger_head(ledger)->output;
 }
 
@@ -129,7 +129,7 @@ static bool look_in_process(int pid, void *context)
             continue;
         joined = is_a_runs(ledger) && should_join(search);
         if (!joined)
-            hwt_ledger_let_go(ledger, pid || is_a_runs(ledger));
+            hwt_ledger_unmap(ledger, pid || is_a_runs(ledger));
     }
     hwt_pool_free(&pool);
     return joined;

@@ -19,7 +19,7 @@ enum {
 };
 
 /* Records are whole cache lines, so that no two workers write to the same one. */
-enum { LEDGER_GRAIN = 64 };
+enum { LEDGER_ALIGNMENT = 64 };
 
 typedef uint32_t ledger_offset; /* 0 for none */
 
@@ -30,14 +30,14 @@ struct ledger_head {
     uint64_t magic;
     uint64_t used;
     uint64_t lost_workers; /* found no room, or no memory of their own */
-    ledger_offset newest_sheet;
+    ledger_offset newest_worker;
     ledger_offset newest_process;
     uint32_t size; /* as its maker could map it */
     uint32_t process_count;
     ledger_offset output;       /* the HWTALLY_OUTPUT of the first program that had one */
     ledger_offset output_owner; /* that program */
 
-    uint32_t is_stats; /* it belongs to `hwtally stat --regions` */
+    uint32_t belongs_to_stat; /* it belongs to `hwtally stat --regions` */
     uint32_t stat_has_reported;
     ledger_offset region_events; /* what stat chose for the programs under it */
     ledger_offset session_events;
@@ -58,19 +58,19 @@ struct ledger_process {
     uint32_t stage; /* an enum stage */
 
     /* The rest is used in an owner alone, and is about its program. */
-    ledger_offset note;         /* about a fault in the settings */
-    uint16_t has_output;        /* of its own, as opposed to stat's */
-    uint16_t has_session;       /* the owner has one open */
-    uint32_t joins;             /* how many processes have joined */
-    uint32_t settled_joins;     /* how many had when all were found gone, with everything reported */
-    uint32_t has_failed_report; /* some process has tried to write its report, and could not */
+    ledger_offset note;              /* about a fault in the settings */
+    uint16_t has_output;             /* of its own, as opposed to stat's */
+    uint16_t has_session;            /* the owner has one open */
+    uint32_t process_count;          /* how many processes have joined */
+    uint32_t reported_process_count; /* how many had when all were found gone, with everything reported */
+    uint32_t has_failed_report;      /* some process has tried to write its report, and could not */
     uint32_t interim_lock;
     int32_t interim_pid; /* these two name the interim report; 0 if there is none */
     uint32_t interim_number;
-    uint32_t interim_crossings; /* the sum of its entries', to tell whether it is up to date */
+    uint32_t interim_begins_and_ends; /* the sum of its entries', to tell whether it is up to date */
 };
 
-struct ledger_label {
+struct ledger_event {
     struct scaling scaling;
     struct quantity quantity;
     ledger_offset name;
@@ -81,7 +81,7 @@ struct ledger_label {
 };
 
 /* One worker's events, and the list of its regions. */
-struct sheet {
+struct ledger_worker {
     ledger_offset previous;
     ledger_offset first_entry;
     ledger_offset process;
@@ -89,12 +89,12 @@ struct sheet {
     uint32_t event_count;
     int32_t pid;
     int32_t tid;
-    uint32_t threads; /* more than 1 once later threads have taken over the sheet of one that exited */
+    uint32_t threads; /* more than 1 once later threads have taken over the worker of one that exited */
     uint64_t lost_calls;
     uint64_t reported_lost_calls;
     uint64_t marker_ns;
     char thread_name[16];
-    struct ledger_label labels[];
+    struct ledger_event events[];
 };
 
 /* In place of an offset: the entry will not change again, and all of it has been reported. */
@@ -107,9 +107,9 @@ struct ledger_entry {
     ledger_offset reported; /* a copy of the entry as it was last reported; not its writer's to change */
     uint32_t number : 20;   /* from 1, in the same order */
     uint32_t name_length : 12;
-    uint32_t parent : 24;    /* its number, or 0 */
-    uint8_t was_interrupted; /* the host closed the counters during a call */
-    uint64_t crossings;      /* begins and ends, so odd while a call is open */
+    uint32_t parent : 24;     /* its number, or 0 */
+    uint8_t was_interrupted;  /* the host closed the counters during a call */
+    uint64_t begins_and_ends; /* begins and ends, so odd while a call is open */
     uint64_t wall_ns;
     struct reading totals[];
 };
@@ -135,16 +135,16 @@ static inline const char *hwt_entry_name(const struct ledger_entry *entry, size_
 
 int hwt_ledger_create(struct ledger *ledger);
 /* Unmaps it. A descriptor that is left open lets a later program, or another copy of the library, find it. */
-void hwt_ledger_let_go(struct ledger *ledger, bool close_descriptor);
+void hwt_ledger_unmap(struct ledger *ledger, bool close_descriptor);
 /* For a mapping that another program made: true if it is a ledger with our layout. */
 bool hwt_ledger_is_valid(const struct ledger *ledger);
 
 /* These give 0 or NULL when the ledger is full. */
 ledger_offset hwt_ledger_reserve(struct ledger *ledger, size_t size);
 ledger_offset hwt_ledger_add_text(struct ledger *ledger, const char *text);
-struct sheet *hwt_ledger_add_sheet(struct ledger *ledger, ledger_offset process, enum result_kind kind,
-                                   const hwtally_counters *set);
-struct ledger_entry *hwt_ledger_add_entry(struct ledger *ledger, struct sheet *sheet,
+struct ledger_worker *hwt_ledger_add_worker(struct ledger *ledger, ledger_offset process,
+                                            enum result_kind kind, const hwtally_counters *set);
+struct ledger_entry *hwt_ledger_add_entry(struct ledger *ledger, struct ledger_worker *worker,
                                           struct ledger_entry *last, uint32_t parent, const char *name);
 /* Makes a finished record the newest of a list. `previous` is its link. */
 void hwt_ledger_push(ledger_offset *newest, ledger_offset record, ledger_offset *previous);
@@ -155,20 +155,21 @@ void *hwt_ledger_at(struct ledger *ledger, ledger_offset offset, size_t size);
 const char *hwt_ledger_text(struct ledger *ledger, ledger_offset offset);
 bool hwt_ledger_holds_text(struct ledger *ledger, ledger_offset offset, const char *text);
 
-/* Walks the sheets from the newest, and ends even if they have been made into a loop. Zero it first. */
-struct sheet_walk {
-    struct sheet *sheet;
-    size_t event_count; /* the sheet's, as it was checked */
+/* Walks the workers from the newest, and ends even if they have been made into a loop. Zero it first. */
+struct worker_walk {
+    struct ledger_worker *worker;
+    size_t event_count; /* the worker's, as it was checked */
     size_t steps;
 };
-bool hwt_ledger_next_sheet(struct ledger *ledger, struct sheet_walk *walk);
-/* The entry after `entry`, or the sheet's first if that is NULL. Its name has been checked. */
-struct ledger_entry *hwt_ledger_next_entry(struct ledger *ledger, const struct sheet *sheet,
+bool hwt_ledger_next_worker(struct ledger *ledger, struct worker_walk *walk);
+/* The entry after `entry`, or the worker's first if that is NULL. Its name has been checked. */
+struct ledger_entry *hwt_ledger_next_entry(struct ledger *ledger, const struct ledger_worker *worker,
                                            size_t event_count, const struct ledger_entry *entry);
 
-/* True if the sheet was made for a set with the same events, counted the same way. */
-bool hwt_sheet_fits(struct ledger *ledger, const struct sheet *sheet, const hwtally_counters *set);
+/* True if the worker was made for a set with the same events, counted the same way. */
+bool hwt_worker_matches_set(struct ledger *ledger, const struct ledger_worker *worker,
+                            const hwtally_counters *set);
 /* Carries over that a counter of the set could not be read. */
-void hwt_sheet_note_failures(struct sheet *sheet, const hwtally_counters *set);
+void hwt_worker_note_failures(struct ledger_worker *worker, const hwtally_counters *set);
 
 #endif

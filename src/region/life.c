@@ -202,7 +202,7 @@ void hwt_regions_start_up(void)
     __atomic_fetch_and(&hwtally_regions_awake_, ~NOT_STARTED, __ATOMIC_RELEASE);
 }
 
-int hwt_regions_admit(void)
+int hwt_regions_status(void)
 {
     /* The library's own work has called the host's malloc or write, or a signal handler has interrupted it.
      */

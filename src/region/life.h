@@ -11,7 +11,7 @@ void hwt_regions_start_up(void);
 
 /* For a marker that cannot take the quick way: one of the two values above, or why it is refused. It needs no
  * lock. */
-int hwt_regions_admit(void);
+int hwt_regions_status(void);
 
 /* Call it after taking the recording lock, in isolated work. It catches up with a fork that libc did not tell
  * of, and gives 0 or why the caller must leave the recording alone. */

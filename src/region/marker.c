@@ -146,7 +146,7 @@ static OUT_OF_LINE void exclude_end(struct region_thread *thread)
 static OUT_OF_LINE int skip_call(struct region_thread *thread)
 {
     thread->skipped++;
-    STORE(thread->sheet->lost_calls, thread->sheet->lost_calls + 1);
+    STORE(thread->worker->lost_calls, thread->worker->lost_calls + 1);
     leave_marker(thread);
     return -E2BIG;
 }
@@ -186,7 +186,7 @@ static OUT_OF_LINE void leave_after_failure(struct region_thread *thread, struct
 {
     hwtally_counters *set = thread->set;
     if (thread->is_ready)
-        hwt_sheet_note_failures(thread->sheet, set);
+        hwt_worker_note_failures(thread->worker, set);
     if (hwt_set_was_closed(set) && ended)
         STORE(ended->was_interrupted, true);
     if (hwt_set_was_closed(set))
@@ -229,7 +229,7 @@ int hwt_region_begin(const char *name)
     thread->depth++;
     frame->entry = entry;
     frame->name = name;
-    STORE(entry->crossings, entry->crossings + 1);
+    STORE(entry->begins_and_ends, entry->begins_and_ends + 1);
     take_opening_reading(thread, frame);
     if (UNLIKELY(hwt_set_has_failed(thread->set)))
         leave_after_failure(thread, NULL);
@@ -270,7 +270,7 @@ ALWAYS_INLINE int end_call(struct region_thread *thread, const char *name)
     for (size_t slot = 0, span = set->span; slot < span; slot++)
         hwt_store_reading(&entry->totals[slot], scratch[slot]);
     STORE(entry->wall_ns, frame->wall_ns + now);
-    STORE_RELEASE(entry->crossings, entry->crossings + 1);
+    STORE_RELEASE(entry->begins_and_ends, entry->begins_and_ends + 1);
 
     thread->top = frame_beside(thread, frame, -1);
     if (--thread->depth && thread->exclusion_count)

@@ -15,7 +15,7 @@ struct recorded {
     int thread;
     enum result_kind kind;
     const char *name;
-    struct sheet *sheet;
+    struct ledger_worker *worker;
     struct ledger_entry *entry;
 };
 
@@ -43,12 +43,12 @@ static struct recorded *place_for(struct recording *recording, const struct call
 {
     int thread = hwt_sys_thread_id();
     struct recorded **link = find_place(recording, call, thread);
-    if (*link && hwt_sheet_fits(&recording->ledger, (*link)->sheet, call->set))
+    if (*link && hwt_worker_matches_set(&recording->ledger, (*link)->worker, call->set))
         return *link;
 
-    struct sheet *sheet = hwt_recording_add_sheet(recording, call->kind, call->set);
+    struct ledger_worker *worker = hwt_recording_add_worker(recording, call->kind, call->set);
     struct ledger_entry *entry =
-        sheet ? hwt_ledger_add_entry(&recording->ledger, sheet, NULL, 0, call->name) : NULL;
+        worker ? hwt_ledger_add_entry(&recording->ledger, worker, NULL, 0, call->name) : NULL;
     if (entry && !*link)
         *link = POOL_ARRAY(&recording->pool, struct recorded, 1);
     if (!entry || !*link)
@@ -56,7 +56,7 @@ static struct recorded *place_for(struct recording *recording, const struct call
     (*link)->thread = thread;
     (*link)->kind = call->kind;
     (*link)->name = hwt_entry_name(entry, hwt_set_size(call->set));
-    (*link)->sheet = sheet;
+    (*link)->worker = worker;
     (*link)->entry = entry;
     return *link;
 }
@@ -65,13 +65,13 @@ static int add_call(struct recording *recording, const struct call *call)
 {
     const struct recorded *place = call->values ? place_for(recording, call) : NULL;
     if (!place) {
-        hwt_recording_lose_worker(recording);
+        hwt_recording_count_lost_worker(recording);
         return -ENOMEM;
     }
 
     struct ledger_entry *entry = place->entry;
-    FETCH_ADD(entry->crossings, 1);
-    hwt_sheet_note_failures(place->sheet, call->set);
+    FETCH_ADD(entry->begins_and_ends, 1);
+    hwt_worker_note_failures(place->worker, call->set);
     for (size_t slot = 0; slot < hwt_set_size(call->set); slot++) {
         const hwtally_value *value = &call->values[slot];
         hwt_add_reading(hwt_into_readings(entry->totals, EDGE_CLOSING), slot,
@@ -80,7 +80,7 @@ static int add_call(struct recording *recording, const struct call *call)
             STORE(entry->was_interrupted, true);
     }
     STORE(entry->wall_ns, entry->wall_ns + call->wall_ns);
-    FETCH_ADD(entry->crossings, 1);
+    FETCH_ADD(entry->begins_and_ends, 1);
     return 0;
 }
 
@@ -116,6 +116,6 @@ int hwtally_record(const char *name, hwtally_counters *counters)
     if (strlen(name) > REGION_NAME_MAX_BYTES)
         return -E2BIG;
 
-    result = hwt_regions_admit();
+    result = hwt_regions_status();
     return result == REGIONS_AWAKE ? hwt_record_set(RESULT_REGION, name, counters) : result;
 }

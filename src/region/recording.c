@@ -6,8 +6,8 @@
 #include "sys/seccomp.h"
 
 /* What a thread may count changes with its user and its seccomp filters, so there is a plan for each case. */
-struct kept_plan {
-    struct kept_plan *next;
+struct cached_plan {
+    struct cached_plan *next;
     struct plan *plan;
     int user;
     enum cause without_perf;
@@ -43,8 +43,8 @@ int hwt_recording_begin(const struct ledger *ledger)
     fresh.owner = hwt_roster_at(&fresh.ledger, fresh.program);
     struct recording *recording = fresh.owner ? POOL_ARRAY(&fresh.pool, struct recording, 1) : NULL;
     if (!recording) {
-        hwt_recording_lose_worker(&fresh);
-        hwt_ledger_let_go(&fresh.ledger, fresh.ledger_is_private);
+        hwt_recording_count_lost_worker(&fresh);
+        hwt_ledger_unmap(&fresh.ledger, fresh.ledger_is_private);
         return -ENOMEM;
     }
 
@@ -64,11 +64,11 @@ void hwt_recording_release(struct recording *recording)
 {
     if (--recording->references > 0)
         return;
-    for (const struct kept_plan *kept = recording->plans; kept; kept = kept->next)
+    for (const struct cached_plan *kept = recording->plans; kept; kept = kept->next)
         hwt_plan_free(kept->plan);
     if (recording->parsed)
         hwt_pool_free(&recording->parsed->list.pool);
-    hwt_ledger_let_go(&recording->ledger, recording->ledger_is_private);
+    hwt_ledger_unmap(&recording->ledger, recording->ledger_is_private);
     hwt_pool_free(&recording->pool);
 }
 
@@ -91,14 +91,14 @@ ledger_offset hwt_recording_process(struct recording *recording)
     return recording->process;
 }
 
-struct sheet *hwt_recording_add_sheet(struct recording *recording, enum result_kind kind,
-                                      const hwtally_counters *set)
+struct ledger_worker *hwt_recording_add_worker(struct recording *recording, enum result_kind kind,
+                                               const hwtally_counters *set)
 {
     ledger_offset process = hwt_recording_process(recording);
-    return process ? hwt_ledger_add_sheet(&recording->ledger, process, kind, set) : NULL;
+    return process ? hwt_ledger_add_worker(&recording->ledger, process, kind, set) : NULL;
 }
 
-void hwt_recording_lose_worker(struct recording *recording)
+void hwt_recording_count_lost_worker(struct recording *recording)
 {
     FETCH_ADD(hwt_ledger_head(&recording->ledger)->lost_workers, 1);
 }
@@ -160,15 +160,15 @@ static int open_planned(struct recording *recording, enum cause without_perf, si
                         hwtally_counters **set)
 {
     int user = hwt_sys_user_id();
-    struct kept_plan *kept = recording->plans;
+    struct cached_plan *kept = recording->plans;
     while (kept && (kept->user != user || kept->without_perf != without_perf))
         kept = kept->next;
 
     if (!kept) {
-        kept = POOL_ARRAY(&recording->pool, struct kept_plan, 1);
+        kept = POOL_ARRAY(&recording->pool, struct cached_plan, 1);
         if (!kept)
             return -ENOMEM;
-        *kept = (struct kept_plan){.next = recording->plans, .user = user, .without_perf = without_perf};
+        *kept = (struct cached_plan){.next = recording->plans, .user = user, .without_perf = without_perf};
         int result = make_plan(recording, without_perf, &kept->plan);
         if (result < 0)
             return result;

@@ -26,10 +26,10 @@ struct recording {
 
     const char *region_events;    /* NULL until they are settled */
     struct parsed_events *parsed; /* NULL if there are none */
-    struct kept_plan *plans;
+    struct cached_plan *plans;
     size_t threads_seen;
-    struct spare_sheet *spares; /* left by threads that have exited */
-    struct recorded *recorded;  /* hwtally_record's index */
+    struct spare_worker *spares; /* left by threads that have exited */
+    struct recorded *recorded;   /* hwtally_record's index */
     struct pool pool;
 };
 
@@ -42,12 +42,12 @@ int hwt_recording_begin(const struct ledger *ledger);
 /* No marker starts a call after this. The recording's own reference is the caller's to release. */
 void hwt_recording_end(void);
 void hwt_recording_release(struct recording *recording);
-/* Forgets what a forked child cannot use: its parent's record and sheets are not its own. */
+/* Forgets what a forked child cannot use: its parent's record and workers are not its own. */
 void hwt_recording_after_fork(struct recording *recording);
 
-static inline bool hwt_recording_is_stats(const struct recording *recording)
+static inline bool hwt_recording_is_under_stat(const struct recording *recording)
 {
-    return hwt_ledger_head(&recording->ledger)->is_stats;
+    return hwt_ledger_head(&recording->ledger)->belongs_to_stat;
 }
 
 static inline bool hwt_recording_is_owned_here(const struct recording *recording)
@@ -58,10 +58,10 @@ static inline bool hwt_recording_is_owned_here(const struct recording *recording
 /* Gives this process a record if it has none yet. 0 if the ledger is full. */
 ledger_offset hwt_recording_process(struct recording *recording);
 /* NULL if the ledger is full. */
-struct sheet *hwt_recording_add_sheet(struct recording *recording, enum result_kind kind,
-                                      const hwtally_counters *set);
+struct ledger_worker *hwt_recording_add_worker(struct recording *recording, enum result_kind kind,
+                                               const hwtally_counters *set);
 /* It needs no lock. */
-void hwt_recording_lose_worker(struct recording *recording);
+void hwt_recording_count_lost_worker(struct recording *recording);
 
 /* Takes the lock itself, in isolated work without malloc. Vendor names need libpfm4, which does call malloc,
  * so a list that is parsed now spares a marker that. */

@@ -15,7 +15,7 @@
 static bool is_for_stat(struct ledger *ledger, const struct ledger_process *owner)
 {
     const struct ledger_head *head = hwt_ledger_head(ledger);
-    return head->is_stats && !LOAD(owner->has_output) &&
+    return head->belongs_to_stat && !LOAD(owner->has_output) &&
            !__atomic_load_n(&head->stat_has_reported, __ATOMIC_SEQ_CST);
 }
 
@@ -50,7 +50,7 @@ static int report_program(struct recording *recording, ledger_offset program, st
     } else {
         hwt_unclaim(collection);
         STORE(owner->has_failed_report, true);
-        STORE(owner->settled_joins, 0);
+        STORE(owner->reported_process_count, 0);
     }
     hwt_pool_free(&document.pool);
     return result;
@@ -66,15 +66,15 @@ static void report_abandoned_programs(struct recording *recording, bool has_fail
 
     for (struct roster_walk walk = {0}; hwt_roster_next(ledger, &walk);) {
         struct ledger_process *owner = walk.process;
-        uint32_t joins = LOAD_ACQUIRE(owner->joins);
+        uint32_t process_count = LOAD_ACQUIRE(owner->process_count);
         if (owner->program != walk.offset || walk.offset == recording->program ||
-            LOAD(owner->settled_joins) == joins || is_for_stat(ledger, owner))
+            LOAD(owner->reported_process_count) == process_count || is_for_stat(ledger, owner))
             continue;
         if ((has_failed && LOAD(owner->has_failed_report)) ||
             hwt_roster_has_running(ledger, walk.offset, !is_first))
             continue;
 
-        STORE(owner->settled_joins, joins);
+        STORE(owner->reported_process_count, process_count);
         has_failed |= report_program(recording, walk.offset, owner) < 0;
     }
 }
@@ -82,7 +82,7 @@ static void report_abandoned_programs(struct recording *recording, bool has_fail
 static int report_or_leave_to_another(struct recording *recording)
 {
     struct ledger *ledger = &recording->ledger;
-    if (is_for_stat(ledger, recording->owner) && !hwt_settings_name_an_output())
+    if (is_for_stat(ledger, recording->owner) && !hwt_settings_have_own_output())
         return 0;
     if (hwt_roster_has_reporter(ledger, recording->ancestor)) {
         hwt_interim_write(recording);

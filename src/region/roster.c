@@ -1,6 +1,6 @@
 #include "region/roster.h"
 
-_Static_assert(sizeof(struct ledger_process) <= LEDGER_GRAIN, "a process takes one grain");
+_Static_assert(sizeof(struct ledger_process) <= LEDGER_ALIGNMENT, "a process takes one grain");
 
 struct ledger_process *hwt_roster_at(struct ledger *ledger, ledger_offset process)
 {
@@ -23,7 +23,7 @@ ledger_offset hwt_roster_add(struct ledger *ledger, ledger_offset parent)
 
     struct ledger_process *owner = hwt_roster_at(ledger, process->program);
     if (owner)
-        FETCH_ADD(owner->joins, 1);
+        FETCH_ADD(owner->process_count, 1);
     return offset;
 }
 
@@ -32,7 +32,7 @@ bool hwt_roster_next(struct ledger *ledger, struct roster_walk *walk)
     walk->offset =
         walk->process ? walk->process->previous : LOAD_ACQUIRE(hwt_ledger_head(ledger)->newest_process);
     walk->process = hwt_roster_at(ledger, walk->offset);
-    return walk->process && walk->steps++ < LEDGER_SIZE / LEDGER_GRAIN;
+    return walk->process && walk->steps++ < LEDGER_SIZE / LEDGER_ALIGNMENT;
 }
 
 /* A process sets its stage and then reads the others', so of two that leave at once, one sees the other. */
@@ -51,7 +51,7 @@ ledger_offset hwt_roster_find_self(struct ledger *ledger)
 {
     /* stat reports every record whatever becomes of it, so under stat a long search is not worth its time. */
     enum { MOST_STEPS_UNDER_STAT = 4096 };
-    bool under_stat = hwt_ledger_head(ledger)->is_stats;
+    bool under_stat = hwt_ledger_head(ledger)->belongs_to_stat;
     struct process_identity self = hwt_sys_own_identity();
     for (struct roster_walk walk = {0}; hwt_roster_next(ledger, &walk);) {
         if (under_stat && walk.steps > MOST_STEPS_UNDER_STAT)

@@ -89,7 +89,7 @@ int hwtally_session_configure(const hwtally_session_options *options, hwtally_er
 static int settle_events(void *events)
 {
     hwt_lock(RECORDING_LOCK);
-    *(const char **)events = hwt_settle_events(hwt_recording, true);
+    *(const char **)events = hwt_settings_fix_events(hwt_recording, true);
     hwt_unlock(RECORDING_LOCK);
     return 0;
 }
@@ -196,7 +196,7 @@ static int end(void *unused)
     if (!hwt_recording_is_owned_here(hwt_recording))
         return result;
     STORE(hwt_recording->owner->has_session, false);
-    if (hwt_recording_is_stats(hwt_recording))
+    if (hwt_recording_is_under_stat(hwt_recording))
         return result;
 
     hwt_region_end_open_calls();

@@ -13,7 +13,7 @@ static struct settings {
     const char *pattern;
     const char *directory; /* the working directory when the pattern was given, with its last slash */
     const char *variable;  /* the pattern as HWTALLY_OUTPUT has it; NULL if it came from elsewhere */
-    bool is_stats;         /* the pattern is the output of `hwtally stat`, for use once that has gone */
+    bool belongs_to_stat;  /* the pattern is the output of `hwtally stat`, for use once that has gone */
     writer *write;
     struct run run;
     unsigned reports;
@@ -38,7 +38,7 @@ static void take_environment(struct settings *taker)
         if (!taker->write)
             hwt_choose_format(format, &taker->write, NULL);
         take_pattern(taker, stats ? stats : "-");
-        taker->is_stats = true;
+        taker->belongs_to_stat = true;
     }
 }
 
@@ -77,7 +77,7 @@ static int make_settings(const hwtally_session_options *options, struct settings
     } else {
         take_environment(fresh);
     }
-    if (!fresh->is_stats)
+    if (!fresh->belongs_to_stat)
         result = hwt_output_check(
             &(struct output){.path = path_of(&fresh->pool, fresh, hwt_sys_process_id())}, error);
     return result == 0 && fresh->pool.failed ? OUT_OF_MEMORY(error) : result;
@@ -107,9 +107,9 @@ const char *hwt_settings_output_variable(void)
     return settings.variable;
 }
 
-bool hwt_settings_name_an_output(void)
+bool hwt_settings_have_own_output(void)
 {
-    return settings.pattern && !settings.is_stats;
+    return settings.pattern && !settings.belongs_to_stat;
 }
 
 static void set_if_unset(ledger_offset *field, ledger_offset value)
@@ -120,7 +120,7 @@ static void set_if_unset(ledger_offset *field, ledger_offset value)
 
 void hwt_settings_announce_output(struct recording *recording)
 {
-    if (!hwt_settings_name_an_output() || !hwt_recording_is_owned_here(recording))
+    if (!hwt_settings_have_own_output() || !hwt_recording_is_owned_here(recording))
         return;
     STORE(recording->owner->has_output, true);
     if (!settings.variable || recording->ledger_is_private)
@@ -158,7 +158,7 @@ void hwt_settings_parse_events(void)
         hwt_sys_isolate(parse_events, NULL, WITHOUT_MALLOC);
 }
 
-const char *hwt_settle_events(struct recording *recording, bool for_session)
+const char *hwt_settings_fix_events(struct recording *recording, bool for_session)
 {
     const char *for_regions = chosen_events(recording, false);
     const char *for_total = chosen_events(recording, true);
@@ -194,7 +194,7 @@ static bool has_plain_name(struct recording *recording)
     struct ledger *ledger = &recording->ledger;
     const struct ledger_head *head = hwt_ledger_head(ledger);
     if (!settings.variable || !hwt_ledger_holds_text(ledger, LOAD(head->output), settings.variable))
-        return !settings.is_stats;
+        return !settings.belongs_to_stat;
     const struct ledger_process *first = hwt_roster_at(ledger, LOAD(head->output_owner));
     return first && hwt_same_process(first->identity, recording->owner->identity);
 }

@@ -10,16 +10,16 @@
 
 #include <pthread.h>
 
-/* Beyond this many threads, a new one takes over the sheet of one that has exited, so that a program that
+/* Beyond this many threads, a new one takes over the worker of one that has exited, so that a program that
  * starts threads without end still needs only so much memory. */
 enum { THREADS_LISTED_APART = 1024 };
 
 /* For a later key, glibc's pthread_setspecific calls malloc. */
 enum { KEYS_WITHOUT_MALLOC = 32 };
 
-struct spare_sheet {
-    struct spare_sheet *next;
-    struct sheet *sheet; /* NULL while a thread is using it */
+struct spare_worker {
+    struct spare_worker *next;
+    struct ledger_worker *worker; /* NULL while a thread is using it */
 };
 
 THREAD_LOCAL struct region_thread *hwt_region_thread;
@@ -32,31 +32,31 @@ static struct region_thread *next_to_look_at;
 static pthread_key_t exit_key;
 static bool has_exit_key;
 
-static void leave_sheet(struct recording *recording, struct sheet *sheet)
+static void leave_worker(struct recording *recording, struct ledger_worker *worker)
 {
-    struct spare_sheet *spare = recording->spares;
-    while (spare && spare->sheet)
+    struct spare_worker *spare = recording->spares;
+    while (spare && spare->worker)
         spare = spare->next;
-    if (!spare && (spare = POOL_ARRAY(&recording->pool, struct spare_sheet, 1))) {
+    if (!spare && (spare = POOL_ARRAY(&recording->pool, struct spare_worker, 1))) {
         spare->next = recording->spares;
         recording->spares = spare;
     }
     if (spare)
-        spare->sheet = sheet;
+        spare->worker = worker;
 }
 
-static struct sheet *take_sheet(struct recording *recording, const hwtally_counters *set)
+static struct ledger_worker *take_worker(struct recording *recording, const hwtally_counters *set)
 {
     bool crowded = ++recording->threads_seen > THREADS_LISTED_APART;
-    for (struct spare_sheet *spare = recording->spares; spare && crowded; spare = spare->next) {
-        struct sheet *sheet = spare->sheet;
-        if (!sheet || !hwt_sheet_fits(&recording->ledger, sheet, set))
+    for (struct spare_worker *spare = recording->spares; spare && crowded; spare = spare->next) {
+        struct ledger_worker *worker = spare->worker;
+        if (!worker || !hwt_worker_matches_set(&recording->ledger, worker, set))
             continue;
-        spare->sheet = NULL;
-        STORE(sheet->threads, sheet->threads + 1);
-        return sheet;
+        spare->worker = NULL;
+        STORE(worker->threads, worker->threads + 1);
+        return worker;
     }
-    return hwt_recording_add_sheet(recording, RESULT_REGION, set);
+    return hwt_recording_add_worker(recording, RESULT_REGION, set);
 }
 
 /* Gives back all but the struct itself, which its thread may still look at. It leaves the list first, because
@@ -74,9 +74,9 @@ static void retire(struct region_thread *thread)
     COMPILER_BARRIER();
 
     struct recording *recording = thread->recording;
-    if (recording == hwt_recording && hwt_set_check(thread->set) == 0 && thread->sheet &&
+    if (recording == hwt_recording && hwt_set_check(thread->set) == 0 && thread->worker &&
         thread->depth == 0 && recording->threads_seen >= THREADS_LISTED_APART)
-        leave_sheet(recording, thread->sheet);
+        leave_worker(recording, thread->worker);
     hwtally_close(thread->set);
     hwt_recording_release(recording);
 }
@@ -147,7 +147,7 @@ void hwt_region_threads_stop(void)
 static struct region_thread *create(struct recording *recording)
 {
     destroy_some_that_exited();
-    hwt_settle_events(recording, false);
+    hwt_settings_fix_events(recording, false);
     hwtally_counters *set = NULL;
     if (hwt_recording_open_set(recording, &set) < 0)
         return NULL;
@@ -230,11 +230,11 @@ static bool make_ready(struct region_thread *thread)
     /* If the recording has ended meanwhile, the marker finds that out and starts over. */
     hwt_lock(RECORDING_LOCK);
     bool has_ended = thread->recording != hwt_recording;
-    struct sheet *sheet = has_ended ? NULL : take_sheet(thread->recording, thread->set);
-    if (sheet)
-        STORE(sheet->marker_ns, (uint64_t)marker_ns);
+    struct ledger_worker *worker = has_ended ? NULL : take_worker(thread->recording, thread->set);
+    if (worker)
+        STORE(worker->marker_ns, (uint64_t)marker_ns);
     thread->is_ready =
-        has_ended || (sheet && hwt_region_use_sheet(thread, &thread->recording->ledger, sheet));
+        has_ended || (worker && hwt_region_use_worker(thread, &thread->recording->ledger, worker));
     hwt_unlock(RECORDING_LOCK);
     return thread->is_ready;
 }
@@ -242,7 +242,7 @@ static bool make_ready(struct region_thread *thread)
 static void give_up(struct recording *recording)
 {
     failed_in_recording = recording->number;
-    hwt_recording_lose_worker(recording);
+    hwt_recording_count_lost_worker(recording);
 }
 
 static int begin_thread(void *unused)
@@ -269,7 +269,7 @@ static int begin_thread(void *unused)
 
 int hwt_region_thread_begin(void)
 {
-    int result = hwt_regions_admit();
+    int result = hwt_regions_status();
     if (result != REGIONS_AWAKE)
         return result;
     if (failed_in_recording && failed_in_recording == LOAD(hwt_recording_number))

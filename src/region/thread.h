@@ -49,7 +49,7 @@ struct region_thread {
 
     struct recording *recording;
     bool is_ready; /* for markers; until then no other thread may retire it */
-    struct sheet *sheet;
+    struct ledger_worker *worker;
     struct ledger *ledger;
     struct ledger_entry *last_entry;
     char *frames; /* the first is the root, whose entry has the number 0 */
@@ -60,7 +60,7 @@ struct region_thread {
 
 extern THREAD_LOCAL struct region_thread *hwt_region_thread;
 
-/* Makes the calling thread's state for the present recording. Gives what hwt_regions_admit gives. */
+/* Makes the calling thread's state for the present recording. Gives what hwt_regions_status gives. */
 int hwt_region_thread_begin(void);
 void hwt_region_end_open_calls(void);
 
@@ -81,8 +81,8 @@ int hwt_region_end(const char *name);
 /* Adds an entry under the innermost open call, and makes room for a frame for it. NULL if that cannot be
  * done. */
 struct ledger_entry *hwt_region_add_entry(struct region_thread *thread, const char *name, uint64_t hash);
-/* Points the thread at a sheet, which may have entries already. False if there is no memory. */
-bool hwt_region_use_sheet(struct region_thread *thread, struct ledger *ledger, struct sheet *sheet);
+/* Points the thread at a worker, which may have entries already. False if there is no memory. */
+bool hwt_region_use_worker(struct region_thread *thread, struct ledger *ledger, struct ledger_worker *worker);
 /* Gives the nanoseconds that a begin and end take, or a negative errno. */
 int64_t hwt_region_calibrate(struct region_thread *thread);
 
