@@ -1,83 +1,128 @@
-/* Measures what the markers cost on this thread, on a ledger that is thrown away. That also touches every
- * page that they use, so that none of their faults falls in a region. */
-#include "region/thread.h"
+/* Runs empty regions on a small ledger that is thrown away. That also touches every page that the markers
+ * use, so that none of their page faults falls in a real region. */
+#include "region/calibrate.h"
+
 #include "sys/clock.h"
 
+/* Each measurement is the least of ROUNDS. A round of timing has PAIRS of a begin and an end. */
 enum { ROUNDS = 4, PAIRS = 4 };
 
-static void choose_exclusions(struct region_thread *thread)
+static bool counts_instructions(const hwtally_counters *set, size_t slot)
+{
+    if (hwt_set_outcome(set, slot)->scaling.flags & SCALING_UNAVAILABLE)
+        return false;
+
+    const struct event *event = hwt_set_event(set, slot);
+    return event->parts[0].type == PERF_TYPE_HARDWARE &&
+           event->parts[0].config[0] == PERF_COUNT_HW_INSTRUCTIONS;
+}
+
+static void choose_overhead_slots(struct region_thread *thread)
 {
     const hwtally_counters *set = thread->set;
-    for (uint32_t slot = 0; slot < hwt_set_size(set) && thread->exclusion_count < MOST_EXCLUSIONS; slot++) {
-        const struct event *event = hwt_set_event(set, slot);
-        if (!(hwt_set_outcome(set, slot)->scaling.flags & SCALING_UNAVAILABLE) &&
-            event->parts[0].type == PERF_TYPE_HARDWARE &&
-            event->parts[0].config[0] == PERF_COUNT_HW_INSTRUCTIONS)
-            thread->exclusions[thread->exclusion_count++].slot = slot;
+    for (uint32_t slot = 0; slot < hwt_set_size(set) && thread->overhead_count < MOST_OVERHEADS; slot++)
+        if (counts_instructions(set, slot))
+            thread->overheads[thread->overhead_count++].slot = slot;
+}
+
+/* Lowers each of `least`, where 0 is no count yet, to what the entry has counted. The comparison is signed
+ * because a count from which the overhead was subtracted may be below zero. */
+static void keep_least(const struct region_thread *thread, const struct ledger_entry *entry,
+                       uint64_t least[MOST_OVERHEADS])
+{
+    for (size_t i = 0; i < thread->overhead_count; i++) {
+        struct reading counted = entry->totals[thread->overheads[i].slot];
+        if (counted.running > 0 && (least[i] == 0 || (int64_t)counted.raw < (int64_t)least[i]))
+            least[i] = counted.raw;
     }
 }
 
-/* The least that the outer region counts in a call, with or without an empty one inside it. */
-static void least_counted(struct region_thread *thread, bool nested, uint64_t least[MOST_EXCLUSIONS])
+/* The least that the outer region counts in a call, with or without an empty one inside it. Whatever stands
+ * between the markers here is taken for their overhead, so nothing does. */
+static void least_counted(struct region_thread *thread, struct markers markers, bool nested,
+                          uint64_t least[MOST_OVERHEADS])
 {
-    hwt_region_begin("outer");
+    markers.begin("outer");
     struct ledger_entry *outer = thread->top->entry;
-    hwt_region_end("outer");
-    for (int round = 0; round < ROUNDS && outer->number; round++) {
+    markers.end("outer");
+
+    /* If the begin failed, that is the root's entry, which has no totals. */
+    if (outer->number == 0)
+        return;
+
+    for (int round = 0; round < ROUNDS; round++) {
         memset(outer->totals, 0, hwt_set_size(thread->set) * sizeof *outer->totals);
         if (nested) {
-            hwt_region_begin("outer");
-            hwt_region_begin("inner");
-            hwt_region_end("inner");
-            hwt_region_end("outer");
+            markers.begin("outer");
+            markers.begin("inner");
+            markers.end("inner");
+            markers.end("outer");
         } else {
-            hwt_region_begin("outer");
-            hwt_region_end("outer");
+            markers.begin("outer");
+            markers.end("outer");
         }
-        for (size_t i = 0; i < thread->exclusion_count; i++) {
-            struct reading counted = outer->totals[thread->exclusions[i].slot];
-            if (counted.running > 0 && (least[i] == 0 || (int64_t)counted.raw < (int64_t)least[i]))
-                least[i] = counted.raw;
-        }
+        keep_least(thread, outer, least);
     }
 }
 
-static uint64_t time_a_pair(void)
+static void measure_overheads(struct region_thread *thread, struct markers markers)
+{
+    uint64_t inside[MOST_OVERHEADS] = {0};
+    least_counted(thread, markers, false, inside);
+    for (size_t i = 0; i < thread->overhead_count; i++)
+        thread->overheads[i].inside = inside[i];
+
+    /* The markers subtract `inside` from now on, so what the outer region still counts is `outside`. */
+    uint64_t outside[MOST_OVERHEADS] = {0};
+    least_counted(thread, markers, true, outside);
+    for (size_t i = 0; i < thread->overhead_count; i++)
+        thread->overheads[i].outside = outside[i];
+}
+
+static uint64_t time_a_pair(struct markers markers)
 {
     uint64_t best = UINT64_MAX;
     for (int round = 0; round < ROUNDS; round++) {
         uint64_t start = hwt_sys_now();
         for (int pair = 0; pair < PAIRS; pair++) {
-            hwt_region_begin("outer");
-            hwt_region_end("outer");
+            markers.begin("outer");
+            markers.end("outer");
         }
+
         uint64_t elapsed = hwt_sys_now() - start;
-        best = elapsed < best ? elapsed : best;
+        if (elapsed < best)
+            best = elapsed;
     }
     return best / PAIRS;
 }
 
-int64_t hwt_region_calibrate(struct region_thread *thread)
+/* Makes a ledger and a worker's record in the set's pool, and points the thread at them. */
+static bool use_scratch_ledger(struct region_thread *thread, struct ledger *ledger)
 {
+    /* Two entries, each about as large as a frame, and room for the head, their names and their padding. */
     size_t size = 2 * thread->frame_size + 8 * LEDGER_ALIGNMENT;
+    size_t event_count = hwt_set_size(thread->set);
     struct pool *pool = hwt_set_pool(thread->set);
-    struct ledger ledger = {.mapping = {.size = size, .windows = {hwt_pool_array(pool, 1, size)}}};
-    struct ledger_worker *worker =
-        hwt_pool_array(pool, 1, sizeof *worker + hwt_set_size(thread->set) * sizeof *worker->events);
+    *ledger = (struct ledger){.mapping = {.size = size, .windows = {hwt_pool_array(pool, 1, size)}}};
+    struct ledger_worker *worker = hwt_pool_array(pool, 1, hwt_worker_size(event_count));
+    if (!hwt_is_mapped(&ledger->mapping) || !worker)
+        return false;
+
+    worker->event_count = (uint32_t)event_count;
+    *hwt_ledger_head(ledger) = (struct ledger_head){.used = LEDGER_ALIGNMENT, .size = (uint32_t)size};
+    return hwt_thread_use_worker(thread, ledger, worker);
+}
+
+int64_t hwt_calibrate(struct region_thread *thread, struct markers markers)
+{
+    struct ledger ledger;
     int64_t marker_ns = -ENOMEM;
-    if (hwt_is_mapped(&ledger.mapping) && worker && hwt_region_use_worker(thread, &ledger, worker)) {
-        worker->event_count = (uint32_t)hwt_set_size(thread->set);
-        *hwt_ledger_head(&ledger) = (struct ledger_head){.used = LEDGER_ALIGNMENT, .size = (uint32_t)size};
-        choose_exclusions(thread);
-        uint64_t least[2][MOST_EXCLUSIONS] = {{0}};
-        least_counted(thread, false, least[0]);
-        for (size_t i = 0; i < thread->exclusion_count; i++)
-            thread->exclusions[i].inside = least[0][i];
-        least_counted(thread, true, least[1]);
-        for (size_t i = 0; i < thread->exclusion_count; i++)
-            thread->exclusions[i].outside = least[1][i];
-        marker_ns = (int64_t)time_a_pair();
+    if (use_scratch_ledger(thread, &ledger)) {
+        choose_overhead_slots(thread);
+        measure_overheads(thread, markers);
+        marker_ns = (int64_t)time_a_pair(markers);
     }
+
     thread->ledger = NULL;
     thread->worker = NULL;
     return marker_ns;

@@ -123,6 +123,12 @@ static inline struct ledger_head *hwt_ledger_head(const struct ledger *ledger)
     return (struct ledger_head *)(void *)ledger->mapping.windows[0];
 }
 
+static inline size_t hwt_worker_size(size_t event_count)
+{
+    return sizeof(struct ledger_worker) + event_count * sizeof(struct ledger_event);
+}
+
+/* Without its name. */
 static inline size_t hwt_entry_size(size_t event_count)
 {
     return sizeof(struct ledger_entry) + event_count * sizeof(struct reading);
@@ -131,6 +137,12 @@ static inline size_t hwt_entry_size(size_t event_count)
 static inline const char *hwt_entry_name(const struct ledger_entry *entry, size_t event_count)
 {
     return (const char *)(entry->totals + event_count);
+}
+
+/* `last` is NULL for a worker that has no entries yet. */
+static inline uint32_t hwt_entry_number_after(const struct ledger_entry *last)
+{
+    return last ? last->number + 1U : 1U;
 }
 
 int hwt_ledger_create(struct ledger *ledger);

@@ -1,59 +1,37 @@
+/* The library's constructor and destructor, its handlers for fork and quick_exit, and the word that the
+ * markers' macros test. */
 #include "region/life.h"
 
 #include "region/join.h"
 #include "region/lock.h"
+#include "region/process.h"
+#include "region/record.h"
 #include "region/report.h"
-#include "region/session.h"
 #include "region/settings.h"
-#include "region/thread.h"
-#include "sys/fork.h"
+#include "region/thread_list.h"
+#include "region/unwind.h"
 #include "sys/isolate.h"
 #include "sys/process.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 
 /* Markers call the library unless this is 0. Two copies of the library in a process may share it, so each
- * adds and takes back its own part. */
+ * adds ONE_RECORDING when it wakes, and subtracts that again. */
 enum { NOT_STARTED = 1, ONE_RECORDING = 2 };
 int hwtally_regions_awake_ = NOT_STARTED;
 
-static struct {
-    bool has_started;
-    bool has_exited; /* the last report is written, and a call that began now would be lost */
-    bool watches_process;
-    uint64_t mark; /* of the process that the library's state describes */
-    int pid;
-} life;
+static bool has_started;  /* the environment has been read */
+static bool has_handlers; /* for fork, quick_exit and the exit of threads */
 
-/* The descriptors go at once, so that a child has none of its parent's counters. */
-static void after_fork(void)
-{
-    hwt_region_threads_after_fork();
-    if (hwt_recording)
-        hwt_recording_after_fork(hwt_recording);
-    hwt_session_after_fork();
-}
+/* ---- Fork ---- */
 
-int hwt_regions_check(void)
+/* A worker leaves its calls to its parent's report only if the parent has a record in the ledger. */
+static int add_record_of_parent(void *unused)
 {
-    uint64_t mark = LOAD(hwt_sys_wiped_by_fork()->mark);
-    if (life.mark != mark) {
-        if (life.mark)
-            after_fork();
-        life.mark = mark;
-        life.pid = hwt_sys_process_id();
-    }
-    /* The child of a vfork has its parent's memory, but descriptors and counters of its own. */
-    if (life.pid != hwt_sys_process_id())
-        return -ECHILD;
-    return life.has_exited ? -ESHUTDOWN : 0;
-}
-
-static int catch_up(void *will_fork)
-{
+    (void)unused;
     hwt_lock(RECORDING_LOCK);
-    /* A worker leaves its report to a parent only if the parent has a record. */
-    if (hwt_regions_check() == 0 && hwt_recording && will_fork)
+    if (hwt_process_check() == 0 && hwt_recording)
         hwt_recording_process(hwt_recording);
     hwt_unlock(RECORDING_LOCK);
     return 0;
@@ -61,32 +39,54 @@ static int catch_up(void *will_fork)
 
 static void before_fork(void)
 {
-    if (LOAD(hwt_recording_number) && !hwt_holds_a_lock())
-        hwt_sys_isolate(catch_up, &life, WITHOUT_MALLOC);
+    if (hwt_is_recording() && !hwt_holds_a_lock())
+        hwt_sys_isolate(add_record_of_parent, NULL, WITHOUT_MALLOC);
+}
+
+static int catch_up_with_fork(void *unused)
+{
+    (void)unused;
+    hwt_lock(RECORDING_LOCK);
+    hwt_process_check();
+    hwt_unlock(RECORDING_LOCK);
+    return 0;
 }
 
 static void in_forked_child(void)
 {
     if (!hwt_holds_a_lock())
-        hwt_sys_isolate(catch_up, NULL, WITHOUT_MALLOC);
+        hwt_sys_isolate(catch_up_with_fork, NULL, WITHOUT_MALLOC);
+}
+
+/* ---- The end of a recording ---- */
+
+/* With the recording lock. Gives the recording that it ended, or NULL if this process has none to end. */
+static struct recording *end_recording(bool at_exit)
+{
+    if (hwt_process_check() < 0 || !hwt_recording)
+        return NULL;
+
+    struct recording *recording = hwt_recording;
+    if (at_exit)
+        hwt_process_set_exiting();
+    hwt_recording_end();
+    hwt_thread_list_close_all();
+    return recording;
 }
 
 static int finish(bool at_exit)
 {
     hwt_lock(RECORDING_LOCK);
-    struct recording *recording = hwt_regions_check() == 0 ? hwt_recording : NULL;
-    if (recording) {
-        STORE(life.has_exited, at_exit);
-        hwt_recording_end();
-        hwt_region_threads_stop();
-    }
+    struct recording *recording = end_recording(at_exit);
     hwt_unlock(RECORDING_LOCK);
     if (!recording)
         return 0;
+
+    /* After an exit, markers go on calling the library, so that they can give -ESHUTDOWN. */
     if (!at_exit)
         FETCH_ADD(hwtally_regions_awake_, -ONE_RECORDING);
-
     int result = hwt_report_on_leaving(recording);
+
     hwt_lock(RECORDING_LOCK);
     hwt_recording_release(recording);
     hwt_unlock(RECORDING_LOCK);
@@ -102,7 +102,7 @@ static int finish_at_exit(void *unused)
 {
     (void)unused;
     hwt_lock(SESSION_LOCK);
-    hwt_session_close();
+    hwt_record_session();
     int result = finish(true);
     hwt_unlock(SESSION_LOCK);
     return result;
@@ -111,9 +111,10 @@ static int finish_at_exit(void *unused)
 static void report_at_exit(void)
 {
     /* An exit from a signal handler may have interrupted this very thread while it held a lock. */
-    if (!LOAD(hwt_recording_number) || hwt_holds_a_lock())
+    if (!hwt_is_recording() || hwt_holds_a_lock())
         return;
-    hwt_region_end_open_calls();
+
+    hwt_unwind_all();
     hwt_sys_isolate(finish_at_exit, NULL, MAY_BLOCK);
 }
 
@@ -122,7 +123,22 @@ static void report_at_exit(void)
 __attribute__((destructor(102))) static void unload(void)
 {
     report_at_exit();
-    hwt_region_threads_unload();
+    hwt_thread_stop_watching_exits();
+}
+
+/* ---- Waking ---- */
+
+static int install_handlers(void)
+{
+    if (has_handlers)
+        return 0;
+
+    if (pthread_atfork(before_fork, NULL, in_forked_child) != 0)
+        return -ENOMEM;
+    at_quick_exit(report_at_exit);
+    hwt_thread_watch_exits();
+    has_handlers = true;
+    return 0;
 }
 
 /* A program that cannot reach stat keeps a ledger of its own, and reports beside stat's report. */
@@ -135,7 +151,7 @@ static int begin_recording(void)
     if (!hwt_is_mapped(&ledger.mapping) && hwt_settings_output_variable())
         hwt_ledger_join_run(&ledger, hwt_settings_output_variable());
 
-    int result = hwt_recording_begin(hwt_is_mapped(&ledger.mapping) ? &ledger : NULL);
+    int result = hwt_recording_begin(&ledger);
     if (result == 0)
         FETCH_ADD(hwtally_regions_awake_, ONE_RECORDING);
     return result;
@@ -144,21 +160,16 @@ static int begin_recording(void)
 /* It needs the recording lock. */
 static int wake(void)
 {
-    int result = hwt_regions_check();
+    int result = hwt_process_check();
+    if (result == 0)
+        result = install_handlers();
+    if (result == 0 && !hwt_recording)
+        result = begin_recording();
     if (result < 0)
         return result;
-    if (!life.watches_process) {
-        if (pthread_atfork(before_fork, NULL, in_forked_child) != 0)
-            return -ENOMEM;
-        at_quick_exit(report_at_exit);
-        hwt_region_threads_prepare();
-        life.watches_process = true;
-    }
 
-    result = hwt_recording ? 0 : begin_recording();
-    if (hwt_recording)
-        hwt_settings_announce_output(hwt_recording);
-    return result;
+    hwt_settings_announce_output(hwt_recording);
+    return 0;
 }
 
 static int wake_for_session(void *unused)
@@ -180,12 +191,13 @@ static int wake_from_environment(void *unused)
     (void)unused;
     if (!hwt_has_locks())
         return -ENOMEM;
-    hwt_lock(RECORDING_LOCK);
+
     int result = 0;
-    if (!life.has_started) {
+    hwt_lock(RECORDING_LOCK);
+    if (!has_started) {
         hwt_settings_from_environment();
         result = wake();
-        STORE_RELEASE(life.has_started, true);
+        STORE_RELEASE(has_started, true);
     }
     hwt_unlock(RECORDING_LOCK);
     return result;
@@ -193,29 +205,33 @@ static int wake_from_environment(void *unused)
 
 void hwt_regions_start_up(void)
 {
-    if (LOAD_ACQUIRE(life.has_started))
+    if (LOAD_ACQUIRE(has_started))
         return;
-    bool is_asked = hwt_sys_environment(LEDGER_VARIABLE) || hwt_sys_environment(OUTPUT_VARIABLE);
-    if (is_asked && hwt_sys_isolate(wake_from_environment, NULL, WITHOUT_MALLOC) == -ENOMEM)
-        hwt_complain(&(hwtally_error){ENOMEM, "regions stay dormant: out of memory"}, 0);
-    STORE_RELEASE(life.has_started, true);
+
+    if (hwt_sys_environment(LEDGER_VARIABLE) || hwt_sys_environment(OUTPUT_VARIABLE)) {
+        int result = hwt_sys_isolate(wake_from_environment, NULL, WITHOUT_MALLOC);
+        if (result == -ENOMEM)
+            hwt_complain(&(hwtally_error){ENOMEM, "regions stay dormant: out of memory"}, 0);
+    }
+
+    STORE_RELEASE(has_started, true);
     __atomic_fetch_and(&hwtally_regions_awake_, ~NOT_STARTED, __ATOMIC_RELEASE);
 }
 
 int hwt_regions_status(void)
 {
-    /* The library's own work has called the host's malloc or write, or a signal handler has interrupted it.
+    /* The marker is in a malloc or write that the library called, or in a signal handler that interrupted it.
      */
     if (hwt_sys_is_isolated() || hwt_holds_a_lock())
         return -EBUSY;
     /* The dynamic linker can call a malloc that has markers before libc has its environment. */
-    if (!LOAD(life.has_started) && !hwt_sys_has_environment())
+    if (!LOAD(has_started) && !hwt_sys_has_environment())
         return -EAGAIN;
 
     hwt_regions_start_up();
     if (LOAD_ACQUIRE(hwt_recording_number))
         return REGIONS_AWAKE;
-    return LOAD(life.has_exited) ? -ESHUTDOWN : REGIONS_DORMANT;
+    return hwt_process_is_exiting() ? -ESHUTDOWN : REGIONS_DORMANT;
 }
 
 /* Before the program's own constructors, since workers that are forked before the first region must already
@@ -223,8 +239,9 @@ int hwt_regions_status(void)
 __attribute__((constructor(101))) static void load(void)
 {
     hwt_regions_start_up();
-    if (!LOAD(hwt_recording_number))
+    if (!hwt_is_recording())
         return;
+
     hwt_lock(SESSION_LOCK);
     hwt_settings_parse_events();
     hwt_unlock(SESSION_LOCK);

@@ -2,20 +2,14 @@
 #ifndef HWT_REGION_LIFE_H
 #define HWT_REGION_LIFE_H
 
-#include "base/compiler.h"
-
-enum { REGIONS_DORMANT = 0, REGIONS_AWAKE = 1 };
+#include "region/thread.h"
 
 /* Reads the environment, if that has not been done. A marker may come before the library's constructor. */
 void hwt_regions_start_up(void);
 
-/* For a marker that cannot take the quick way: one of the two values above, or why it is refused. It needs no
- * lock. */
+/* For a marker that is off its hot path: REGIONS_AWAKE, REGIONS_DORMANT, or a negative errno that says why it
+ * is refused. It starts up if need be, and needs no lock. */
 int hwt_regions_status(void);
-
-/* Call it after taking the recording lock, in isolated work. It catches up with a fork that libc did not tell
- * of, and gives 0 or why the caller must leave the recording alone. */
-int hwt_regions_check(void);
 
 /* Both need the session lock, in isolated work. The second writes the report, and leaves regions dormant. */
 int hwt_regions_wake(void);

@@ -1,17 +1,21 @@
-/* hwtally_record: any counter set as a line of the report. */
+/* Each thread and name gets a worker's record with one entry, to which its later calls add for as long as
+ * their sets have the same events. */
 #include "region/record.h"
 
-#include "region/life.h"
+#include "region/hash.h"
 #include "region/lock.h"
-#include "region/thread.h"
+#include "region/process.h"
+#include "region/session_total.h"
 #include "sys/isolate.h"
 #include "sys/pages.h"
 #include "sys/process.h"
 
-/* Where a thread's earlier calls under a name went, so that later ones add to them. They form a tree in which
- * each level branches on the next two bits of a hash. */
+enum { BRANCHES = 4, VALUES_ON_THE_STACK = 16 };
+
+/* Where a thread's earlier calls under a name went. These form a tree in which each level branches on the
+ * next two bits of a hash. */
 struct recorded {
-    struct recorded *branches[4];
+    struct recorded *branches[BRANCHES];
     int thread;
     enum result_kind kind;
     const char *name;
@@ -19,59 +23,62 @@ struct recorded {
     struct ledger_entry *entry;
 };
 
-/* A set's totals, read before anything is done with them. */
+/* A set's totals, read before the library does any work that they would count. */
 struct call {
     enum result_kind kind;
     const char *name;
     const hwtally_counters *set;
-    hwtally_value *values;
+    hwtally_value *values; /* NULL if there was no memory for them */
     uint64_t wall_ns;
 };
 
-static struct recorded **find_place(struct recording *recording, const struct call *call, int thread)
+/* The pointer to the call's node, or else the NULL where that node belongs. */
+static struct recorded **find_link(struct recording *recording, const struct call *call, int thread)
 {
     uint64_t hash = hwt_region_hash(call->name, strlen(call->name), (uint32_t)thread);
     struct recorded **link = &recording->recorded;
-    for (; *link; link = &(*link)->branches[hash % 4], hash /= 4)
-        if ((*link)->thread == thread && (*link)->kind == call->kind &&
-            strcmp((*link)->name, call->name) == 0)
+    while (*link) {
+        struct recorded *node = *link;
+        if (node->thread == thread && node->kind == call->kind && strcmp(node->name, call->name) == 0)
             break;
+
+        link = &node->branches[hash % BRANCHES];
+        hash /= BRANCHES;
+    }
     return link;
 }
 
-static struct recorded *place_for(struct recording *recording, const struct call *call)
+/* NULL if there is no room or no memory. */
+static struct recorded *find_or_add_node(struct recording *recording, const struct call *call)
 {
     int thread = hwt_sys_thread_id();
-    struct recorded **link = find_place(recording, call, thread);
+    struct recorded **link = find_link(recording, call, thread);
     if (*link && hwt_worker_matches_set(&recording->ledger, (*link)->worker, call->set))
         return *link;
 
     struct ledger_worker *worker = hwt_recording_add_worker(recording, call->kind, call->set);
-    struct ledger_entry *entry =
-        worker ? hwt_ledger_add_entry(&recording->ledger, worker, NULL, 0, call->name) : NULL;
-    if (entry && !*link)
-        *link = POOL_ARRAY(&recording->pool, struct recorded, 1);
-    if (!entry || !*link)
+    if (!worker)
         return NULL;
-    (*link)->thread = thread;
-    (*link)->kind = call->kind;
-    (*link)->name = hwt_entry_name(entry, hwt_set_size(call->set));
-    (*link)->worker = worker;
-    (*link)->entry = entry;
-    return *link;
+    struct ledger_entry *entry = hwt_ledger_add_entry(&recording->ledger, worker, NULL, 0, call->name);
+    if (!entry)
+        return NULL;
+
+    if (!*link)
+        *link = POOL_ARRAY(&recording->pool, struct recorded, 1);
+    struct recorded *node = *link;
+    if (!node)
+        return NULL;
+
+    node->thread = thread;
+    node->kind = call->kind;
+    node->name = hwt_entry_name(entry, hwt_set_size(call->set));
+    node->worker = worker;
+    node->entry = entry;
+    return node;
 }
 
-static int add_call(struct recording *recording, const struct call *call)
+static void add_totals(struct ledger_entry *entry, const struct call *call)
 {
-    const struct recorded *place = call->values ? place_for(recording, call) : NULL;
-    if (!place) {
-        hwt_recording_count_lost_worker(recording);
-        return -ENOMEM;
-    }
-
-    struct ledger_entry *entry = place->entry;
-    FETCH_ADD(entry->begins_and_ends, 1);
-    hwt_worker_note_failures(place->worker, call->set);
     for (size_t slot = 0; slot < hwt_set_size(call->set); slot++) {
         const hwtally_value *value = &call->values[slot];
         hwt_add_reading(hwt_into_readings(entry->totals, EDGE_CLOSING), slot,
@@ -80,14 +87,30 @@ static int add_call(struct recording *recording, const struct call *call)
             STORE(entry->was_interrupted, true);
     }
     STORE(entry->wall_ns, entry->wall_ns + call->wall_ns);
-    FETCH_ADD(entry->begins_and_ends, 1);
+}
+
+static int add_call(struct recording *recording, const struct call *call)
+{
+    const struct recorded *node = NULL;
+    if (call->values)
+        node = find_or_add_node(recording, call);
+    if (!node) {
+        hwt_recording_count_lost_worker(recording);
+        return -ENOMEM;
+    }
+
+    /* To a reader, the call is open while its totals change. */
+    FETCH_ADD(node->entry->begins_and_ends, 1);
+    hwt_worker_note_failures(node->worker, call->set);
+    add_totals(node->entry, call);
+    FETCH_ADD(node->entry->begins_and_ends, 1);
     return 0;
 }
 
 static int add_call_if_awake(void *call)
 {
     hwt_lock(RECORDING_LOCK);
-    int result = hwt_regions_check();
+    int result = hwt_process_check();
     if (result == 0 && hwt_recording)
         result = add_call(hwt_recording, call);
     hwt_unlock(RECORDING_LOCK);
@@ -96,26 +119,28 @@ static int add_call_if_awake(void *call)
 
 int hwt_record_set(enum result_kind kind, const char *name, hwtally_counters *set)
 {
-    hwtally_value few[16];
-    size_t size = hwt_set_size(set) * sizeof *few;
-    struct call call = {kind, name, set, size <= sizeof few ? few : hwt_sys_map_pages(size), 0};
+    hwtally_value on_the_stack[VALUES_ON_THE_STACK];
+    struct call call = {.kind = kind, .name = name, .set = set, .values = on_the_stack};
+    size_t size = hwt_set_size(set) * sizeof *call.values;
+    if (size > sizeof on_the_stack)
+        call.values = hwt_sys_map_pages(size);
+
     if (call.values)
         hwt_set_read_with_time(set, call.values, &call.wall_ns);
-
     int result = hwt_sys_isolate(add_call_if_awake, &call, WITHOUT_MALLOC);
-    if (call.values != few)
+
+    if (call.values != on_the_stack)
         hwt_sys_unmap_pages(call.values, size);
     return result;
 }
 
-int hwtally_record(const char *name, hwtally_counters *counters)
+int hwt_record_session(void)
 {
-    int result = hwt_set_check(counters);
-    if (result < 0 || !name)
-        return result < 0 ? result : -EINVAL;
-    if (strlen(name) > REGION_NAME_MAX_BYTES)
-        return -E2BIG;
+    hwtally_counters *set = hwt_session_total_stop();
+    if (!set)
+        return -EINVAL;
 
-    result = hwt_regions_status();
-    return result == REGIONS_AWAKE ? hwt_record_set(RESULT_REGION, name, counters) : result;
+    int result = hwt_record_set(RESULT_SESSION, "session", set);
+    hwt_session_total_close();
+    return result;
 }

@@ -1,47 +1,59 @@
+/* Makes and frees the recording, and adds this process and its workers to the ledger. */
 #include "region/recording.h"
 
-#include "region/lock.h"
 #include "region/roster.h"
-#include "sys/process.h"
-#include "sys/seccomp.h"
 
-/* What a thread may count changes with its user and its seccomp filters, so there is a plan for each case. */
-struct cached_plan {
-    struct cached_plan *next;
-    struct plan *plan;
-    int user;
-    enum cause without_perf;
+#include <stdio.h>
+
+/* Beyond this many threads, a new one takes over the record of one that has exited, so that a program that
+ * starts threads without end still needs only so much memory. */
+enum { THREADS_LISTED_APART = 1024 };
+
+struct spare_worker {
+    struct spare_worker *next;
+    struct ledger_worker *worker; /* NULL in a node that is free for the next spare */
 };
 
 struct recording *hwt_recording;
 uint64_t hwt_recording_number;
 
 /* An owner that has called exec carries on with its program. Any other process starts one. */
-static ledger_offset enrol_as_owner(struct ledger *ledger)
+static ledger_offset find_or_start_program(struct ledger *ledger)
 {
-    ledger_offset earlier = hwt_roster_find_self(ledger);
-    struct ledger_process *process = hwt_roster_at(ledger, earlier);
-    if (process && process->program == earlier) {
+    ledger_offset before_exec = hwt_roster_find_self(ledger);
+    struct ledger_process *process = hwt_roster_at(ledger, before_exec);
+    if (process && process->program == before_exec) {
         STORE(process->has_session, false);
-        return earlier;
+        return before_exec;
     }
+
     hwt_roster_set_stage(process, STAGE_DONE);
     return hwt_roster_add(ledger, 0);
 }
 
 int hwt_recording_begin(const struct ledger *ledger)
 {
-    static uint64_t recordings;
-    struct recording fresh = {.ledger_is_private = !ledger, .references = 1, .number = ++recordings};
-    if (ledger)
-        fresh.ledger = *ledger;
-    int result = ledger ? 0 : hwt_ledger_create(&fresh.ledger);
-    if (result < 0)
-        return result;
+    static uint64_t last_number;
 
-    fresh.program = fresh.process = enrol_as_owner(&fresh.ledger);
+    last_number++;
+    struct recording fresh = {
+        .ledger_is_private = !hwt_is_mapped(&ledger->mapping), .references = 1, .number = last_number};
+    if (fresh.ledger_is_private) {
+        int result = hwt_ledger_create(&fresh.ledger);
+        if (result < 0)
+            return result;
+    } else {
+        fresh.ledger = *ledger;
+    }
+
+    fresh.program = find_or_start_program(&fresh.ledger);
+    fresh.process = fresh.program;
     fresh.owner = hwt_roster_at(&fresh.ledger, fresh.program);
-    struct recording *recording = fresh.owner ? POOL_ARRAY(&fresh.pool, struct recording, 1) : NULL;
+
+    /* The recording lives in its own pool. */
+    struct recording *recording = NULL;
+    if (fresh.owner)
+        recording = POOL_ARRAY(&fresh.pool, struct recording, 1);
     if (!recording) {
         hwt_recording_count_lost_worker(&fresh);
         hwt_ledger_unmap(&fresh.ledger, fresh.ledger_is_private);
@@ -62,10 +74,12 @@ void hwt_recording_end(void)
 
 void hwt_recording_release(struct recording *recording)
 {
-    if (--recording->references > 0)
+    recording->references--;
+    if (recording->references > 0)
         return;
-    for (const struct cached_plan *kept = recording->plans; kept; kept = kept->next)
-        hwt_plan_free(kept->plan);
+
+    for (const struct cached_plan *cached = recording->plans; cached; cached = cached->next)
+        hwt_plan_free(cached->plan);
     if (recording->parsed)
         hwt_pool_free(&recording->parsed->list.pool);
     hwt_ledger_unmap(&recording->ledger, recording->ledger_is_private);
@@ -80,7 +94,8 @@ void hwt_recording_after_fork(struct recording *recording)
     recording->spares = NULL;
     recording->recorded = NULL;
     recording->threads_seen = 0;
-    /* Another thread of the parent may have been halfway through an allocation. */
+
+    /* Another thread of the parent may have been halfway through an allocation, so start a new chunk. */
     recording->pool.left = 0;
 }
 
@@ -95,7 +110,55 @@ struct ledger_worker *hwt_recording_add_worker(struct recording *recording, enum
                                                const hwtally_counters *set)
 {
     ledger_offset process = hwt_recording_process(recording);
-    return process ? hwt_ledger_add_worker(&recording->ledger, process, kind, set) : NULL;
+    if (!process)
+        return NULL;
+    return hwt_ledger_add_worker(&recording->ledger, process, kind, set);
+}
+
+/* NULL if no spare has the set's events. */
+static struct ledger_worker *take_spare(struct recording *recording, const hwtally_counters *set)
+{
+    for (struct spare_worker *spare = recording->spares; spare; spare = spare->next) {
+        struct ledger_worker *worker = spare->worker;
+        if (!worker || !hwt_worker_matches_set(&recording->ledger, worker, set))
+            continue;
+
+        spare->worker = NULL;
+        STORE(worker->threads, worker->threads + 1);
+        return worker;
+    }
+    return NULL;
+}
+
+struct ledger_worker *hwt_recording_take_worker(struct recording *recording, const hwtally_counters *set)
+{
+    recording->threads_seen++;
+    if (recording->threads_seen > THREADS_LISTED_APART) {
+        struct ledger_worker *spare = take_spare(recording, set);
+        if (spare)
+            return spare;
+    }
+
+    return hwt_recording_add_worker(recording, RESULT_REGION, set);
+}
+
+void hwt_recording_return_worker(struct recording *recording, struct ledger_worker *worker)
+{
+    if (recording->threads_seen < THREADS_LISTED_APART)
+        return;
+
+    struct spare_worker *spare = recording->spares;
+    while (spare && spare->worker)
+        spare = spare->next;
+
+    if (!spare) {
+        spare = POOL_ARRAY(&recording->pool, struct spare_worker, 1);
+        if (!spare)
+            return;
+        spare->next = recording->spares;
+        recording->spares = spare;
+    }
+    spare->worker = worker;
 }
 
 void hwt_recording_count_lost_worker(struct recording *recording)
@@ -105,89 +168,11 @@ void hwt_recording_count_lost_worker(struct recording *recording)
 
 void hwt_recording_note(struct recording *recording, const hwtally_error *error)
 {
-    char note[sizeof error->message + 64];
-    snprintf(note, sizeof note, "Only time was measured: %s", error->message);
+    static const char preface[] = "Only time was measured: ";
+    char note[sizeof preface + sizeof error->message];
+    snprintf(note, sizeof note, "%s%s", preface, error->message);
+
     struct ledger_process *owner = recording->owner;
     if (!LOAD(owner->note))
         STORE_RELEASE(owner->note, hwt_ledger_add_text(&recording->ledger, note));
-}
-
-void hwt_recording_parse_ahead(struct recording *recording, const char *events)
-{
-    struct pool pool = {0};
-    struct parsed_events *parsed = POOL_ARRAY(&pool, struct parsed_events, 1);
-    if (!parsed)
-        return;
-    parsed->text = hwt_pool_copy(&pool, events);
-    parsed->definitions = hwt_definitions_version();
-    parsed->list.pool = pool;
-    hwt_parse_events(&parsed->list, events, &parsed->error);
-
-    /* Once there is a plan, it may be using the list that is there. */
-    struct parsed_events *unused = parsed;
-    hwt_lock(RECORDING_LOCK);
-    if (!recording->plans && !parsed->list.pool.failed) {
-        unused = recording->parsed;
-        STORE_RELEASE(recording->parsed, parsed);
-    }
-    hwt_unlock(RECORDING_LOCK);
-    if (unused)
-        hwt_pool_free(&unused->list.pool);
-}
-
-static int plan_settled_events(const struct recording *recording, enum cause without_perf, struct plan **plan,
-                               hwtally_error *error)
-{
-    const struct parsed_events *parsed = recording->parsed;
-    if (!parsed || strcmp(parsed->text, recording->region_events) != 0 ||
-        parsed->definitions != hwt_definitions_version())
-        return hwt_plan(recording->region_events, &(hwtally_options){0}, without_perf, plan, error);
-    *error = parsed->error;
-    return error->code ? -error->code : hwt_plan_parsed(&parsed->list, without_perf, plan, error);
-}
-
-static int make_plan(struct recording *recording, enum cause without_perf, struct plan **plan)
-{
-    hwtally_error error;
-    int result = plan_settled_events(recording, without_perf, plan, &error);
-    if (result == 0 || result == -EMFILE || result == -ENOMEM)
-        return result;
-    hwt_recording_note(recording, &error);
-    return hwt_plan("duration_time", &(hwtally_options){0}, without_perf, plan, NULL);
-}
-
-static int open_planned(struct recording *recording, enum cause without_perf, size_t most_descriptors,
-                        hwtally_counters **set)
-{
-    int user = hwt_sys_user_id();
-    struct cached_plan *kept = recording->plans;
-    while (kept && (kept->user != user || kept->without_perf != without_perf))
-        kept = kept->next;
-
-    if (!kept) {
-        kept = POOL_ARRAY(&recording->pool, struct cached_plan, 1);
-        if (!kept)
-            return -ENOMEM;
-        *kept = (struct cached_plan){.next = recording->plans, .user = user, .without_perf = without_perf};
-        int result = make_plan(recording, without_perf, &kept->plan);
-        if (result < 0)
-            return result;
-        STORE_RELEASE(recording->plans, kept);
-    }
-    return hwt_set_open(kept->plan, most_descriptors, set, NULL);
-}
-
-/* Regions are opened behind the program's back, so they take a quarter of the limit at most, and nothing from
- * a program that has less than a quarter left. */
-int hwt_recording_open_set(struct recording *recording, hwtally_counters **set)
-{
-    if (hwt_sys_perf_is_lethal())
-        return open_planned(recording, CAUSE_LETHAL_SECCOMP, 0, set);
-
-    uint64_t limit = hwt_sys_descriptor_limit();
-    bool can_spare = limit >= 4 && hwt_sys_next_descriptor() < limit - limit / 4;
-    int result = can_spare ? open_planned(recording, CAUSE_NONE, (size_t)(limit / 4), set) : -EMFILE;
-    if (result == 0 || result == -ENOMEM)
-        return result;
-    return open_planned(recording, CAUSE_DESCRIPTORS, 0, set);
 }

@@ -1,10 +1,13 @@
-/* What the life of the process needs of the session. */
+/* The session: a total for the whole process, and a report when it ends. Each function is the public one of
+ * the same name, which hwtally.h describes and marker.c exports. */
 #ifndef HWT_REGION_SESSION_H
 #define HWT_REGION_SESSION_H
 
-/* With the session lock: puts the total of an open session in the ledger. */
-int hwt_session_close(void);
-/* In a forked child: lets go of the parent's counters. */
-void hwt_session_after_fork(void);
+#include "hwtally.h"
+
+int hwt_session_configure(const hwtally_session_options *options, hwtally_error *error);
+int hwt_session_start(void);
+int hwt_session_pause(void);
+int hwt_session_end(void);
 
 #endif

@@ -3,6 +3,7 @@
 #include "region/budget.h"
 #include "region/join.h"
 #include "region/lock.h"
+#include "region/open_counters.h"
 #include "region/roster.h"
 #include "sys/isolate.h"
 #include "sys/process.h"
@@ -148,7 +149,7 @@ static int parse_events(void *unused)
     (void)unused;
     const char *events = chosen_events(hwt_recording, false);
     if (events)
-        hwt_recording_parse_ahead(hwt_recording, events);
+        hwt_parse_events_ahead(hwt_recording, events);
     return 0;
 }
 
