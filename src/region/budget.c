@@ -1,19 +1,33 @@
+/* Lists fit together if a plan of all their events at once needs no multiplexing. */
 #include "region/budget.h"
 
 #include "event/presets.h"
 #include "plan/plan.h"
 
 enum level { FULL, BASIC, SOFTWARE_ONLY };
-static const char *const lists[] = {"@default", SOFTWARE_DEFAULTS ",cycles,instructions", SOFTWARE_DEFAULTS};
 
+static const char *const lists[] = {
+    [FULL] = "@default",
+    [BASIC] = SOFTWARE_DEFAULTS ",cycles,instructions",
+    [SOFTWARE_ONLY] = SOFTWARE_DEFAULTS,
+};
+
+/* The dummy event takes no counter. */
+static const char *or_dummy(const char *events)
+{
+    return events ? events : "dummy";
+}
+
+/* Also true if they cannot be planned, since nothing then shows that a shorter list would help. */
 static bool fit_together(const char *first, const char *second, const char *third)
 {
     struct pool pool = {0};
+    const char *all = hwt_pool_text(&pool, "%s,%s,%s", first, or_dummy(second), or_dummy(third));
+
     struct plan *plan = NULL;
-    const char *all =
-        hwt_pool_text(&pool, "%s,%s,%s", first, second ? second : "dummy", third ? third : "dummy");
-    bool fits =
-        hwt_plan(all, &(hwtally_options){0}, CAUSE_NONE, &plan, NULL) < 0 || hwt_plan_fits_at_once(plan);
+    int result = hwt_plan(all, &(hwtally_options){0}, CAUSE_NONE, &plan, NULL);
+    bool fits = result < 0 || hwt_plan_fits_at_once(plan);
+
     hwt_plan_free(plan);
     hwt_pool_free(&pool);
     return fits;
@@ -21,14 +35,19 @@ static bool fit_together(const char *first, const char *second, const char *thir
 
 void hwt_budget_split(const char **total_events, const char **region_events)
 {
-    static const enum level choices[][2] = {
-        {FULL, FULL}, {FULL, BASIC}, {BASIC, BASIC}, {SOFTWARE_ONLY, BASIC}};
-    size_t choice = 0;
-    while (choice + 1 < LENGTH(choices) &&
-           !fit_together(lists[choices[choice][0]], lists[choices[choice][1]], NULL))
+    static const struct choice {
+        enum level total;
+        enum level regions;
+    } choices[] = {{FULL, FULL}, {FULL, BASIC}, {BASIC, BASIC}, {SOFTWARE_ONLY, BASIC}};
+
+    /* The first that fits, or else the last. */
+    const struct choice *choice = choices;
+    const struct choice *last = &choices[LENGTH(choices) - 1];
+    while (choice < last && !fit_together(lists[choice->total], lists[choice->regions], NULL))
         choice++;
-    *total_events = lists[choices[choice][0]];
-    *region_events = lists[choices[choice][1]];
+
+    *total_events = lists[choice->total];
+    *region_events = lists[choice->regions];
 }
 
 const char *hwt_budget_remainder(const char *held, const char *also_held)

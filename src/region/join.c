@@ -1,3 +1,5 @@
+/* stat's ledger is found by the address in LEDGER_VARIABLE. A run's has no address, so it is searched for
+ * among the descriptors of this process and of its ancestors. */
 #include "region/join.h"
 
 #include "region/roster.h"
@@ -7,8 +9,13 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* A ledger only grows, so a run of endless programs goes on in new ones. */
+/* A ledger only grows, so a run that starts programs without end moves on to a new one after so many. */
 enum { MOST_PROCESSES_TO_JOIN = 4096 };
+
+/* What sys/memory.h takes for the calling process's pid, and for an inode that does not matter. */
+enum { THIS_PROCESS = 0, ANY_INODE = 0 };
+
+/* ---- stat's ledger ---- */
 
 enum address_field { INODE, PID, DESCRIPTOR, SOCKET_NAME, SECRET, MORE_SECRET, ADDRESS_FIELDS };
 
@@ -23,9 +30,10 @@ int hwt_ledger_offer(struct ledger *ledger, struct pool *pool, const char **addr
     hwt_ledger_head(ledger)->belongs_to_stat = true;
     hwt_sys_pass_on(&ledger->mapping);
 
-    /* Without the socket, the other two ways are still there. */
+    /* If there can be no socket, programs can still inherit the descriptor or open it in /proc. */
     struct ticket ticket = {0};
     hwt_sys_offer_descriptor(ledger->mapping.descriptor, &ticket);
+
     *address = hwt_pool_text(pool, "%" PRIu64 ":%d:%d:%" PRIu64 ":%" PRIu64 ":%" PRIu64,
                              ledger->mapping.inode, hwt_sys_process_id(), ledger->mapping.descriptor,
                              ticket.name, ticket.secret[0], ticket.secret[1]);
@@ -43,11 +51,13 @@ static bool parse_address(const char *address, uint64_t numbers[ADDRESS_FIELDS])
     struct pool pool = {0};
     const char *fields[ADDRESS_FIELDS];
     hwt_split_fields(&pool, address, ':', fields, ADDRESS_FIELDS);
+
     bool valid = true;
     for (size_t i = 0; i < ADDRESS_FIELDS && valid; i++)
         valid = hwt_parse_integer(fields[i], &numbers[i]);
+
     hwt_pool_free(&pool);
-    return valid && numbers[INODE];
+    return valid && numbers[INODE] != ANY_INODE;
 }
 
 static int fetch_from_stat(struct ledger *ledger, const uint64_t numbers[ADDRESS_FIELDS])
@@ -59,96 +69,119 @@ static int fetch_from_stat(struct ledger *ledger, const uint64_t numbers[ADDRESS
 
     struct ticket ticket = {numbers[SOCKET_NAME], {numbers[SECRET], numbers[MORE_SECRET]}};
     int descriptor = hwt_sys_ask_for_descriptor(&ticket);
-    return descriptor < 0 ? descriptor : hwt_sys_map_received(descriptor, numbers[INODE], &ledger->mapping);
+    if (descriptor < 0)
+        return descriptor;
+    return hwt_sys_map_received(descriptor, numbers[INODE], &ledger->mapping);
 }
 
-int hwt_ledger_join_stat(struct ledger *ledger, const char *address)
+void hwt_ledger_join_stat(struct ledger *ledger, const char *address)
 {
     uint64_t numbers[ADDRESS_FIELDS];
     if (!parse_address(address, numbers))
-        return -EPROTO;
+        return;
 
     int result = hwt_sys_map_inherited((int)numbers[DESCRIPTOR], numbers[INODE], &ledger->mapping);
     bool inherited = result == 0;
     if (result == -EINVAL)
         result = fetch_from_stat(ledger, numbers);
     if (result < 0)
-        return result;
-    if (!hwt_ledger_is_valid(ledger)) {
+        return;
+
+    if (hwt_ledger_is_valid(ledger))
+        hwt_sys_pass_on(&ledger->mapping);
+    else
         hwt_ledger_unmap(ledger, !inherited);
-        return -EPROTO;
-    }
-    hwt_sys_pass_on(&ledger->mapping);
-    return 0;
 }
+
+/* ---- A run's ledger ---- */
 
 struct search {
     struct ledger *ledger;
     const char *output;
-    bool has_relatives; /* a ledger with that output was found, even if it is not to be joined */
+    bool saw_same_output; /* in some ledger, even one that is not to be joined */
 };
 
-/* True for the ledger of some run, as opposed to stat's or a session's. */
-static bool is_a_runs(struct ledger *ledger)
+/* As opposed to stat's ledger, or a session's. */
+static bool belongs_to_a_run(struct ledger *ledger)
 {
-    return hwt_ledger_is_valid(ledger) && !hwt_ledger_head(ledger)->belongs_to_stat &&
-           hwt_ledger_head(ledger)->output;
+    const struct ledger_head *head = hwt_ledger_head(ledger);
+    return hwt_ledger_is_valid(ledger) && !head->belongs_to_stat && head->output;
+}
+
+static bool has_room_for_a_program(const struct ledger *ledger)
+{
+    /* A limit on address space may keep this process from mapping all of it. */
+    const struct ledger_head *head = hwt_ledger_head(ledger);
+    if (head->size > ledger->mapping.size)
+        return false;
+
+    return LOAD(head->process_count) < MOST_PROCESSES_TO_JOIN && LOAD(head->used) < head->size / 2;
 }
 
 static bool should_join(struct search *search)
 {
     struct ledger *ledger = search->ledger;
-    const struct ledger_head *head = hwt_ledger_head(ledger);
-    bool same_output = hwt_ledger_holds_text(ledger, head->output, search->output);
-    search->has_relatives |= same_output;
-    bool has_room = LOAD(head->process_count) < MOST_PROCESSES_TO_JOIN && LOAD(head->used) < head->size / 2;
-    /* A limit on address space may keep part of it from this process. */
-    if (same_output && has_room && head->size <= ledger->mapping.size)
-        return true;
+    if (hwt_ledger_holds_text(ledger, hwt_ledger_head(ledger)->output, search->output)) {
+        search->saw_same_output = true;
+        if (has_room_for_a_program(ledger))
+            return true;
+    }
 
-    /* The calls that this process made before its exec may have nobody else to report them. */
-    ledger_offset earlier = hwt_roster_find_self(ledger);
-    const struct ledger_process *process = hwt_roster_at(ledger, earlier);
-    return process && !hwt_roster_has_reporter(ledger, process->parent);
+    /* Join it all the same if it has calls that this process made before its exec, and that no other process
+     * will report. */
+    const struct ledger_process *before_exec = hwt_roster_at(ledger, hwt_roster_find_self(ledger));
+    return before_exec && !hwt_roster_has_reporter(ledger, before_exec->parent);
 }
 
-/* A pid of 0 is the caller. An inherited ledger that is of no use is closed, so that they do not pile up. */
+static int map_descriptor_of(int pid, const char *number, struct pool *pool, struct ledger *ledger)
+{
+    if (pid == THIS_PROCESS)
+        return hwt_sys_map_inherited((int)strtol(number, NULL, 10), ANY_INODE, &ledger->mapping);
+
+    const char *path = hwt_pool_text(pool, "/proc/%d/fd/%s", pid, number);
+    return hwt_sys_map_path(path, ANY_INODE, &ledger->mapping);
+}
+
+/* True if one of the process's descriptors is a ledger to join, which is then left mapped. */
 static bool look_in_process(int pid, void *context)
 {
     struct search *search = context;
     struct ledger *ledger = search->ledger;
     struct pool pool = {0};
     struct names numbers = hwt_sys_list_shared(&pool, pid);
+
     bool joined = false;
-    for (size_t i = 0; i < numbers.count && !joined; i++) {
-        int result =
-            pid ? hwt_sys_map_path(hwt_pool_text(&pool, "/proc/%d/fd/%s", pid, numbers.items[i]), 0,
-                                   &ledger->mapping)
-                : hwt_sys_map_inherited((int)strtol(numbers.items[i], NULL, 10), 0, &ledger->mapping);
-        if (result < 0)
+    for (size_t i = 0; i < numbers.count; i++) {
+        if (map_descriptor_of(pid, numbers.items[i], &pool, ledger) < 0)
             continue;
-        joined = is_a_runs(ledger) && should_join(search);
-        if (!joined)
-            hwt_ledger_unmap(ledger, pid || is_a_runs(ledger));
+
+        joined = belongs_to_a_run(ledger) && should_join(search);
+        if (joined)
+            break;
+
+        /* An inherited descriptor is closed too if it is a run's, so that useless ones do not pile up. */
+        bool opened_here = pid != THIS_PROCESS;
+        hwt_ledger_unmap(ledger, opened_here || belongs_to_a_run(ledger));
     }
+
     hwt_pool_free(&pool);
     return joined;
 }
 
-int hwt_ledger_join_run(struct ledger *ledger, const char *output)
+void hwt_ledger_join_run(struct ledger *ledger, const char *output)
 {
     struct search search = {.ledger = ledger, .output = output};
-    if (!look_in_process(0, &search) && !search.has_relatives)
+    bool joined = look_in_process(THIS_PROCESS, &search);
+    if (!joined && !search.saw_same_output)
         hwt_sys_visit_ancestors(OUTPUT_VARIABLE, output, look_in_process, &search);
 
     if (!hwt_is_mapped(&ledger->mapping)) {
-        int result = hwt_ledger_create(ledger);
-        if (result < 0)
-            return result;
+        if (hwt_ledger_create(ledger) < 0)
+            return;
         hwt_ledger_head(ledger)->output = hwt_ledger_add_text(ledger, output);
-        if (search.has_relatives)
+        if (search.saw_same_output)
             hwt_ledger_head(ledger)->output_owner = OWNER_IN_ANOTHER_LEDGER;
     }
+
     hwt_sys_pass_on(&ledger->mapping);
-    return 0;
 }

@@ -17,11 +17,12 @@
 
 /* Makes stat's ledger, and gives the value for LEDGER_VARIABLE. */
 int hwt_ledger_offer(struct ledger *ledger, struct pool *pool, const char **address);
-/* Also after an offer that failed, or none. */
+/* Closes stat's ledger. It may also be called after an offer that failed, or none. */
 void hwt_ledger_withdraw(struct ledger *ledger);
-int hwt_ledger_join_stat(struct ledger *ledger, const char *address);
 
-/* Finds the ledger of the programs that have this OUTPUT_VARIABLE, or starts it. */
-int hwt_ledger_join_run(struct ledger *ledger, const char *output);
+/* These two leave the ledger unmapped if they fail. The first maps stat's ledger. The second finds that of
+ * the programs that have this OUTPUT_VARIABLE, or starts it. */
+void hwt_ledger_join_stat(struct ledger *ledger, const char *address);
+void hwt_ledger_join_run(struct ledger *ledger, const char *output);
 
 #endif

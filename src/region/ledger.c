@@ -1,3 +1,5 @@
+/* Space comes from one atomic counter in the head. A record is filled in before it is linked into a list, and
+ * every offset is checked before it is followed. */
 #include "region/ledger.h"
 
 #include "sys/process.h"
@@ -5,24 +7,28 @@
 /* The last byte is the layout's version: a program with another one keeps a ledger of its own. */
 #define LEDGER_MAGIC UINT64_C(0x687774616c6c7903)
 
-_Static_assert(sizeof(struct ledger_head) <= LEDGER_ALIGNMENT, "the head is the first grain");
+/* The largest value of a bit field. */
+#define MASK(bits) ((1U << (bits)) - 1)
+
+/* The longest record is the text of a list of events. */
+enum { LONGEST_RECORD = EVENT_LIST_MAX_BYTES + 1 };
+
+_Static_assert(sizeof(struct ledger_head) <= LEDGER_ALIGNMENT, "the head fits before the first record");
 _Static_assert(sizeof(struct ledger_event) == 40 && sizeof(struct ledger_worker) == 72 &&
                    sizeof(struct ledger_entry) == 32,
                "32-bit and 64-bit programs share ledgers");
-
-/* No record is longer. */
-enum { LONGEST_TEXT = EVENT_LIST_MAX_BYTES + 1 };
-
-_Static_assert((int)LONGEST_TEXT <= (int)WINDOW_OVERLAP && LEDGER_SIZE <= MOST_WINDOWS * WINDOW_STEP,
+_Static_assert((int)LONGEST_RECORD <= (int)WINDOW_OVERLAP && LEDGER_SIZE <= MOST_WINDOWS * WINDOW_STEP,
                "every record lies whole in a window");
 
 int hwt_ledger_create(struct ledger *ledger)
 {
     int result = hwt_sys_map_shared(LEDGER_SIZE, &ledger->mapping);
-    if (result == 0)
-        *hwt_ledger_head(ledger) = (struct ledger_head){
-            .magic = LEDGER_MAGIC, .used = LEDGER_ALIGNMENT, .size = (uint32_t)ledger->mapping.size};
-    return result;
+    if (result < 0)
+        return result;
+
+    *hwt_ledger_head(ledger) = (struct ledger_head){
+        .magic = LEDGER_MAGIC, .used = LEDGER_ALIGNMENT, .size = (uint32_t)ledger->mapping.size};
+    return 0;
 }
 
 void hwt_ledger_unmap(struct ledger *ledger, bool close_descriptor)
@@ -39,15 +45,18 @@ bool hwt_ledger_is_valid(const struct ledger *ledger)
 
 ledger_offset hwt_ledger_reserve(struct ledger *ledger, size_t size)
 {
-    /* A process that cannot map any more must not use up, try by try, the room that others can. */
-    uint64_t used = LOAD(hwt_ledger_head(ledger)->used);
+    /* Space is never given back. So a process that cannot map any more stops here, or each of its tries would
+     * use up room that other processes can still map. */
+    struct ledger_head *head = hwt_ledger_head(ledger);
+    uint64_t used = LOAD(head->used);
     if (used >= LEDGER_SIZE || !hwt_sys_shared_at(&ledger->mapping, (size_t)used))
         return 0;
 
     size = (size + LEDGER_ALIGNMENT - 1) / LEDGER_ALIGNMENT * LEDGER_ALIGNMENT;
-    uint64_t offset = FETCH_ADD(hwt_ledger_head(ledger)->used, size);
-    bool fits = offset + size <= ledger->mapping.size && offset + size <= hwt_ledger_head(ledger)->size;
-    return fits ? (ledger_offset)offset : 0;
+    uint64_t offset = FETCH_ADD(head->used, size);
+    if (offset + size > ledger->mapping.size || offset + size > head->size)
+        return 0;
+    return (ledger_offset)offset;
 }
 
 void hwt_ledger_push(ledger_offset *newest, ledger_offset record, ledger_offset *previous)
@@ -59,36 +68,53 @@ void hwt_ledger_push(ledger_offset *newest, ledger_offset record, ledger_offset 
 
 void *hwt_ledger_at(struct ledger *ledger, ledger_offset offset, size_t size)
 {
-    bool inside = offset && offset % LEDGER_ALIGNMENT == 0 && size <= LONGEST_TEXT &&
-                  (uint64_t)offset + size <= ledger->mapping.size;
-    return inside ? hwt_sys_shared_at(&ledger->mapping, offset) : NULL;
+    if (!offset || offset % LEDGER_ALIGNMENT != 0)
+        return NULL;
+    if (size > LONGEST_RECORD || (uint64_t)offset + size > ledger->mapping.size)
+        return NULL;
+
+    return hwt_sys_shared_at(&ledger->mapping, offset);
 }
 
 const char *hwt_ledger_text(struct ledger *ledger, ledger_offset offset)
 {
-    size_t room = offset < ledger->mapping.size ? ledger->mapping.size - offset : 0;
-    room = room < LONGEST_TEXT ? room : LONGEST_TEXT;
+    if (offset >= ledger->mapping.size)
+        return NULL;
+
+    size_t room = ledger->mapping.size - offset;
+    if (room > LONGEST_RECORD)
+        room = LONGEST_RECORD;
+
     const char *text = hwt_ledger_at(ledger, offset, room);
-    return text && memchr(text, '\0', room) ? text : NULL;
+    if (!text || !memchr(text, '\0', room))
+        return NULL;
+    return text;
 }
 
 ledger_offset hwt_ledger_add_text(struct ledger *ledger, const char *text)
 {
-    size_t size = text ? strlen(text) + 1 : 0;
-    ledger_offset offset = size ? hwt_ledger_reserve(ledger, size) : 0;
+    if (!text)
+        return 0;
+
+    size_t size = strlen(text) + 1;
+    ledger_offset offset = hwt_ledger_reserve(ledger, size);
     char *copy = hwt_ledger_at(ledger, offset, size);
-    if (copy && text)
-        memcpy(copy, text, size);
-    return copy ? offset : 0;
+    if (!copy)
+        return 0;
+
+    memcpy(copy, text, size);
+    return offset;
 }
 
 bool hwt_ledger_holds_text(struct ledger *ledger, ledger_offset offset, const char *text)
 {
     const char *held = hwt_ledger_text(ledger, offset);
-    return held && text ? strcmp(held, text) == 0 : held == text;
+    if (!held || !text)
+        return held == text;
+    return strcmp(held, text) == 0;
 }
 
-/* Most workers have the strings of the one before them. False if there is no room. */
+/* Leaves `*offset` as it is if the text is there already. False if there is no room. */
 static bool reuse_or_add(struct ledger *ledger, ledger_offset *offset, const char *text)
 {
     if (!hwt_ledger_holds_text(ledger, *offset, text))
@@ -102,28 +128,34 @@ static uint32_t lasting_flags(const hwtally_counters *set, size_t slot)
     return LOAD(hwt_set_outcome(set, slot)->scaling.flags) & ~(uint32_t)SCALING_INTERRUPTED;
 }
 
-static bool write_labels(struct ledger *ledger, struct ledger_worker *worker, const hwtally_counters *set,
-                         size_t size)
+static bool write_events(struct ledger *ledger, struct ledger_worker *worker, const hwtally_counters *set)
 {
-    const struct ledger_worker *model =
-        hwt_ledger_at(ledger, LOAD_ACQUIRE(hwt_ledger_head(ledger)->newest_worker), size);
+    /* Most workers have the same strings as the one before them, and can point to its copies. */
+    ledger_offset newest = LOAD_ACQUIRE(hwt_ledger_head(ledger)->newest_worker);
+    const struct ledger_worker *previous = hwt_ledger_at(ledger, newest, hwt_worker_size(hwt_set_size(set)));
+
     for (size_t slot = 0; slot < hwt_set_size(set); slot++) {
         struct figure labels = hwt_labels_of_slot(set, slot);
         const struct scaling *scaling = &hwt_set_outcome(set, slot)->scaling;
-        struct ledger_event *label = &worker->events[slot];
-        *label =
-            (struct ledger_event){.scaling = {scaling->scale, lasting_flags(set, slot), scaling->shortfall},
-                                  .quantity = labels.quantity,
-                                  .mode = (uint16_t)labels.mode,
-                                  .source = (uint16_t)labels.source};
-        if (model && slot < model->event_count) {
-            label->name = model->events[slot].name;
-            label->unit = model->events[slot].unit;
-            label->reason = model->events[slot].reason;
+        struct ledger_event *event = &worker->events[slot];
+        *event = (struct ledger_event){
+            .scaling = {scaling->scale, lasting_flags(set, slot), scaling->shortfall},
+            .quantity = labels.quantity,
+            .mode = (uint16_t)labels.mode,
+            .source = (uint16_t)labels.source,
+        };
+
+        if (previous && slot < previous->event_count) {
+            event->name = previous->events[slot].name;
+            event->unit = previous->events[slot].unit;
+            event->reason = previous->events[slot].reason;
         }
-        if (!reuse_or_add(ledger, &label->name, labels.name) ||
-            !reuse_or_add(ledger, &label->unit, labels.unit) ||
-            !reuse_or_add(ledger, &label->reason, labels.reason))
+
+        if (!reuse_or_add(ledger, &event->name, labels.name))
+            return false;
+        if (!reuse_or_add(ledger, &event->unit, labels.unit))
+            return false;
+        if (!reuse_or_add(ledger, &event->reason, labels.reason))
             return false;
     }
     return true;
@@ -132,11 +164,12 @@ static bool write_labels(struct ledger *ledger, struct ledger_worker *worker, co
 struct ledger_worker *hwt_ledger_add_worker(struct ledger *ledger, ledger_offset process,
                                             enum result_kind kind, const hwtally_counters *set)
 {
-    size_t size = sizeof(struct ledger_worker) + hwt_set_size(set) * sizeof(struct ledger_event);
+    size_t size = hwt_worker_size(hwt_set_size(set));
     ledger_offset offset = hwt_ledger_reserve(ledger, size);
     struct ledger_worker *worker = hwt_ledger_at(ledger, offset, size);
-    if (!worker || !write_labels(ledger, worker, set, size))
+    if (!worker || !write_events(ledger, worker, set))
         return NULL;
+
     worker->process = process;
     worker->kind = kind;
     worker->event_count = (uint32_t)hwt_set_size(set);
@@ -144,6 +177,7 @@ struct ledger_worker *hwt_ledger_add_worker(struct ledger *ledger, ledger_offset
     worker->tid = hwt_sys_thread_id();
     worker->threads = 1;
     hwt_sys_thread_name(worker->thread_name);
+
     hwt_ledger_push(&hwt_ledger_head(ledger)->newest_worker, offset, &worker->previous);
     return worker;
 }
@@ -158,36 +192,51 @@ struct ledger_entry *hwt_ledger_add_entry(struct ledger *ledger, struct ledger_w
     struct ledger_entry *entry = hwt_ledger_at(ledger, offset, size);
     if (!entry)
         return NULL;
+
     /* It is zero already, but its pages must be faulted in now and not while it is being measured. */
     memset(entry, 0, size);
-    entry->number = (last ? last->number + 1U : 1U) & 0xfffff;
-    entry->name_length = length & 0xfff;
-    entry->parent = parent & 0xffffff;
+    entry->number = hwt_entry_number_after(last) & MASK(ENTRY_NUMBER_BITS);
+    entry->name_length = length & MASK(ENTRY_NAME_LENGTH_BITS);
+    entry->parent = parent & MASK(ENTRY_PARENT_BITS);
     memcpy(entry->totals + event_count, name, length + 1);
-    STORE_RELEASE(*(last ? &last->next : &worker->first_entry), offset);
+
+    ledger_offset *link = last ? &last->next : &worker->first_entry;
+    STORE_RELEASE(*link, offset);
     return entry;
 }
 
 bool hwt_ledger_next_worker(struct ledger *ledger, struct worker_walk *walk)
 {
-    ledger_offset offset =
-        walk->worker ? walk->worker->previous : LOAD_ACQUIRE(hwt_ledger_head(ledger)->newest_worker);
+    ledger_offset offset;
+    if (walk->worker)
+        offset = walk->worker->previous;
+    else
+        offset = LOAD_ACQUIRE(hwt_ledger_head(ledger)->newest_worker);
+
     walk->worker = hwt_ledger_at(ledger, offset, sizeof *walk->worker);
-    if (!walk->worker || walk->steps++ == LEDGER_SIZE / LEDGER_ALIGNMENT)
+    if (!walk->worker || walk->steps == LEDGER_MOST_RECORDS)
         return false;
+    walk->steps++;
+
     walk->event_count = walk->worker->event_count;
-    return walk->event_count <= EVENT_LIST_MAX_EVENTS &&
-           hwt_ledger_at(ledger, offset,
-                         sizeof *walk->worker + walk->event_count * sizeof *walk->worker->events);
+    if (walk->event_count > EVENT_LIST_MAX_EVENTS)
+        return false;
+    return hwt_ledger_at(ledger, offset, hwt_worker_size(walk->event_count)) != NULL;
 }
 
 struct ledger_entry *hwt_ledger_next_entry(struct ledger *ledger, const struct ledger_worker *worker,
                                            size_t event_count, const struct ledger_entry *entry)
 {
-    ledger_offset offset = LOAD_ACQUIRE(*(entry ? &entry->next : &worker->first_entry));
+    const ledger_offset *link = entry ? &entry->next : &worker->first_entry;
+    ledger_offset offset = LOAD_ACQUIRE(*link);
     struct ledger_entry *next = hwt_ledger_at(ledger, offset, hwt_entry_size(event_count));
-    if (!next || (entry && next->number <= entry->number))
+    if (!next)
         return NULL;
+
+    /* Numbers must rise, so a damaged list cannot loop. */
+    if (entry && next->number <= entry->number)
+        return NULL;
+
     size_t length = next->name_length;
     bool has_name = length <= REGION_NAME_MAX_BYTES &&
                     hwt_ledger_at(ledger, offset, hwt_entry_size(event_count) + length + 1) &&
@@ -200,12 +249,13 @@ bool hwt_worker_matches_set(struct ledger *ledger, const struct ledger_worker *w
 {
     if (worker->event_count != hwt_set_size(set))
         return false;
+
     for (size_t slot = 0; slot < hwt_set_size(set); slot++) {
         struct figure labels = hwt_labels_of_slot(set, slot);
-        const struct ledger_event *label = &worker->events[slot];
-        if (label->mode != labels.mode || label->source != labels.source ||
-            !hwt_ledger_holds_text(ledger, label->name, labels.name) ||
-            !hwt_ledger_holds_text(ledger, label->reason, labels.reason))
+        const struct ledger_event *event = &worker->events[slot];
+        if (event->mode != labels.mode || event->source != labels.source ||
+            !hwt_ledger_holds_text(ledger, event->name, labels.name) ||
+            !hwt_ledger_holds_text(ledger, event->reason, labels.reason))
             return false;
     }
     return true;
@@ -213,7 +263,8 @@ bool hwt_worker_matches_set(struct ledger *ledger, const struct ledger_worker *w
 
 void hwt_worker_note_failures(struct ledger_worker *worker, const hwtally_counters *set)
 {
-    for (size_t slot = 0; slot < hwt_set_size(set); slot++)
-        STORE(worker->events[slot].scaling.flags,
-              worker->events[slot].scaling.flags | lasting_flags(set, slot));
+    for (size_t slot = 0; slot < hwt_set_size(set); slot++) {
+        struct scaling *scaling = &worker->events[slot].scaling;
+        STORE(scaling->flags, scaling->flags | lasting_flags(set, slot));
+    }
 }

@@ -1,7 +1,10 @@
 /* The shared memory in which every worker keeps its totals, so that they outlast it however it ends. Threads,
  * forked workers and the programs that they start all write to one ledger. Each total has a single writer,
  * and space is only ever added, so nothing takes a lock. Records refer to each other by offset, and have the
- * same layout in 32-bit programs. */
+ * same layout in 32-bit programs.
+ *
+ * The head leads to a list of processes and a list of workers. Each worker has a list of entries, one for
+ * each path of regions that it has marked. */
 #ifndef HWT_REGION_LEDGER_H
 #define HWT_REGION_LEDGER_H
 
@@ -19,17 +22,17 @@ enum {
 };
 
 /* Records are whole cache lines, so that no two workers write to the same one. */
-enum { LEDGER_ALIGNMENT = 64 };
+enum { LEDGER_ALIGNMENT = 64, LEDGER_MOST_RECORDS = LEDGER_SIZE / LEDGER_ALIGNMENT };
 
 typedef uint32_t ledger_offset; /* 0 for none */
 
-/* In place of an offset, and never a valid one. */
+/* For `output_owner`, and never a valid offset: the run's first program is in an earlier ledger. */
 #define OWNER_IN_ANOTHER_LEDGER UINT32_MAX
 
 struct ledger_head {
     uint64_t magic;
-    uint64_t used;
-    uint64_t lost_workers; /* found no room, or no memory of their own */
+    uint64_t used;         /* bytes, with those that were asked for and did not fit */
+    uint64_t lost_workers; /* those that found no room here, or had no memory of their own */
     ledger_offset newest_worker;
     ledger_offset newest_process;
     uint32_t size; /* as its maker could map it */
@@ -37,12 +40,13 @@ struct ledger_head {
     ledger_offset output;       /* the HWTALLY_OUTPUT of the first program that had one */
     ledger_offset output_owner; /* that program */
 
-    uint32_t belongs_to_stat; /* it belongs to `hwtally stat --regions` */
+    uint32_t belongs_to_stat; /* `hwtally stat --regions` made it */
     uint32_t stat_has_reported;
     ledger_offset region_events; /* what stat chose for the programs under it */
     ledger_offset session_events;
 };
 
+/* How far a process has come in leaving. */
 enum stage {
     STAGE_MARKING,
     STAGE_REPORTING, /* it writes no more totals */
@@ -58,18 +62,19 @@ struct ledger_process {
     uint32_t stage; /* an enum stage */
 
     /* The rest is used in an owner alone, and is about its program. */
-    ledger_offset note;              /* about a fault in the settings */
+    ledger_offset note;              /* a text about a fault in the settings */
     uint16_t has_output;             /* of its own, as opposed to stat's */
     uint16_t has_session;            /* the owner has one open */
-    uint32_t process_count;          /* how many processes have joined */
-    uint32_t reported_process_count; /* how many had when all were found gone, with everything reported */
+    uint32_t process_count;          /* how many processes it has had */
+    uint32_t reported_process_count; /* that count when all were last found gone, and reported */
     uint32_t has_failed_report;      /* some process has tried to write its report, and could not */
     uint32_t interim_lock;
     int32_t interim_pid; /* these two name the interim report; 0 if there is none */
     uint32_t interim_number;
-    uint32_t interim_begins_and_ends; /* the sum of its entries', to tell whether it is up to date */
+    uint32_t interim_begins_and_ends; /* their sum when it was written, to tell if it is up to date */
 };
 
+/* How a worker counts one event, and what a report calls it. The offsets are of texts. */
 struct ledger_event {
     struct scaling scaling;
     struct quantity quantity;
@@ -80,7 +85,7 @@ struct ledger_event {
     uint16_t source;
 };
 
-/* One worker's events, and the list of its regions. */
+/* A worker's events and the list of its entries. The worker is a thread, or a set that a thread records. */
 struct ledger_worker {
     ledger_offset previous;
     ledger_offset first_entry;
@@ -89,27 +94,29 @@ struct ledger_worker {
     uint32_t event_count;
     int32_t pid;
     int32_t tid;
-    uint32_t threads; /* more than 1 once later threads have taken over the worker of one that exited */
-    uint64_t lost_calls;
+    uint32_t threads;    /* more than 1 once later threads have taken over the record of one that exited */
+    uint64_t lost_calls; /* begins that could not be given an entry */
     uint64_t reported_lost_calls;
-    uint64_t marker_ns;
+    uint64_t marker_ns; /* what a begin and end take; 0 for a recorded set */
     char thread_name[16];
     struct ledger_event events[];
 };
 
-/* In place of an offset: the entry will not change again, and all of it has been reported. */
+/* For `reported`, and never a valid offset: the entry is final, and all of it has been reported. */
 #define WHOLLY_REPORTED UINT32_MAX
+
+enum { ENTRY_NUMBER_BITS = 20, ENTRY_NAME_LENGTH_BITS = 12, ENTRY_PARENT_BITS = 24 };
 
 /* One region of one worker. Its name follows its totals. The fields are narrow so that with four events, all
  * that a marker writes lies in two cache lines. */
 struct ledger_entry {
     ledger_offset next;     /* in order of creation, which is also the order of their offsets */
-    ledger_offset reported; /* a copy of the entry as it was last reported; not its writer's to change */
-    uint32_t number : 20;   /* from 1, in the same order */
-    uint32_t name_length : 12;
-    uint32_t parent : 24;     /* its number, or 0 */
-    uint8_t was_interrupted;  /* the host closed the counters during a call */
-    uint64_t begins_and_ends; /* begins and ends, so odd while a call is open */
+    ledger_offset reported; /* a copy of the entry as it was last reported; only reports set it */
+    uint32_t number : ENTRY_NUMBER_BITS; /* from 1, in order of creation */
+    uint32_t name_length : ENTRY_NAME_LENGTH_BITS;
+    uint32_t parent : ENTRY_PARENT_BITS; /* its number, or 0 */
+    uint8_t was_interrupted;             /* the host closed the counters during a call */
+    uint64_t begins_and_ends;            /* odd while a call is open, so readers use it as a seqlock */
     uint64_t wall_ns;
     struct reading totals[];
 };
@@ -161,8 +168,8 @@ struct ledger_entry *hwt_ledger_add_entry(struct ledger *ledger, struct ledger_w
 /* Makes a finished record the newest of a list. `previous` is its link. */
 void hwt_ledger_push(ledger_offset *newest, ledger_offset record, ledger_offset *previous);
 
-/* A crashing program may have written anywhere, so these check what they are given. NULL if it is not there.
- */
+/* A crashing program may have written anywhere, so these check the offset. The first two give NULL if it is
+ * 0 or leads nowhere, and for the third a NULL text matches such an offset. */
 void *hwt_ledger_at(struct ledger *ledger, ledger_offset offset, size_t size);
 const char *hwt_ledger_text(struct ledger *ledger, ledger_offset offset);
 bool hwt_ledger_holds_text(struct ledger *ledger, ledger_offset offset, const char *text);
@@ -181,7 +188,7 @@ struct ledger_entry *hwt_ledger_next_entry(struct ledger *ledger, const struct l
 /* True if the worker was made for a set with the same events, counted the same way. */
 bool hwt_worker_matches_set(struct ledger *ledger, const struct ledger_worker *worker,
                             const hwtally_counters *set);
-/* Carries over that a counter of the set could not be read. */
+/* Copies into the record the flags that say which of the set's counters could not be read. */
 void hwt_worker_note_failures(struct ledger_worker *worker, const hwtally_counters *set);
 
 #endif

@@ -1,7 +1,9 @@
+/* The mutexes are in the page that a fork wipes, so a child finds them free, whichever thread held them. */
 #include "region/lock.h"
 
 #include "sys/fork.h"
 
+/* Raised before a lock is taken and lowered after its release, so a signal handler never misses one. */
 static THREAD_LOCAL unsigned locks_held;
 
 static pthread_mutex_t *mutex_of(enum region_lock lock)

@@ -1,4 +1,4 @@
-/* The two locks of sessions and regions. A quiet begin or end takes neither.
+/* The two locks of sessions and regions. A begin or end on its hot path takes neither.
  *
  * The session lock covers the session's calls and the writing of reports. The recording lock covers all that
  * a thread's first marker needs, and is taken second. That marker may be inside the host's allocator, so
@@ -15,7 +15,8 @@ bool hwt_has_locks(void);
 void hwt_lock(enum region_lock lock);
 void hwt_unlock(enum region_lock lock);
 
-/* True in a signal handler that was entered while this thread held one. */
+/* True if this thread holds or waits for one. At an entry to the library, that means that a signal handler or
+ * an allocator has come back into it. */
 bool hwt_holds_a_lock(void);
 
 #endif

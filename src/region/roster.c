@@ -1,6 +1,7 @@
+/* The records form one list, from the newest. Whether a process still runs is looked up in /proc. */
 #include "region/roster.h"
 
-_Static_assert(sizeof(struct ledger_process) <= LEDGER_ALIGNMENT, "a process takes one grain");
+_Static_assert(sizeof(struct ledger_process) <= LEDGER_ALIGNMENT, "a process takes one cache line");
 
 struct ledger_process *hwt_roster_at(struct ledger *ledger, ledger_offset process)
 {
@@ -14,9 +15,13 @@ ledger_offset hwt_roster_add(struct ledger *ledger, ledger_offset parent)
     if (!process)
         return 0;
 
-    const struct ledger_process *above = hwt_roster_at(ledger, parent);
+    const struct ledger_process *parent_record = hwt_roster_at(ledger, parent);
     *process = (struct ledger_process){
-        .program = above ? above->program : offset, .parent = parent, .identity = hwt_sys_own_identity()};
+        .program = parent_record ? parent_record->program : offset,
+        .parent = parent,
+        .identity = hwt_sys_own_identity(),
+    };
+
     struct ledger_head *head = hwt_ledger_head(ledger);
     hwt_ledger_push(&head->newest_process, offset, &process->previous);
     FETCH_ADD(head->process_count, 1);
@@ -29,10 +34,16 @@ ledger_offset hwt_roster_add(struct ledger *ledger, ledger_offset parent)
 
 bool hwt_roster_next(struct ledger *ledger, struct roster_walk *walk)
 {
-    walk->offset =
-        walk->process ? walk->process->previous : LOAD_ACQUIRE(hwt_ledger_head(ledger)->newest_process);
+    if (walk->process)
+        walk->offset = walk->process->previous;
+    else
+        walk->offset = LOAD_ACQUIRE(hwt_ledger_head(ledger)->newest_process);
+
     walk->process = hwt_roster_at(ledger, walk->offset);
-    return walk->process && walk->steps++ < LEDGER_SIZE / LEDGER_ALIGNMENT;
+    if (!walk->process || walk->steps == LEDGER_MOST_RECORDS)
+        return false;
+    walk->steps++;
+    return true;
 }
 
 /* A process sets its stage and then reads the others', so of two that leave at once, one sees the other. */
@@ -52,6 +63,7 @@ ledger_offset hwt_roster_find_self(struct ledger *ledger)
     /* stat reports every record whatever becomes of it, so under stat a long search is not worth its time. */
     enum { MOST_STEPS_UNDER_STAT = 4096 };
     bool under_stat = hwt_ledger_head(ledger)->belongs_to_stat;
+
     struct process_identity self = hwt_sys_own_identity();
     for (struct roster_walk walk = {0}; hwt_roster_next(ledger, &walk);) {
         if (under_stat && walk.steps > MOST_STEPS_UNDER_STAT)
@@ -59,38 +71,53 @@ ledger_offset hwt_roster_find_self(struct ledger *ledger)
         if (!hwt_same_process(walk.process->identity, self) ||
             hwt_roster_stage(walk.process) != STAGE_MARKING)
             continue;
-        /* Or it is the record of another copy of the library, which has the ledger mapped too. */
-        return hwt_sys_count_mappings(&ledger->mapping) > 1 ? 0 : walk.offset;
+
+        /* If the ledger is mapped twice, the record belongs to another copy of the library. */
+        if (hwt_sys_count_mappings(&ledger->mapping) > 1)
+            return 0;
+        return walk.offset;
     }
     return 0;
 }
 
 bool hwt_roster_has_reporter(struct ledger *ledger, ledger_offset process)
 {
-    for (const struct ledger_process *each; (each = hwt_roster_at(ledger, process));) {
-        if (hwt_roster_stage(each) == STAGE_MARKING && hwt_sys_look_for(each->identity) == PROCESS_RUNNING)
+    for (;;) {
+        const struct ledger_process *record = hwt_roster_at(ledger, process);
+        if (!record)
+            return false;
+        if (hwt_roster_stage(record) == STAGE_MARKING &&
+            hwt_sys_look_for(record->identity) == PROCESS_RUNNING)
             return true;
-        /* A parent's record is the older one. */
-        process = each->parent < process ? each->parent : 0;
+
+        /* A parent's record is the older one. Insisting on that keeps a damaged ledger from looping. */
+        if (record->parent >= process)
+            return false;
+        process = record->parent;
     }
-    return false;
 }
 
 static bool is_still_to_leave(const struct ledger_process *process, bool count_unseen)
 {
     if (hwt_roster_stage(process) == STAGE_DONE)
         return false;
+
     enum sighting sighting = hwt_sys_look_for(process->identity);
     return sighting == PROCESS_RUNNING || (sighting == PROCESS_OUT_OF_SIGHT && count_unseen);
 }
 
 bool hwt_roster_has_running(struct ledger *ledger, ledger_offset program, bool count_unseen)
 {
-    /* The owner is the likeliest, and spares a look at each of a great many workers. */
+    /* The owner is the likeliest to be running, and finding it spares a look at each of many workers. */
     const struct ledger_process *owner = hwt_roster_at(ledger, program);
-    bool found = owner && is_still_to_leave(owner, count_unseen);
-    for (struct roster_walk walk = {0}; !found && hwt_roster_next(ledger, &walk);)
-        if (walk.process != owner && (!program || walk.process->program == program))
-            found = is_still_to_leave(walk.process, count_unseen);
-    return found;
+    if (owner && is_still_to_leave(owner, count_unseen))
+        return true;
+
+    for (struct roster_walk walk = {0}; hwt_roster_next(ledger, &walk);) {
+        if (walk.process == owner || !hwt_is_in_program(walk.process, program))
+            continue;
+        if (is_still_to_leave(walk.process, count_unseen))
+            return true;
+    }
+    return false;
 }

@@ -1,4 +1,4 @@
-/* The processes that share a ledger.
+/* The roster: the list of the processes that share a ledger.
  *
  * A program is a process in which regions woke, called its owner, and the processes that descend from it by
  * fork alone. Their calls go into one report. A process that execs starts a program of its own, unless it is
@@ -7,6 +7,14 @@
 #define HWT_REGION_ROSTER_H
 
 #include "region/ledger.h"
+
+/* In place of a program, where a function says that it takes this. */
+enum { ALL_PROGRAMS = 0 };
+
+static inline bool hwt_is_in_program(const struct ledger_process *process, ledger_offset program)
+{
+    return program == ALL_PROGRAMS || process->program == program;
+}
 
 /* NULL if the offset is 0 or leads nowhere. */
 struct ledger_process *hwt_roster_at(struct ledger *ledger, ledger_offset process);
@@ -30,12 +38,11 @@ struct roster_walk {
 };
 bool hwt_roster_next(struct ledger *ledger, struct roster_walk *walk);
 
-/* True if `process` or one that it descends from is known to be running, and has its report still to write.
- */
+/* True if `process` or an ancestor of it is known to be running, and has its report still to write. */
 bool hwt_roster_has_reporter(struct ledger *ledger, ledger_offset process);
 
-/* True if a process of that program, or of any if it is 0, is still to leave. Those that cannot be seen from
- * here count if `count_unseen` is set. */
+/* True if a process of that program, or of ALL_PROGRAMS, is running and not done with its report. Those in
+ * another pid namespace cannot be seen, and count if `count_unseen` is set. */
 bool hwt_roster_has_running(struct ledger *ledger, ledger_offset program, bool count_unseen);
 
 #endif
