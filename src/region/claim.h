@@ -11,13 +11,13 @@ enum claim_mode {
     PEEK_AT_ALL
 };
 
-/* One worker's part in one region: what happened between two states of its entry, neither of which changes.
- */
+/* One worker's part in one region: the difference between two states of its entry. Neither state changes any
+ * more. */
 struct share {
     const struct ledger_entry *now;
-    const struct ledger_entry *before; /* NULL from the start */
+    const struct ledger_entry *before; /* NULL if the share goes back to the entry's start */
     struct ledger_entry *entry;        /* as its worker writes it */
-    ledger_offset reported_before;     /* the entry's `reported` on either side of the claim */
+    ledger_offset reported_before;     /* the entry's `reported` before and after the claim */
     ledger_offset reported_now;
     const char *name;
     struct share *parent;
@@ -33,8 +33,8 @@ struct claimed_worker {
     uint64_t lost_calls;
 };
 
-/* Set the first two fields. `is_final` says that the worker writes no more. Failures are recorded in the
- * pool. */
+/* The caller sets `record` and `event_count`. `is_final` says that the worker writes no more. Failures are
+ * recorded in the pool. */
 void hwt_claim_worker(struct ledger *ledger, struct pool *pool, struct claimed_worker *claimed,
                       enum claim_mode mode, bool is_final);
 /* Undoes CLAIM_NEW, except for an entry that another report has claimed since. */
@@ -42,7 +42,7 @@ void hwt_unclaim_worker(const struct claimed_worker *claimed);
 
 static inline bool hwt_entry_is_open(const struct ledger_entry *entry)
 {
-    return entry && entry->begins_and_ends % 2;
+    return entry && entry->begins_and_ends % 2 == 1;
 }
 
 bool hwt_share_is_empty(const struct share *share);

@@ -1,3 +1,5 @@
+/* Claims each worker's entries, files the shares under their paths, and makes a path's result from its shares
+ * on demand. Whatever comes from the ledger may be damaged, so it is brought into range before it is used. */
 #include "region/collect.h"
 
 #include "region/roster.h"
@@ -7,12 +9,12 @@
 /* A call this many times as long as its markers is wrong by at most a few percent. */
 enum { TRUSTED_MULTIPLE = 10 };
 
-/* Past either, only the spread over the workers is given. */
+/* The limits for a report and for one region. Past either, only the spread over the workers is given. */
 enum { MOST_SHARES_LISTED = 200000, MOST_WORKERS_LISTED = 2048 };
 
 static const char still_open[] = "a call was still open when its worker ended or the report was written";
 
-/* The shares of one path form a ring, in the order of their workers. The path's node has the last. */
+/* The shares of one path form a ring, in the order of their workers. The path's node points to the last. */
 struct listed_share {
     const struct share *share;
     const struct claimed_worker *worker;
@@ -33,27 +35,48 @@ struct collection {
     const char *lost_workers; /* the reason why every region is partial, or NULL */
 };
 
-static struct figure labels_of(struct ledger *ledger, const struct ledger_event *label)
+/* ---- From shares to a result ---- */
+
+static struct figure labels_of(struct ledger *ledger, const struct ledger_event *event)
 {
-    const char *name = hwt_ledger_text(ledger, label->name);
-    const char *unit = hwt_ledger_text(ledger, label->unit);
-    struct quantity quantity = label->quantity;
+    const char *name = hwt_ledger_text(ledger, event->name);
+    const char *unit = hwt_ledger_text(ledger, event->unit);
+    struct quantity quantity = event->quantity;
     quantity.dimension %= DIMENSIONS;
 
     return (struct figure){.name = name ? name : "",
                            .unit = unit ? unit : "",
                            .quantity = quantity,
-                           .reason = hwt_ledger_text(ledger, label->reason),
-                           .mode = label->mode % MODE_COUNT,
-                           .source = label->source % SOURCE_COUNT};
+                           .reason = hwt_ledger_text(ledger, event->reason),
+                           .mode = event->mode % MODE_COUNT,
+                           .source = event->source % SOURCE_COUNT};
+}
+
+static struct figure figure_of_reading(const struct figure *labels, const struct scaling *scaling,
+                                       struct reading reading)
+{
+    hwtally_value value;
+    hwt_value_of(scaling, reading, &value);
+    return hwt_figure_of(labels, scaling, &value);
+}
+
+/* The share's reading less those of the regions nested in it. */
+static struct reading self_reading(const struct share *share, size_t slot)
+{
+    struct reading reading = hwt_share_reading(share, slot);
+    for (const struct share *child = share->first_child; child; child = child->next_sibling)
+        reading = hwt_reading_plus(reading, EDGE_OPENING, hwt_share_reading(child, slot));
+    return reading;
 }
 
 static struct figure figure_of(struct ledger *ledger, const struct listed_share *listed, size_t slot)
 {
     const struct share *share = listed->share;
-    const struct ledger_event *label = &listed->worker->record->events[slot];
-    struct figure labels = labels_of(ledger, label);
-    struct scaling scaling = {label->scaling.scale, LOAD(label->scaling.flags), label->scaling.shortfall};
+    const struct ledger_worker *worker = listed->worker->record;
+    const struct ledger_event *event = &worker->events[slot];
+    struct figure labels = labels_of(ledger, event);
+    struct scaling scaling = {event->scaling.scale, LOAD(event->scaling.flags), event->scaling.shortfall};
+
     bool is_available = !(scaling.flags & SCALING_UNAVAILABLE);
     if (is_available && hwt_entry_is_open(share->now)) {
         scaling.flags |= SCALING_INCOMPLETE;
@@ -62,16 +85,9 @@ static struct figure figure_of(struct ledger *ledger, const struct listed_share 
     if (is_available && share->now->was_interrupted && labels.source == SOURCE_PERF)
         scaling.flags |= SCALING_INTERRUPTED;
 
-    struct reading reading = hwt_share_reading(share, slot);
-    hwtally_value value;
-    hwt_value_of(&scaling, reading, &value);
-    struct figure figure = hwt_figure_of(&labels, &scaling, &value);
-
-    for (const struct share *child = share->first_child; child; child = child->next_sibling)
-        reading = hwt_reading_plus(reading, EDGE_OPENING, hwt_share_reading(child, slot));
-    hwt_value_of(&scaling, reading, &value);
-    struct figure self = hwt_figure_of(&labels, &scaling, &value);
-    figure.has_self = listed->worker->record->kind == RESULT_REGION && hwt_has_value(&self);
+    struct figure figure = figure_of_reading(&labels, &scaling, hwt_share_reading(share, slot));
+    struct figure self = figure_of_reading(&labels, &scaling, self_reading(share, slot));
+    figure.has_self = worker->kind == RESULT_REGION && hwt_has_value(&self);
     figure.self = self.value < figure.value ? self.value : figure.value;
     return figure;
 }
@@ -81,6 +97,7 @@ static struct figure duration_of(const struct share *share, enum result_kind kin
     uint64_t nested_ns = 0;
     for (const struct share *child = share->first_child; child; child = child->next_sibling)
         nested_ns += hwt_share_wall_ns(child);
+
     uint64_t wall_ns = hwt_share_wall_ns(share);
     if (wall_ns < nested_ns)
         wall_ns = nested_ns;
@@ -102,24 +119,33 @@ static struct worker worker_of(struct pool *pool, const struct ledger_worker *wo
                            worker->tid};
 }
 
-static unsigned flags_for(const struct collection *collection, const struct path_node *node)
+static size_t count_shares(const struct path_node *node)
 {
-    if (collection->workers_with_calls[node->kind] < 2)
-        return 0;
     const struct listed_share *last = node->item;
     size_t count = 1;
     for (const struct listed_share *each = last->next; each != last; each = each->next)
         count++;
-    bool listed = collection->lists_workers && count <= MOST_WORKERS_LISTED;
-    return ACCUMULATE_SPREAD | (listed ? ACCUMULATE_WORKER : 0);
+    return count;
+}
+
+static unsigned accumulate_flags(const struct collection *collection, const struct path_node *node)
+{
+    if (collection->workers_with_calls[node->kind] < 2)
+        return 0;
+    if (collection->lists_workers && count_shares(node) <= MOST_WORKERS_LISTED)
+        return ACCUMULATE_SPREAD | ACCUMULATE_WORKER;
+    return ACCUMULATE_SPREAD;
 }
 
 static void add_caveats(const struct collection *collection, struct result *region)
 {
-    for (size_t i = 0; collection->lost_workers && i <= region->figure_count; i++)
-        hwt_make_partial(hwt_figure_at(region, i), collection->lost_workers);
-    if (region->duration.status == HWTALLY_COUNTED &&
-        region->duration.value < (long double)region->calls * collection->marker_ns * TRUSTED_MULTIPLE)
+    /* The duration is one more figure, beside the events. */
+    if (collection->lost_workers)
+        for (size_t i = 0; i <= region->figure_count; i++)
+            hwt_make_partial(hwt_figure_at(region, i), collection->lost_workers);
+
+    long double shortest_trusted_ns = (long double)region->calls * collection->marker_ns * TRUSTED_MULTIPLE;
+    if (region->duration.status == HWTALLY_COUNTED && region->duration.value < shortest_trusted_ns)
         region->warning = "too short to trust: a call takes less than ten times what its markers cost";
 }
 
@@ -128,10 +154,11 @@ static struct result make_result(const void *context, size_t index, struct pool 
     const struct collection *collection = context;
     const struct path_node *node = collection->results[index];
     struct result total = hwt_result_at_path(pool, node);
+    unsigned flags = accumulate_flags(collection, node);
+
+    /* Each share in turn is made into this result, and added to the total. */
     struct result share = total;
     size_t capacity = 0;
-    unsigned flags = flags_for(collection, node);
-
     const struct listed_share *listed = node->item;
     do {
         listed = listed->next;
@@ -158,6 +185,8 @@ static struct result make_result(const void *context, size_t index, struct pool 
     return total;
 }
 
+/* ---- From the ledger to shares by path ---- */
+
 static void list_share(struct pool *pool, struct path_node *node, const struct claimed_worker *worker,
                        const struct share *share)
 {
@@ -165,39 +194,50 @@ static void list_share(struct pool *pool, struct path_node *node, const struct c
     struct listed_share *listed = POOL_ARRAY(pool, struct listed_share, 1);
     if (!listed)
         return;
-    *listed = (struct listed_share){share, worker, last ? last->next : listed};
-    if (last)
+
+    *listed = (struct listed_share){.share = share, .worker = worker, .next = listed};
+    if (last) {
+        listed->next = last->next;
         last->next = listed;
+    }
     node->item = listed;
 }
 
 static void index_worker(struct collection *collection, struct pool *pool,
                          const struct claimed_worker *worker, enum result_kind kind)
 {
+    /* The node of each share, in which its children find their parent's. */
     struct pool scratch = {0};
     struct path_node **nodes = POOL_ARRAY(&scratch, struct path_node *, worker->share_count);
-    size_t shares_before = collection->share_count;
+
+    bool has_calls = false;
     for (size_t i = 0; nodes && i < worker->share_count; i++) {
         const struct share *share = &worker->shares[i];
         struct path_node *parent = share->parent ? nodes[share->parent - worker->shares] : NULL;
         if (parent && parent->depth == REGION_MAX_DEPTH)
             break;
+
         nodes[i] = hwt_path_node(&collection->paths, pool, parent, kind, share->name);
         if (!nodes[i])
             break;
         if (hwt_share_is_empty(share))
             continue;
+
         list_share(pool, nodes[i], worker, share);
         collection->share_count++;
+        has_calls = true;
     }
-    collection->workers_with_calls[kind] += collection->share_count > shares_before;
-    pool->failed |= scratch.failed;
+    if (has_calls)
+        collection->workers_with_calls[kind]++;
+
+    if (scratch.failed)
+        pool->failed = true;
     hwt_pool_free(&scratch);
 }
 
 static void index_results(struct collection *collection, struct pool *pool)
 {
-    /* Sessions come first in the report, and regions after them. */
+    /* Sessions come first in the report, and regions after them. Within each, the oldest worker is first. */
     for (enum result_kind kind = RESULT_SESSION; kind <= RESULT_REGION; kind++)
         for (size_t i = collection->worker_count; i-- > 0;)
             if (collection->workers[i].record->kind == kind)
@@ -205,10 +245,20 @@ static void index_results(struct collection *collection, struct pool *pool)
     hwt_path_tree_finish(&collection->paths);
 
     collection->results = POOL_ARRAY(pool, const struct path_node *, collection->share_count);
-    for (const struct path_node *node = collection->paths.first; collection->results && node;
-         node = hwt_next_path(node))
+    if (!collection->results)
+        return;
+
+    for (const struct path_node *node = collection->paths.first; node; node = hwt_next_path(node))
         if (node->item)
             collection->results[collection->result_count++] = node;
+}
+
+/* The quickest measurement is the one that was least disturbed. */
+static void keep_quickest_marker(struct collection *collection, const struct ledger_worker *worker)
+{
+    double marker_ns = (double)LOAD(worker->marker_ns);
+    if (marker_ns > 0 && (collection->marker_ns == 0 || marker_ns < collection->marker_ns))
+        collection->marker_ns = marker_ns;
 }
 
 static void claim_workers(struct collection *collection, ledger_offset program, enum claim_mode mode,
@@ -217,25 +267,26 @@ static void claim_workers(struct collection *collection, ledger_offset program, 
     struct ledger *ledger = collection->ledger;
     for (struct worker_walk walk = {0}; hwt_ledger_next_worker(ledger, &walk);) {
         const struct ledger_process *process = hwt_roster_at(ledger, walk.worker->process);
-        const struct ledger_process *owner = process ? hwt_roster_at(ledger, process->program) : NULL;
-        if (!owner || (program && process->program != program))
+        if (!process || !hwt_is_in_program(process, program))
             continue;
+        const struct ledger_process *owner = hwt_roster_at(ledger, process->program);
+        if (!owner)
+            continue;
+
         struct claimed_worker *claimed =
             POOL_APPEND(&document->pool, collection->workers, collection->worker_count);
         if (!claimed)
             return;
 
         *claimed = (struct claimed_worker){.record = walk.worker, .event_count = walk.event_count};
-        hwt_claim_worker(ledger, &document->pool, claimed, !program && owner->has_output ? PEEK_AT_ALL : mode,
-                         hwt_roster_stage(process) != STAGE_MARKING);
+        bool reports_itself = program == ALL_PROGRAMS && owner->has_output;
+        bool is_final = hwt_roster_stage(process) != STAGE_MARKING;
+        hwt_claim_worker(ledger, &document->pool, claimed, reports_itself ? PEEK_AT_ALL : mode, is_final);
+
         const char *note = hwt_ledger_text(ledger, LOAD_ACQUIRE(owner->note));
         if (note)
             hwt_document_note(document, note);
-
-        /* The quickest measurement is the one that was least disturbed. */
-        double marker_ns = (double)LOAD(walk.worker->marker_ns);
-        if (marker_ns > 0 && (collection->marker_ns == 0 || marker_ns < collection->marker_ns))
-            collection->marker_ns = marker_ns;
+        keep_quickest_marker(collection, walk.worker);
     }
 }
 
@@ -251,19 +302,20 @@ static void note_losses(struct collection *collection, struct document *document
     unsigned long long calls = 0;
     for (size_t i = 0; i < collection->worker_count; i++)
         calls += collection->workers[i].lost_calls;
-    if (calls)
-        hwt_document_note(
-            document,
+    if (calls) {
+        const char *note =
             hwt_pool_text(&document->pool,
                           "%llu calls went unrecorded, past the limit on a region's name (%d bytes), depth "
                           "(%d) or number; the regions around them include them.",
-                          calls, REGION_NAME_MAX_BYTES, REGION_MAX_DEPTH));
+                          calls, REGION_NAME_MAX_BYTES, REGION_MAX_DEPTH);
+        hwt_document_note(document, note);
+    }
 }
 
 const struct collection *hwt_collect(struct ledger *ledger, ledger_offset program, enum claim_mode mode,
                                      struct document *document)
 {
-    /* From here on, a record that cannot be reached is one that is not there. */
+    /* Map all that is in use now. Later, a record that cannot be mapped is taken for a missing one. */
     uint64_t used = LOAD(hwt_ledger_head(ledger)->used);
     size_t farthest = used < ledger->mapping.size ? (size_t)used : ledger->mapping.size - 1;
     struct collection *collection = POOL_ARRAY(&document->pool, struct collection, 1);
@@ -276,6 +328,7 @@ const struct collection *hwt_collect(struct ledger *ledger, ledger_offset progra
     claim_workers(collection, program, mode, document);
     index_results(collection, &document->pool);
     note_losses(collection, document);
+
     /* An interim report is written again and again, so it is kept short. */
     collection->lists_workers = mode == CLAIM_NEW && collection->share_count <= MOST_SHARES_LISTED;
     document->marker_ns = collection->marker_ns;
@@ -285,6 +338,9 @@ const struct collection *hwt_collect(struct ledger *ledger, ledger_offset progra
 
 void hwt_unclaim(const struct collection *collection)
 {
-    for (size_t i = 0; collection && i < collection->worker_count; i++)
+    if (!collection)
+        return;
+
+    for (size_t i = 0; i < collection->worker_count; i++)
         hwt_unclaim_worker(&collection->workers[i]);
 }

@@ -7,8 +7,9 @@
 
 struct collection;
 
-/* With `program` 0 it is for `hwtally stat`, and takes every program. Those that write a report of their own
- * are then only looked at. Failures are recorded in the document's pool, which also holds the collection. */
+/* Gives the document the calls of a program. `hwtally stat` passes ALL_PROGRAMS, and the calls of programs
+ * that write a report of their own are then shown but not claimed. Failures are recorded in the document's
+ * pool, which also holds the collection. */
 const struct collection *hwt_collect(struct ledger *ledger, ledger_offset program, enum claim_mode mode,
                                      struct document *document);
 /* Leaves the calls that one program's collection has claimed to a later report. NULL is ignored. */
