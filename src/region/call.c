@@ -31,12 +31,11 @@ static uint64_t begin_own_work(struct region_thread *thread)
 }
 
 /* If the counters were replaced meanwhile, the open calls' bases move over to the new ones, with their
- * enabled and running times. Otherwise only counts change, and not those whose overhead is measured anyway.
- */
+ * enabled and running times. Otherwise only counts change, and not instructions, from which the overhead is
+ * subtracted in any case. */
 static void end_own_work(struct region_thread *thread, uint64_t began, bool on_new_counters)
 {
-    /* This leaves the earlier readings less the present ones in `scratch`, so adding that subtracts the work.
-     */
+    /* `scratch` becomes the earlier readings less the present ones, so adding it subtracts the work. */
     hwtally_counters *set = thread->set;
     uint64_t ended =
         hwt_snapshot(set, thread->scratch, hwt_into_readings(thread->scratch, EDGE_OPENING), true);

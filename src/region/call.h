@@ -93,8 +93,7 @@ ALWAYS_INLINE struct ledger_entry *hwt_find_entry(struct region_thread *thread, 
 /* Adds the begin's own instructions to the overhead, and the overhead so far to the frame's base. The end
  * subtracts the overhead as it is by then, so the call loses just what accrued while it was open.
  *
- * An outermost begin does not set `started_at`. That shifts the total, and harms nothing with no call open.
- */
+ * An outermost begin does not set `started_at`. That shifts the total, but no call is open to see it. */
 ALWAYS_INLINE void hwt_overhead_at_opening(struct region_thread *thread, struct frame *frame)
 {
     for (struct overhead *each = thread->overheads; each < thread->overheads + thread->overhead_count;

@@ -220,8 +220,8 @@ void hwt_regions_start_up(void)
 
 int hwt_regions_status(void)
 {
-    /* The marker is in a malloc or write that the library called, or in a signal handler that interrupted it.
-     */
+    /* The marker is in a malloc or write that the library called, or in a signal handler that has interrupted
+     * the library. */
     if (hwt_sys_is_isolated() || hwt_holds_a_lock())
         return -EBUSY;
     /* The dynamic linker can call a malloc that has markers before libc has its environment. */

@@ -8,7 +8,7 @@
  * in isolated work without malloc. It takes the recording lock itself. */
 void hwt_parse_events_ahead(struct recording *recording, const char *events);
 
-/* With the recording lock, once the events are fixed: opens the calling thread's counters. They come from
+/* With the recording lock, once the events are final: opens the calling thread's counters. They come from
  * perf if it can be had and the descriptors can be spared, and else from getrusage. */
 int hwt_open_thread_counters(struct recording *recording, hwtally_counters **set);
 

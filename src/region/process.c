@@ -1,5 +1,4 @@
-/* A fork shows as a new mark in the page that the kernel wipes, and a vfork as a new pid with the old mark.
- */
+/* A fork shows as a new mark in the page that it wipes, and a vfork as a new pid with the old mark. */
 #include "region/process.h"
 
 #include "region/session_total.h"

@@ -1,5 +1,4 @@
-/* The totals of any counter set as one call in the ledger: for hwtally_record, and for the session's total.
- */
+/* A counter set's totals as one call in the ledger: for hwtally_record, and for the session's total. */
 #ifndef HWT_REGION_RECORD_H
 #define HWT_REGION_RECORD_H
 

@@ -34,7 +34,7 @@ struct recording {
     ledger_offset process;        /* 0 in a forked child that has had no need of a record */
     ledger_offset ancestor;       /* the nearest that has a record; 0 in the owner */
 
-    const char *region_events;    /* NULL until hwt_settings_fix_events */
+    const char *region_events;    /* NULL until hwt_settings_finalize_events */
     struct parsed_events *parsed; /* NULL if there are none */
     struct cached_plan *plans;
     size_t threads_seen;
@@ -59,8 +59,7 @@ int hwt_recording_begin(const struct ledger *ledger);
 /* No marker starts a call after this. The recording's own reference is the caller's to release. */
 void hwt_recording_end(void);
 void hwt_recording_release(struct recording *recording);
-/* In a forked child: forgets the records of the parent and its workers, which are not the child's to write.
- */
+/* In a forked child: forgets the records of the parent and its workers, which it must not write. */
 void hwt_recording_after_fork(struct recording *recording);
 
 static inline bool hwt_recording_is_under_stat(const struct recording *recording)

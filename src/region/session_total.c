@@ -1,5 +1,4 @@
-/* Beside the set it keeps the children's rusage, which shows whether a child ran that the set did not count.
- */
+/* Beside the set it keeps the children's rusage, which shows a child that the set did not count. */
 #include "region/session_total.h"
 
 #include "region/lock.h"
@@ -23,11 +22,11 @@ bool hwt_session_total_is_inherited(void)
     return total.is_inherited;
 }
 
-static int fix_events(void *context)
+static int finalize_events(void *context)
 {
     const char **events = context;
     hwt_lock(RECORDING_LOCK);
-    *events = hwt_settings_fix_events(hwt_recording, true);
+    *events = hwt_settings_finalize_events(hwt_recording, true);
     hwt_unlock(RECORDING_LOCK);
     return 0;
 }
@@ -53,7 +52,7 @@ int hwt_session_total_open(void)
     const char *events = NULL;
     if (!hwt_recording->parsed)
         hwt_settings_parse_events();
-    hwt_sys_isolate(fix_events, &events, WITHOUT_MALLOC);
+    hwt_sys_isolate(finalize_events, &events, WITHOUT_MALLOC);
 
     hwtally_counters *set = NULL;
     int result = open_set(events, &set);

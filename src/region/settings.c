@@ -1,3 +1,5 @@
+/* Takes the settings from the environment or from a session's options, and works out from them which events
+ * to count and what each report is called. */
 #include "region/settings.h"
 
 #include "region/budget.h"
@@ -11,35 +13,39 @@
 static struct settings {
     struct pool pool;
     const char *events;
-    const char *pattern;
+    const char *pattern;   /* of the output's path, with its %p and the like */
     const char *directory; /* the working directory when the pattern was given, with its last slash */
     const char *variable;  /* the pattern as HWTALLY_OUTPUT has it; NULL if it came from elsewhere */
     bool belongs_to_stat;  /* the pattern is the output of `hwtally stat`, for use once that has gone */
     writer *write;
     struct run run;
-    unsigned reports;
+    unsigned reports; /* how many have been given the plain name, or a number after it */
 } settings;
 
-static void take_pattern(struct settings *taker, const char *pattern)
+static void take_pattern(struct settings *into, const char *pattern)
 {
-    taker->pattern = hwt_trimmed(&taker->pool, pattern, strlen(pattern));
-    taker->directory = *taker->pattern == '/' ? "" : hwt_sys_absolute_path(&taker->pool, "");
+    into->pattern = hwt_trimmed(&into->pool, pattern, strlen(pattern));
+    if (into->pattern[0] == '/')
+        into->directory = "";
+    else
+        into->directory = hwt_sys_absolute_path(&into->pool, "");
 }
 
-static void take_environment(struct settings *taker)
+static void take_environment(struct settings *into)
 {
     const char *pattern = hwt_sys_environment(OUTPUT_VARIABLE);
-    const char *stats = hwt_sys_environment(STAT_OUTPUT_VARIABLE);
+    const char *stat_output = hwt_sys_environment(STAT_OUTPUT_VARIABLE);
+
     if (pattern) {
-        take_pattern(taker, pattern);
-        taker->variable = hwt_pool_copy(&taker->pool, pattern);
-        taker->run = hwt_sys_find_run(OUTPUT_VARIABLE, pattern);
-    } else if (stats && hwt_sys_environment(LEDGER_VARIABLE)) {
-        const char *format = hwt_next_field(&taker->pool, &stats, ':');
-        if (!taker->write)
-            hwt_choose_format(format, &taker->write, NULL);
-        take_pattern(taker, stats ? stats : "-");
-        taker->belongs_to_stat = true;
+        take_pattern(into, pattern);
+        into->variable = hwt_pool_copy(&into->pool, pattern);
+        into->run = hwt_sys_find_run(OUTPUT_VARIABLE, pattern);
+    } else if (stat_output && hwt_sys_environment(LEDGER_VARIABLE)) {
+        const char *format = hwt_next_field(&into->pool, &stat_output, ':');
+        if (!into->write)
+            hwt_choose_format(format, &into->write, NULL);
+        take_pattern(into, stat_output ? stat_output : "-");
+        into->belongs_to_stat = true;
     }
 }
 
@@ -48,6 +54,7 @@ void hwt_settings_from_environment(void)
     take_environment(&settings);
 }
 
+/* NULL for stderr. */
 static const char *path_of(struct pool *pool, const struct settings *chosen, int pid)
 {
     if (!chosen->pattern || strcmp(chosen->pattern, "-") == 0)
@@ -65,7 +72,9 @@ static int check_events(const char *events, hwtally_error *error)
 
 static int make_settings(const hwtally_session_options *options, struct settings *fresh, hwtally_error *error)
 {
-    int result = options->events ? check_events(options->events, error) : 0;
+    int result = 0;
+    if (options->events)
+        result = check_events(options->events, error);
     if (result == 0 && options->format)
         result = hwt_choose_format(options->format, &fresh->write, error);
     if (result < 0)
@@ -78,10 +87,14 @@ static int make_settings(const hwtally_session_options *options, struct settings
     } else {
         take_environment(fresh);
     }
-    if (!fresh->belongs_to_stat)
-        result = hwt_output_check(
-            &(struct output){.path = path_of(&fresh->pool, fresh, hwt_sys_process_id())}, error);
-    return result == 0 && fresh->pool.failed ? OUT_OF_MEMORY(error) : result;
+
+    if (!fresh->belongs_to_stat) {
+        struct output output = {.path = path_of(&fresh->pool, fresh, hwt_sys_process_id())};
+        result = hwt_output_check(&output, error);
+    }
+    if (result == 0 && fresh->pool.failed)
+        return OUT_OF_MEMORY(error);
+    return result;
 }
 
 int hwt_settings_change(const hwtally_session_options *options, hwtally_error *error)
@@ -123,6 +136,7 @@ void hwt_settings_announce_output(struct recording *recording)
 {
     if (!hwt_settings_have_own_output() || !hwt_recording_is_owned_here(recording))
         return;
+
     STORE(recording->owner->has_output, true);
     if (!settings.variable || recording->ledger_is_private)
         return;
@@ -138,10 +152,14 @@ static const char *chosen_events(struct recording *recording, bool for_total)
 {
     if (settings.events)
         return settings.events;
+
     const struct ledger_head *head = hwt_ledger_head(&recording->ledger);
-    const char *stats =
-        hwt_ledger_text(&recording->ledger, for_total ? head->session_events : head->region_events);
-    return stats ? stats : hwt_sys_environment("HWTALLY_EVENTS");
+    ledger_offset offset = for_total ? head->session_events : head->region_events;
+    const char *from_stat = hwt_ledger_text(&recording->ledger, offset);
+    if (from_stat)
+        return from_stat;
+
+    return hwt_sys_environment("HWTALLY_EVENTS");
 }
 
 static int parse_events(void *unused)
@@ -159,17 +177,23 @@ void hwt_settings_parse_events(void)
         hwt_sys_isolate(parse_events, NULL, WITHOUT_MALLOC);
 }
 
-const char *hwt_settings_fix_events(struct recording *recording, bool for_session)
+const char *hwt_settings_finalize_events(struct recording *recording, bool for_session)
 {
     const char *for_regions = chosen_events(recording, false);
     const char *for_total = chosen_events(recording, true);
-    if (!for_regions && for_session && recording->region_events)
-        for_total = hwt_budget_remainder(recording->region_events, NULL);
-    else if (!for_regions && for_session)
-        hwt_budget_split(&for_total, &for_regions);
+
+    /* With the default events, the total and the regions divide the hardware counters between them. */
+    if (!for_regions && for_session) {
+        if (recording->region_events)
+            for_total = hwt_budget_remainder(recording->region_events, NULL);
+        else
+            hwt_budget_split(&for_total, &for_regions);
+    }
+
+    if (!for_regions)
+        for_regions = "@default";
     if (!recording->region_events)
-        STORE(recording->region_events,
-              hwt_pool_copy(&recording->pool, for_regions ? for_regions : "@default"));
+        STORE(recording->region_events, hwt_pool_copy(&recording->pool, for_regions));
     return for_total;
 }
 
@@ -189,13 +213,15 @@ struct output hwt_settings_further_output(struct pool *pool, int pid)
     return output;
 }
 
-/* The plain name is for the first program that had the variable, and for that process alone. */
+/* The plain name is the one without a pid added. Of the programs that share an HWTALLY_OUTPUT, only the
+ * process that had it first may use that. A program may always use its own output, and never stat's. */
 static bool has_plain_name(struct recording *recording)
 {
     struct ledger *ledger = &recording->ledger;
     const struct ledger_head *head = hwt_ledger_head(ledger);
     if (!settings.variable || !hwt_ledger_holds_text(ledger, LOAD(head->output), settings.variable))
         return !settings.belongs_to_stat;
+
     const struct ledger_process *first = hwt_roster_at(ledger, LOAD(head->output_owner));
     return first && hwt_same_process(first->identity, recording->owner->identity);
 }
@@ -208,7 +234,11 @@ struct output hwt_settings_next_output(struct recording *recording, struct pool 
 
     struct output output = output_for(pool, pid);
     output.clash = (struct clash_rule){MOVE_OLD_ASIDE, settings.run, pid};
-    if (hwt_output_is_replaced(&output) && ++settings.reports > 1)
+    if (!hwt_output_is_replaced(&output))
+        return output;
+
+    settings.reports++;
+    if (settings.reports > 1)
         output.path = hwt_numbered_path(pool, output.path, settings.reports);
     return output;
 }

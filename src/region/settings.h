@@ -12,15 +12,16 @@ int hwt_settings_change(const hwtally_session_options *options, hwtally_error *e
 
 /* HWTALLY_OUTPUT, if that is where the output comes from. Otherwise NULL. */
 const char *hwt_settings_output_variable(void);
+/* True if there is an output, and it is not just stat's. */
 bool hwt_settings_have_own_output(void);
 /* With the recording lock: tells the ledger that this program has an output of its own, if it has. */
 void hwt_settings_announce_output(struct recording *recording);
 
 /* With the session lock alone: if regions are awake, has their events parsed before a marker needs them. */
 void hwt_settings_parse_events(void);
-/* With the recording lock: fixes the regions' events if that has not been done. With `for_session`, gives the
- * session's events too. */
-const char *hwt_settings_fix_events(struct recording *recording, bool for_session);
+/* With the recording lock: makes the choice of the regions' events final, if it is not yet. With
+ * `for_session`, gives the session's events too. */
+const char *hwt_settings_finalize_events(struct recording *recording, bool for_session);
 
 /* With the session lock: where this process's next report goes, if it is the owner's. */
 struct output hwt_settings_next_output(struct recording *recording, struct pool *pool);

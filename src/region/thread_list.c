@@ -96,7 +96,7 @@ struct region_thread *hwt_thread_list_add(struct recording *recording)
 {
     destroy_some_that_exited();
 
-    hwt_settings_fix_events(recording, false);
+    hwt_settings_finalize_events(recording, false);
     hwtally_counters *set = NULL;
     if (hwt_open_thread_counters(recording, &set) < 0)
         return NULL;

@@ -85,8 +85,7 @@ static inline bool hwt_is_in_a_marker(void)
     return hwt_region_thread && LOAD(hwt_region_thread->busy);
 }
 
-/* Makes the thread write to a worker's record, which may have entries already. False if there is no memory.
- */
+/* Makes the thread write to a worker's record, which may have entries already. False without memory. */
 bool hwt_thread_use_worker(struct region_thread *thread, struct ledger *ledger, struct ledger_worker *worker);
 /* Adds an entry under the innermost open call, and makes room for a frame for it. NULL past a limit, or if
  * there is no memory. */
