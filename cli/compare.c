@@ -1,7 +1,10 @@
 /* hwtally compare: its options, and what commands and benchmark programs have in common. */
 #include "compare.h"
 
+#include "exec_watch.h"
+#include "quoting.h"
 #include "sys/clock.h"
+#include "sys/launch.h"
 #include "sys/storage.h"
 
 enum {
@@ -61,11 +64,22 @@ static int take_option(void *state, int option, const char *value, hwtally_error
     return option == 'r' ? hwt_parse_count("--runs", value, 1, 100000, &request->runs, error) : 0;
 }
 
+int compare_check_ending(const struct ending *ending, const char *label, hwtally_error *error)
+{
+    if (hwt_sys_interruption())
+        return FAIL(error, EINTR, "interrupted");
+    if (ending->signal)
+        return FAIL(error, ECHILD, "%.300s was killed by signal %d (%s)", label, ending->signal,
+                    strsignal(ending->signal));
+    return ending->status ? FAIL(error, ECHILD, "%.300s failed with exit status %d", label, ending->status)
+                          : 0;
+}
+
 int compare_run(const struct compare_request *request, const struct command *command, const char *label)
 {
     struct ending ending;
-    int result = hwt_command_run(command, NULL, &ending, &request->options->error);
-    return result < 0 ? result : hwt_command_check(&ending, label, &request->options->error);
+    int result = hwt_command_run(command, NULL, hwt_exec_watch_drain, &ending, &request->options->error);
+    return result < 0 ? result : compare_check_ending(&ending, label, &request->options->error);
 }
 
 int compare_prepare(const struct compare_request *request)

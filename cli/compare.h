@@ -32,6 +32,7 @@ struct compare_request {
 int compare_commands(struct compare_request *request);
 int compare_benchmarks(struct compare_request *request);
 
+int compare_check_ending(const struct ending *ending, const char *label, hwtally_error *error);
 /* Runs a command that is not measured, and fails unless it succeeds. */
 int compare_run(const struct compare_request *request, const struct command *command, const char *label);
 int compare_prepare(const struct compare_request *request);

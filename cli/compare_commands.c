@@ -1,6 +1,7 @@
 /* hwtally compare, for two commands. */
 #include "compare.h"
 
+#include "exec_watch.h"
 #include "meter.h"
 #include "run/callgrind.h"
 
@@ -24,10 +25,10 @@ static int sample(void *context, int side, struct pool *pool, struct result *run
         result = hwt_simulation_run(&contest->simulation, command, true, &ending, error);
         hwt_simulation_take(&contest->simulation, pool, run);
     } else if ((result = hwt_meter_start(&contest->meter, error)) == 0) {
-        result = hwt_command_run(command, NULL, &ending, error);
+        result = hwt_command_run(command, NULL, hwt_exec_watch_drain, &ending, error);
         *run = hwt_meter_take(&contest->meter, pool);
     }
-    return result < 0 ? result : hwt_command_check(&ending, request->comparison.labels[side], error);
+    return result < 0 ? result : compare_check_ending(&ending, request->comparison.labels[side], error);
 }
 
 static int warm_up(const struct compare_request *request)

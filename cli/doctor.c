@@ -3,7 +3,7 @@
 
 #include "event/vendor.h"
 #include "format/tree.h"
-#include "run/command.h"
+#include "quoting.h"
 #include "set/set.h"
 #include "sys/clock.h"
 #include "sys/process.h"
@@ -124,7 +124,7 @@ static void check_valgrind(struct examination *exam)
     struct command command = {.quiet = true};
     struct ending ending = {0};
     bool found = hwt_command_split(exam->pool, "valgrind --version", &command, NULL) == 0 &&
-                 hwt_command_run(&command, NULL, &ending, NULL) == 0 && ending.status == 0;
+                 hwt_command_run(&command, NULL, NULL, &ending, NULL) == 0 && ending.status == 0;
     add_check(exam, "simulation", "--sim counts under Callgrind",
               hwt_diagnosis(found ? CAUSE_NONE : CAUSE_NO_VALGRIND));
 }

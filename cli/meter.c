@@ -1,8 +1,8 @@
 #include "meter.h"
 
+#include "exec_watch.h"
 #include "result/accumulate.h"
 #include "result/from_set.h"
-#include "run/exec_watch.h"
 #include "sys/clock.h"
 #include "sys/launch.h"
 #include "sys/process.h"

@@ -1,6 +1,8 @@
 /* hwtally stat: its options, and which of them go together. */
 #include "stat.h"
 
+#include "quoting.h"
+
 enum {
     OPTION_PER_THREAD = FIRST_OWN_OPTION,
     OPTION_FOR_EACH_CGROUP,

@@ -1,6 +1,7 @@
 /* hwtally stat: running, and reporting once or at intervals. */
 #include "stat.h"
 
+#include "exec_watch.h"
 #include "format/result_view.h"
 #include "perf_columns.h"
 #include "region/join.h"
@@ -103,7 +104,8 @@ static int count_once(struct session *session, struct pool *pool, struct result 
     int result = hwt_meter_start(&request->meter, error);
     session->start_ns = request->meter.since_ns;
     if (result == 0)
-        result = hwt_command_run(&request->command, ticks ? &ticker : NULL, &session->ending, error);
+        result = hwt_command_run(&request->command, ticks ? &ticker : NULL, hwt_exec_watch_drain,
+                                 &session->ending, error);
     if (result == 0 && request->interval_ms)
         deliver_interval(session, true);
     else if (result == 0)

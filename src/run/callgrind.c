@@ -219,7 +219,7 @@ int hwt_simulation_run(struct simulation *simulation, const struct command *comm
         return OUT_OF_MEMORY(error);
     int result = hwt_command_run(&wrapped,
                                  whole ? &(struct ticker){COLLECT_EVERY_NS, collect_early, simulation} : NULL,
-                                 ending, error);
+                                 NULL, ending, error);
     if (result == 0)
         return check_run(simulation, command->arguments[0], whole, ending, error);
     *ending = (struct ending){0};

@@ -1,117 +1,101 @@
+/* Building a list of arguments, starting the program, and the loop that waits for it between callbacks. */
 #include "run/command.h"
 
-#include "run/exec_watch.h"
 #include "sys/clock.h"
 #include "sys/launch.h"
 
+enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127 };
+
 void hwt_command_add(struct pool *pool, struct command *command, const char *argument)
 {
-    /* The array has one more element than the command counts: its NULL. */
-    size_t length = command->arguments ? command->count + 1 : 0;
-    if (length == 0 && !POOL_APPEND(pool, command->arguments, length))
+    if (!command->arguments) {
+        size_t empty = 0;
+        if (!POOL_APPEND(pool, command->arguments, empty))
+            return;
+    }
+
+    /* The array has one more element than the command counts: its NULL. The argument takes the place of
+     * that, and the appended element is the new NULL. */
+    size_t length = command->count + 1;
+    if (!POOL_APPEND(pool, command->arguments, length))
         return;
-    char **end = POOL_APPEND(pool, command->arguments, length);
-    if (!end)
-        return;
-    end[-1] = (char *)(uintptr_t)argument;
-    command->count++;
+    command->arguments[command->count++] = (char *)(uintptr_t)argument;
 }
 
-/* Copies one word without its quoting. Gives the text after it, or NULL if a quote is left open. */
-static const char *unquote(const char *text, char *word, char *shell_character)
+void hwt_command_add_all(struct pool *pool, struct command *command, const struct command *other)
 {
-    char quote = '\0';
-    for (; *text && (quote || !strchr(BLANKS, *text)); text++) {
-        if (*text == '\\' && text[1] && (!quote || (quote == '"' && strchr("\"\\$`", text[1]))))
-            *word++ = *++text;
-        else if (quote ? *text == quote : *text == '"' || *text == '\'')
-            quote = (char)(quote ? '\0' : *text);
-        else if (!quote && strchr("|&;<>`", *text))
-            *shell_character = *text;
-        else
-            *word++ = *text;
-    }
-    return quote ? NULL : text;
+    for (size_t i = 0; i < other->count; i++)
+        hwt_command_add(pool, command, other->arguments[i]);
 }
 
-int hwt_command_split(struct pool *pool, const char *line, struct command *command, hwtally_error *error)
+static int fail_to_start(const char *program, int code, struct ending *ending, hwtally_error *error)
 {
-    char *word = POOL_ARRAY(pool, char, strlen(line) + 1);
-    for (const char *rest = line + strspn(line, BLANKS); word && *rest; rest += strspn(rest, BLANKS)) {
-        char shell_character = '\0';
-        rest = unquote(rest, word, &shell_character);
-        if (!rest)
-            return FAIL(error, EINVAL, "a quote is left open in: %.300s", line);
-        if (shell_character)
-            return FAIL(error, EINVAL, "'%c' needs a shell; add --shell, or quote it, in: %.300s",
-                        shell_character, line);
-        hwt_command_add(pool, command, word);
-        word += strlen(word) + 1;
+    if (code == ENOENT) {
+        ending->status = STATUS_NOT_FOUND;
+        return FAIL(error, code, "cannot run %.300s: not found", program);
     }
-    if (pool->failed)
-        return OUT_OF_MEMORY(error);
-    return command->count ? 0 : FAIL(error, EINVAL, "a command is empty");
+
+    ending->status = STATUS_CANNOT_RUN;
+    return FAIL(error, code, "cannot run %.300s: %s", program, strerror(code));
 }
 
-const char *hwt_command_text(struct pool *pool, const struct command *command)
+/* False if the ticker asks to stop. Ticks keep to their original schedule, and missed ones are skipped. */
+static bool tick_if_due(const struct ticker *ticker, uint64_t *next_tick_ns)
 {
-    size_t size = 1;
-    for (size_t i = 0; i < command->count; i++)
-        size += 4 * strlen(command->arguments[i]) + 3;
-    char *text = POOL_ARRAY(pool, char, size);
-    char *end = text;
-    for (size_t i = 0; text && i < command->count; i++) {
-        const char *word = command->arguments[i];
-        const char *quote = !*word || strpbrk(word, BLANKS "'\"\\|&;<>()$`*?[]#~!{}") ? "'" : "";
-        end = stpcpy(stpcpy(end, i ? " " : ""), quote);
-        for (; *word; word++)
-            end = *word == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, word, 1);
-        end = stpcpy(end, quote);
-    }
-    return text ? text : "";
+    uint64_t now = hwt_sys_now();
+    if (now < *next_tick_ns)
+        return true;
+
+    uint64_t missed_ticks = (now - *next_tick_ns) / ticker->period_ns;
+    *next_tick_ns += (missed_ticks + 1) * ticker->period_ns;
+    return ticker->tick(ticker->context);
 }
 
-int hwt_command_run(const struct command *command, const struct ticker *ticker, struct ending *ending,
-                    hwtally_error *error)
+static int64_t time_until(uint64_t deadline_ns)
+{
+    uint64_t now = hwt_sys_now();
+    return deadline_ns > now ? (int64_t)(deadline_ns - now) : 0;
+}
+
+static int64_t shorter_timeout(int64_t one, int64_t other)
+{
+    if (one == FOREVER)
+        return other;
+    if (other == FOREVER)
+        return one;
+    return one < other ? one : other;
+}
+
+int hwt_command_run(const struct command *command, const struct ticker *ticker, drain_function *drain,
+                    struct ending *ending, hwtally_error *error)
 {
     hwt_sys_begin_supervising();
     *ending = (struct ending){0};
-    uint64_t next_tick = ticker ? hwt_sys_now() + ticker->period_ns : 0;
-    int child = command->count ? hwt_sys_spawn(command->arguments, command->quiet) : 0;
-    if (child < 0) {
-        ending->status = child == -ENOENT ? 127 : 126;
-        return FAIL(error, -child, "cannot run %.300s: %s", command->arguments[0],
-                    child == -ENOENT ? "not found" : strerror(-child));
-    }
+    uint64_t next_tick_ns = 0;
+    if (ticker)
+        next_tick_ns = hwt_sys_now() + ticker->period_ns;
+
+    bool has_program = command->count > 0;
+    int child = 0;
+    if (has_program)
+        child = hwt_sys_spawn(command->arguments, command->quiet);
+    if (child < 0)
+        return fail_to_start(command->arguments[0], -child, ending, error);
+
     for (;;) {
-        uint64_t now = ticker ? hwt_sys_now() : 0;
-        if (ticker && now >= next_tick) {
-            if (!ticker->tick(ticker->context) && !child)
-                return 0;
-            next_tick += ((now - next_tick) / ticker->period_ns + 1) * ticker->period_ns;
-            now = hwt_sys_now();
-        }
         int64_t timeout = FOREVER;
-        if (ticker)
-            timeout = next_tick > now ? (int64_t)(next_tick - now) : 0;
-        int64_t until_next_drain = (int64_t)hwt_exec_watch_drain();
-        if (until_next_drain && (timeout == FOREVER || until_next_drain < timeout))
-            timeout = until_next_drain;
+        if (ticker) {
+            bool goes_on = tick_if_due(ticker, &next_tick_ns);
+            if (!goes_on && !has_program)
+                return 0;
+            timeout = time_until(next_tick_ns);
+        }
+        if (drain)
+            timeout = shorter_timeout(timeout, drain());
 
         if (hwt_sys_wait(child, timeout, &ending->status, &ending->signal))
             return 0;
-        if (!child && hwt_sys_interruption())
+        if (!has_program && hwt_sys_interruption())
             return 0;
     }
-}
-
-int hwt_command_check(const struct ending *ending, const char *label, hwtally_error *error)
-{
-    if (hwt_sys_interruption())
-        return FAIL(error, EINTR, "interrupted");
-    if (ending->signal)
-        return FAIL(error, ECHILD, "%.300s was killed by signal %d (%s)", label, ending->signal,
-                    strsignal(ending->signal));
-    return ending->status ? FAIL(error, ECHILD, "%.300s failed with exit status %d", label, ending->status)
-                          : 0;
 }

@@ -11,30 +11,31 @@ struct command {
     bool quiet; /* its standard streams are /dev/null */
 };
 
-/* As a shell has them: 128 + N for a signal, 127 if the program was not found, 126 if it could not be run. */
+/* How a program ended. */
 struct ending {
-    int status;
-    int signal;
+    int status; /* as in a shell: 128 + N for signal N, 127 if it was not found, 126 if it could not be run */
+    int signal; /* the one that killed it, or 0 */
 };
 
-/* Called every `period_ns` while a program runs. Returning false ends a wait that has no program. */
+/* `tick` is called every `period_ns` during a wait. If it returns false and the wait is not for a program,
+ * the wait ends. */
 struct ticker {
     uint64_t period_ns;
     bool (*tick)(void *context);
     void *context;
 };
 
-void hwt_command_add(struct pool *pool, struct command *command, const char *argument);
-/* Splits at blanks, as a shell would, with its quotes and backslashes but none of its expansions. */
-int hwt_command_split(struct pool *pool, const char *line, struct command *command, hwtally_error *error);
-/* The arguments as one line, quoted where a shell would need that. */
-const char *hwt_command_text(struct pool *pool, const struct command *command);
+/* Empties ring buffers that fill while a program runs. Gives the nanoseconds within which it must be called
+ * again, or FOREVER. */
+typedef int64_t drain_function(void);
 
-/* Fails only if the program could not be started. With no arguments it waits for Ctrl-C or for the ticker,
- * which may be NULL. */
-int hwt_command_run(const struct command *command, const struct ticker *ticker, struct ending *ending,
-                    hwtally_error *error);
-/* Fails, naming the command by `label`, unless it exited with 0 and we were not interrupted. */
-int hwt_command_check(const struct ending *ending, const char *label, hwtally_error *error);
+/* Both borrow the strings, and record any failure in the pool. */
+void hwt_command_add(struct pool *pool, struct command *command, const char *argument);
+void hwt_command_add_all(struct pool *pool, struct command *command, const struct command *other);
+
+/* Fails only if the program could not be started. A command with no arguments starts nothing, and waits for
+ * Ctrl-C or for the ticker to end the wait. `ticker` and `drain` may be NULL. */
+int hwt_command_run(const struct command *command, const struct ticker *ticker, drain_function *drain,
+                    struct ending *ending, hwtally_error *error);
 
 #endif
