@@ -1,29 +1,40 @@
-/* From a parsed tree to a document, checking every field. Metrics and rates are not read, but derived again.
- */
-#include "load.h"
+/* Getters that check one field each, and on top of them a function for each part of docs/format.md. A getter
+ * that finds a fault records it and gives a harmless value, so its callers need not check. Metrics and rates
+ * are not read, because they are derived again. */
+#include "load/tree.h"
 
 #include <math.h>
 
-/* Every getter gives something harmless after a fault. */
+#define NUMBER_LIMIT 1e100
+enum { DEEPEST_PATH = 1024, EXIT_STATUS_LIMIT = 256 };
+
 static void reject(struct reader *reader, const char *key, const char *fault)
 {
-    if (reader->result == 0 && reader->position)
-        reader->result =
-            FAIL(&reader->error, EINVAL, "in result %zu, \"%s\" %s", reader->position, key, fault);
-    else if (reader->result == 0)
-        reader->result = FAIL(&reader->error, EINVAL, "\"%s\" %s", key, fault);
+    if (reader->has_fault)
+        return;
+
+    reader->has_fault = true;
+    if (reader->is_in_result)
+        hwt_error_set(&reader->fault, EINVAL, "in result %zu, \"%s\" %s", reader->result_number, key, fault);
+    else
+        hwt_error_set(&reader->fault, EINVAL, "\"%s\" %s", key, fault);
 }
 
+/* NULL if the key is absent or its value is null. */
 static json_object *get(json_object *object, const char *key)
 {
     return json_object_object_get(object, key);
 }
 
+/* The text lives only as long as the tree. A string with a '\0' inside is refused. */
 static const char *borrow_text(struct reader *reader, json_object *value, const char *key)
 {
-    if (json_object_is_type(value, json_type_string) &&
-        strlen(json_object_get_string(value)) == (size_t)json_object_get_string_len(value))
-        return json_object_get_string(value);
+    if (json_object_is_type(value, json_type_string)) {
+        const char *text = json_object_get_string(value);
+        if (strlen(text) == (size_t)json_object_get_string_len(value))
+            return text;
+    }
+
     reject(reader, key, value ? "is not text" : "is missing");
     return "";
 }
@@ -35,51 +46,75 @@ static const char *text_of(struct reader *reader, json_object *object, const cha
 
 static const char *text_or(struct reader *reader, json_object *object, const char *key, const char *otherwise)
 {
-    return get(object, key) ? text_of(reader, object, key) : otherwise;
+    if (!get(object, key))
+        return otherwise;
+    return text_of(reader, object, key);
 }
 
-/* json-c turns a whole number that is too large into the largest there is, without a word. */
+/* NaN for anything but a real number or a whole one that is not negative. */
+static long double unchecked_number(json_object *value)
+{
+    if (json_object_is_type(value, json_type_double))
+        return json_object_get_double(value);
+    if (!json_object_is_type(value, json_type_int) || json_object_get_int64(value) < 0)
+        return NAN;
+
+    /* json-c silently turns a whole number that is too large into UINT64_MAX. */
+    uint64_t whole = json_object_get_uint64(value);
+    if (whole == UINT64_MAX)
+        return NAN;
+    return whole;
+}
+
 static long double as_number(struct reader *reader, json_object *value, const char *key)
 {
-    long double number = NAN;
-    if (json_object_is_type(value, json_type_double))
-        number = json_object_get_double(value);
-    else if (json_object_is_type(value, json_type_int) && json_object_get_int64(value) >= 0)
-        number =
-            json_object_get_uint64(value) == UINT64_MAX ? (long double)NAN : json_object_get_uint64(value);
-    if (number >= 0 && number < 1e100)
+    long double number = unchecked_number(value);
+    if (number >= 0 && number < NUMBER_LIMIT)
         return number;
+
     reject(reader, key, value ? "is not a number in range" : "is missing");
     return 0;
+}
+
+static long double number_of(struct reader *reader, json_object *object, const char *key)
+{
+    return as_number(reader, get(object, key), key);
 }
 
 static long double number_or(struct reader *reader, json_object *object, const char *key,
                              long double otherwise)
 {
     json_object *value = get(object, key);
-    return value ? as_number(reader, value, key) : otherwise;
+    if (!value)
+        return otherwise;
+    return as_number(reader, value, key);
 }
 
+/* The number must be below `limit`. */
 static uint64_t whole_or(struct reader *reader, json_object *object, const char *key, uint64_t otherwise,
                          uint64_t limit)
 {
     long double number = number_or(reader, object, key, otherwise);
     if (number < (long double)limit && number == (long double)(uint64_t)number)
         return (uint64_t)number;
+
     reject(reader, key, "is not a whole number in range");
     return 0;
 }
 
+/* The index of the field's text among the words. */
 static unsigned word_of(struct reader *reader, json_object *object, const char *key, const char *const *words,
                         size_t count)
 {
     int index = hwt_word_index(borrow_text(reader, get(object, key), key), words, count);
-    if (index < 0)
-        reject(reader, key, "has an unknown value");
-    return index < 0 ? 0 : (unsigned)index;
+    if (index >= 0)
+        return (unsigned)index;
+
+    reject(reader, key, "has an unknown value");
+    return 0;
 }
 
-/* Two units have a meaning of their own, and are known in any letter case. */
+/* The two units that hwt_quantity_of knows are accepted in any letter case, and given its spelling. */
 static const char *unit_of(struct reader *reader, json_object *object)
 {
     static const char *const known[] = {COUNT_UNIT, TIME_UNIT};
@@ -87,50 +122,84 @@ static const char *unit_of(struct reader *reader, json_object *object)
     int index = hwt_word_index(text, known, LENGTH(known));
     if (index >= 0)
         return known[index];
+
+    /* Trimming makes a copy, so it is left until the usual case has been ruled out. */
     const char *unit = hwt_trimmed(&reader->document.pool, text, strlen(text));
     index = hwt_word_index(unit, known, LENGTH(known));
     return index < 0 ? unit : known[index];
 }
 
-/* The length of a list, which is 0 if it is absent. */
-static size_t list_of(struct reader *reader, json_object *object, const char *key, size_t limit,
+/* Finds a list, and gives its length. One that is absent is NULL and has length 0, which is no fault. */
+static size_t list_of(struct reader *reader, json_object *object, const char *key, size_t longest,
                       json_object **list)
 {
     *list = get(object, key);
-    if (json_object_is_type(*list, json_type_array) && json_object_array_length(*list) <= limit)
-        return json_object_array_length(*list);
-    if (*list)
-        reject(reader, key, json_object_is_type(*list, json_type_array) ? "is too long" : "is not a list");
-    return 0;
+    if (!*list)
+        return 0;
+    if (!json_object_is_type(*list, json_type_array)) {
+        reject(reader, key, "is not a list");
+        return 0;
+    }
+
+    size_t length = json_object_array_length(*list);
+    if (length > longest) {
+        reject(reader, key, "is too long");
+        return 0;
+    }
+    return length;
 }
 
 static struct samples numbers_of(struct reader *reader, json_object *object, const char *key)
 {
     json_object *list = NULL;
     size_t count = list_of(reader, object, key, SIZE_MAX, &list);
-    struct samples samples = {count ? POOL_ARRAY(&reader->document.pool, double, count) : NULL, 0};
-    for (; samples.items && samples.count < count; samples.count++)
-        samples.items[samples.count] =
-            (double)as_number(reader, json_object_array_get_idx(list, samples.count), key);
-    return samples;
+    if (count == 0)
+        return (struct samples){0};
+    double *numbers = POOL_ARRAY(&reader->document.pool, double, count);
+    if (!numbers)
+        return (struct samples){0};
+
+    for (size_t i = 0; i < count; i++)
+        numbers[i] = (double)as_number(reader, json_object_array_get_idx(list, i), key);
+    return (struct samples){numbers, count};
+}
+
+static struct spread *read_spread(struct reader *reader, json_object *object)
+{
+    struct spread *spread = POOL_ARRAY(&reader->document.pool, struct spread, 1);
+    if (!spread)
+        return NULL;
+
+    spread->workers = whole_or(reader, object, "workers", 0, INT64_MAX);
+    spread->sum = number_of(reader, object, "sum");
+    spread->min = number_of(reader, object, "min");
+    spread->max = number_of(reader, object, "max");
+    spread->min_worker = text_or(reader, object, "min_worker", NULL);
+    spread->max_worker = text_or(reader, object, "max_worker", NULL);
+    return spread;
 }
 
 static void read_distribution(struct reader *reader, json_object *object, struct figure *figure)
 {
     figure->samples = numbers_of(reader, object, "samples");
+
     struct samples interval = numbers_of(reader, object, "interval");
     if (interval.count == 2) {
         figure->has_interval = true;
         figure->low = interval.items[0];
         figure->high = interval.items[1];
     }
+
     json_object *spread = get(object, "spread");
-    figure->spread = spread ? POOL_ARRAY(&reader->document.pool, struct spread, 1) : NULL;
-    if (figure->spread)
-        *figure->spread = (struct spread){
-            whole_or(reader, spread, "workers", 0, INT64_MAX), as_number(reader, get(spread, "sum"), "sum"),
-            as_number(reader, get(spread, "min"), "min"),      as_number(reader, get(spread, "max"), "max"),
-            text_or(reader, spread, "min_worker", NULL),       text_or(reader, spread, "max_worker", NULL)};
+    if (spread)
+        figure->spread = read_spread(reader, spread);
+}
+
+/* The YAML parser gives a boolean as a string, so it is compared as one. */
+static bool is_true(json_object *value)
+{
+    const char *text = json_object_get_string(value);
+    return text && hwt_same_word(text, "true");
 }
 
 static void read_event(struct reader *reader, json_object *object, struct figure *figure)
@@ -138,14 +207,14 @@ static void read_event(struct reader *reader, json_object *object, struct figure
     figure->name = text_of(reader, object, "name");
     figure->unit = unit_of(reader, object);
     figure->quantity = hwt_quantity_of(figure->name, figure->unit);
+
     figure->status = word_of(reader, object, "status", hwt_status_names, STATUS_COUNT);
     figure->reason = text_or(reader, object, "reason", NULL);
-    /* From YAML it comes as text. */
-    const char *idle = json_object_get_string(get(object, "idle"));
-    figure->idle = figure->status == HWTALLY_NOT_COUNTED && idle && hwt_same_word(idle, "true");
+    figure->idle = figure->status == HWTALLY_NOT_COUNTED && is_true(get(object, "idle"));
     if (!hwt_has_value(figure))
         return;
-    figure->value = as_number(reader, get(object, "value"), "value");
+
+    figure->value = number_of(reader, object, "value");
     figure->has_self = get(object, "self") != NULL;
     figure->self = number_or(reader, object, "self", 0);
     figure->coverage = (float)fminl(1, number_or(reader, object, "coverage", 1));
@@ -156,12 +225,29 @@ static void read_event(struct reader *reader, json_object *object, struct figure
     read_distribution(reader, object, figure);
 }
 
+static void read_events(struct reader *reader, json_object *object, struct result *result)
+{
+    json_object *events = NULL;
+    size_t count = list_of(reader, object, "events", EVENT_LIST_MAX_EVENTS, &events);
+    if (!events)
+        reject(reader, "events", "is missing");
+    result->figures = POOL_ARRAY(&reader->document.pool, struct figure, count);
+    if (!result->figures)
+        return;
+
+    for (size_t i = 0; i < count && !reader->has_fault; i++) {
+        read_event(reader, json_object_array_get_idx(events, i), &result->figures[i]);
+        result->figure_count++;
+    }
+}
+
 static void read_duration(struct reader *reader, json_object *object, struct figure *duration)
 {
     if (!get(object, "duration_ns"))
         return;
+
     *duration = hwt_duration_of(0);
-    duration->value = number_or(reader, object, "duration_ns", 0);
+    duration->value = number_of(reader, object, "duration_ns");
     duration->has_self = get(object, "self_ns") != NULL;
     duration->self = number_or(reader, object, "self_ns", 0);
     duration->reason = text_or(reader, object, "duration_partial", NULL);
@@ -170,102 +256,136 @@ static void read_duration(struct reader *reader, json_object *object, struct fig
     read_distribution(reader, object, duration);
 }
 
+/* A result with only its kind and path. One that has no path is known by its name. */
 static struct result read_identity(struct reader *reader, json_object *object)
 {
-    json_object *list = NULL;
+    struct pool *pool = &reader->document.pool;
     enum result_kind kind = word_of(reader, object, "kind", hwt_result_kind_names, RESULT_KINDS);
+    json_object *list = NULL;
     size_t depth = list_of(reader, object, "path", DEEPEST_PATH, &list);
-    struct result result =
-        hwt_result_named(&reader->document.pool, kind, depth ? "" : text_of(reader, object, "name"));
-    const char **path = depth ? POOL_ARRAY(&reader->document.pool, const char *, depth) : NULL;
+    if (depth == 0)
+        return hwt_result_named(pool, kind, text_of(reader, object, "name"));
+
+    struct result result = hwt_result_named(pool, kind, "");
+    const char **path = POOL_ARRAY(pool, const char *, depth);
     if (!path)
         return result;
+
     for (size_t i = 0; i < depth; i++)
-        path[i] = hwt_pool_copy(&reader->document.pool,
-                                borrow_text(reader, json_object_array_get_idx(list, i), "path"));
+        path[i] = hwt_pool_copy(pool, borrow_text(reader, json_object_array_get_idx(list, i), "path"));
     result.path = path;
     result.depth = depth;
     return result;
 }
 
-/* What a result and a worker's share of it have in common. */
+/* The fields that a result has in common with each of its workers. */
 static void read_measurements(struct reader *reader, json_object *object, struct result *result)
 {
     result->machine = (size_t)whole_or(reader, object, "machine", 0, INT32_MAX);
     if (result->machine > reader->highest_machine) {
         reader->highest_machine = result->machine;
-        reader->position_of_highest = reader->position;
+        reader->result_with_highest_machine = reader->result_number;
     }
+
     result->calls = whole_or(reader, object, "calls", 1, INT64_MAX);
     result->has_exit_status = get(object, "exit_status") != NULL;
-    result->exit_status = (int)whole_or(reader, object, "exit_status", 0, 256);
+    result->exit_status = (int)whole_or(reader, object, "exit_status", 0, EXIT_STATUS_LIMIT);
     result->warning = text_or(reader, object, "warning", NULL);
     result->items = (double)number_or(reader, object, "items", 0);
     result->bytes = (double)number_or(reader, object, "bytes", 0);
+
     read_duration(reader, object, &result->duration);
-    json_object *events = NULL;
-    size_t count = list_of(reader, object, "events", EVENT_LIST_MAX_EVENTS, &events);
-    if (!events)
-        reject(reader, "events", "is missing");
-    result->figures = POOL_ARRAY(&reader->document.pool, struct figure, count);
-    for (; result->figures && result->figure_count < count && reader->result == 0; result->figure_count++)
-        read_event(reader, json_object_array_get_idx(events, result->figure_count),
-                   &result->figures[result->figure_count]);
+    read_events(reader, object, result);
+}
+
+static void read_workers(struct reader *reader, json_object *object, const struct result *identity,
+                         struct result *result)
+{
+    json_object *list = NULL;
+    size_t count = list_of(reader, object, "workers", SIZE_MAX, &list);
+    if (count == 0)
+        return;
+    result->workers = POOL_ARRAY(&reader->document.pool, struct result, count);
+    if (!result->workers)
+        return;
+
+    for (size_t i = 0; i < count && !reader->has_fault; i++) {
+        json_object *item = json_object_array_get_idx(list, i);
+        struct result *share = &result->workers[i];
+        *share = *identity;
+        share->worker.name = text_or(reader, item, "worker", "worker");
+        share->worker.pid = (int)whole_or(reader, item, "pid", 0, INT32_MAX);
+        share->worker.tid = (int)whole_or(reader, item, "tid", 0, INT32_MAX);
+        read_measurements(reader, item, share);
+        result->worker_count++;
+    }
 }
 
 void hwt_read_result(struct reader *reader, json_object *object)
 {
-    reader->position++;
-    struct result result = read_identity(reader, object);
-    struct result blank = result;
+    reader->is_in_result = true;
+    reader->result_number++;
+
+    struct result identity = read_identity(reader, object);
+    struct result result = identity;
     read_measurements(reader, object, &result);
-    json_object *workers = NULL;
-    size_t count = list_of(reader, object, "workers", SIZE_MAX, &workers);
-    result.workers = count ? POOL_ARRAY(&reader->document.pool, struct result, count) : NULL;
-    while (result.workers && result.worker_count < count && reader->result == 0) {
-        json_object *share = json_object_array_get_idx(workers, result.worker_count);
-        struct result *worker = &result.workers[result.worker_count++];
-        *worker = blank;
-        worker->worker = (struct worker){text_or(reader, share, "worker", "worker"),
-                                         (int)whole_or(reader, share, "pid", 0, INT32_MAX),
-                                         (int)whole_or(reader, share, "tid", 0, INT32_MAX)};
-        read_measurements(reader, share, worker);
-    }
+    read_workers(reader, object, &identity, &result);
     hwt_document_add(&reader->document, &result);
 }
 
-static void read_head(struct reader *reader, json_object *tree)
+static void read_machines(struct reader *reader, json_object *head)
 {
     struct document *document = &reader->document;
-    document->time_ns = whole_or(reader, tree, "time_ns", 0, INT64_MAX);
-    document->reference_ns = (double)number_or(reader, tree, "reference_ns", 0);
-    document->marker_ns = (double)number_or(reader, tree, "marker_cost_ns", 0);
     json_object *list = NULL;
-    size_t count = list_of(reader, tree, "machines", SIZE_MAX, &list);
+    size_t count = list_of(reader, head, "machines", SIZE_MAX, &list);
     if (count == 0)
         reject(reader, "machines", "is missing or empty");
-    for (size_t i = 0; i < count && reader->result == 0; i++) {
+
+    for (size_t i = 0; i < count && !reader->has_fault; i++) {
+        struct machine *machine = POOL_APPEND(&document->pool, document->machines, document->machine_count);
+        if (!machine)
+            return;
+
         json_object *object = json_object_array_get_idx(list, i);
-        struct machine *machine =
-            POOL_APPEND(&reader->document.pool, document->machines, document->machine_count);
-        if (machine)
-            *machine = (struct machine){text_of(reader, object, "cpu"), text_or(reader, object, "kernel", ""),
-                                        text_or(reader, object, "host", "")};
+        machine->cpu = text_of(reader, object, "cpu");
+        machine->kernel = text_or(reader, object, "kernel", "");
+        machine->host = text_or(reader, object, "host", "");
     }
-    count = list_of(reader, tree, "notes", SIZE_MAX, &list);
-    for (size_t i = 0; i < count && reader->result == 0; i++)
-        hwt_document_note(document, borrow_text(reader, json_object_array_get_idx(list, i), "notes"));
 }
 
-static int check_format(struct reader *reader, json_object *tree, hwtally_error *error)
+static void read_notes(struct reader *reader, json_object *head)
 {
-    const char *format = borrow_text(reader, get(tree, "format"), "format");
+    json_object *list = NULL;
+    size_t count = list_of(reader, head, "notes", SIZE_MAX, &list);
+    for (size_t i = 0; i < count && !reader->has_fault; i++)
+        hwt_document_note(&reader->document,
+                          borrow_text(reader, json_object_array_get_idx(list, i), "notes"));
+}
+
+static void read_head_fields(struct reader *reader, json_object *head)
+{
+    struct document *document = &reader->document;
+    document->time_ns = whole_or(reader, head, "time_ns", 0, INT64_MAX);
+    document->reference_ns = (double)number_or(reader, head, "reference_ns", 0);
+    document->marker_ns = (double)number_or(reader, head, "marker_cost_ns", 0);
+    read_machines(reader, head);
+    read_notes(reader, head);
+
+    json_object *results = NULL;
+    list_of(reader, head, RESULTS_KEY, SIZE_MAX, &results);
+    if (!results)
+        reject(reader, RESULTS_KEY, "is missing");
+}
+
+static int check_format(struct reader *reader, json_object *head, hwtally_error *error)
+{
+    const char *format = borrow_text(reader, get(head, "format"), "format");
     if (hwt_after(format, FORMAT_NAME "-"))
         return FAIL(error, EINVAL, "it is a %.40s, not a hwtally result", format);
     if (!hwt_same_word(format, FORMAT_NAME))
         return FAIL(error, EINVAL, "it is not a hwtally result: it lacks \"format\": \"" FORMAT_NAME "\"");
 
-    uint64_t version = whole_or(reader, tree, "version", 0, INT32_MAX);
+    uint64_t version = whole_or(reader, head, "version", 0, INT32_MAX);
     if (version > FORMAT_VERSION)
         return FAIL(error, ENOTSUP, "it has format version %d, from a newer hwtally; this one reads up to %d",
                     (int)version, FORMAT_VERSION);
@@ -274,27 +394,35 @@ static int check_format(struct reader *reader, json_object *tree, hwtally_error 
     return 0;
 }
 
-int hwt_read_head(struct reader *reader, json_object *tree, hwtally_error *error)
+static void check_machine_indexes(struct reader *reader)
 {
-    /* A fault of the head comes before one of a result. */
-    hwtally_error in_results = reader->error;
-    reader->result = 0;
-    reader->position = 0;
-    int result = check_format(reader, tree, error);
+    if (reader->highest_machine < reader->document.machine_count)
+        return;
+
+    reader->is_in_result = true;
+    reader->result_number = reader->result_with_highest_machine;
+    reject(reader, "machine", "is not a whole number in range");
+}
+
+int hwt_read_head(struct reader *reader, json_object *head, hwtally_error *error)
+{
+    /* A fault in the head is reported in preference to one in a result, which is set aside until the end. */
+    bool results_have_fault = reader->has_fault;
+    hwtally_error fault_in_results = reader->fault;
+    reader->has_fault = false;
+    reader->is_in_result = false;
+
+    int result = check_format(reader, head, error);
     if (result < 0)
         return result;
-
-    read_head(reader, tree);
-    json_object *results = NULL;
-    list_of(reader, tree, RESULTS_KEY, SIZE_MAX, &results);
-    if (!results)
-        reject(reader, RESULTS_KEY, "is missing");
-    reader->position = reader->position_of_highest;
-    if (reader->highest_machine >= reader->document.machine_count)
-        reject(reader, "machine", "is not a whole number in range");
+    read_head_fields(reader, head);
+    check_machine_indexes(reader);
 
     if (reader->document.pool.failed)
         return OUT_OF_MEMORY(error);
-    const hwtally_error *fault = reader->result < 0 ? &reader->error : &in_results;
-    return fault->code ? FAIL(error, fault->code, "%s", fault->message) : 0;
+    if (reader->has_fault)
+        return FAIL(error, reader->fault.code, "%s", reader->fault.message);
+    if (results_have_fault)
+        return FAIL(error, fault_in_results.code, "%s", fault_in_results.message);
+    return 0;
 }

@@ -1,0 +1,11 @@
+/* The loader's parser for YAML. */
+#ifndef HWT_CLI_LOAD_YAML_H
+#define HWT_CLI_LOAD_YAML_H
+
+#include "load/collector.h"
+#include "load/input.h"
+
+/* Hands every document in the input to the collector. A failure is described in the collector's error. */
+int hwt_parse_yaml(struct input *input, struct collector *collector);
+
+#endif
