@@ -1,11 +1,9 @@
-/* hwtally compare: its options, and what commands and benchmark programs have in common. */
-#include "compare.h"
+/* hwtally compare: its options, the two commands that they make, and writing the verdict. */
+#include "commands.h"
 
-#include "exec_watch.h"
+#include "compare_benchmarks.h"
+#include "compare_commands.h"
 #include "quoting.h"
-#include "sys/clock.h"
-#include "sys/launch.h"
-#include "sys/storage.h"
 
 enum {
     OPTION_BENCH = FIRST_OWN_OPTION,
@@ -16,7 +14,7 @@ enum {
     OPTION_ALLOW_NEW
 };
 
-#define DEFAULT_BUDGET_NS UINT64_C(2600000000)
+enum { MOST_RUNS = 100000 };
 
 static const char help[] =
     "Usage: hwtally compare [OPTION...] 'OLD COMMAND' 'NEW COMMAND'\n"
@@ -50,96 +48,85 @@ static const struct option words[] = {{"bench", no_argument, NULL, OPTION_BENCH}
 static int take_option(void *state, int option, const char *value, hwtally_error *error)
 {
     struct compare_request *request = state;
-    request->benchmarks |= option == OPTION_BENCH;
-    request->shell |= option == OPTION_SHELL;
-    request->show_output |= option == OPTION_SHOW_OUTPUT;
-    request->comparison.allow_new |= option == OPTION_ALLOW_NEW;
-    request->has_warm_up |= option == 'w';
-    if (option == OPTION_FILTER)
-        request->filter = value;
-    if (option == 'p')
+    switch (option) {
+    case 'w':
+        request->has_warm_up = true;
+        return hwt_parse_count("--warmup", value, 0, MOST_RUNS, &request->warm_up, error);
+    case 'r':
+        request->has_runs = true;
+        return hwt_parse_count("--runs", value, 1, MOST_RUNS, &request->runs, error);
+    case 'p':
         request->prepare_text = value;
-    if (option == 'w')
-        return hwt_parse_count("--warmup", value, 0, 100000, &request->warm_up, error);
-    return option == 'r' ? hwt_parse_count("--runs", value, 1, 100000, &request->runs, error) : 0;
-}
+        break;
 
-int compare_check_ending(const struct ending *ending, const char *label, hwtally_error *error)
-{
-    if (hwt_sys_interruption())
-        return FAIL(error, EINTR, "interrupted");
-    if (ending->signal)
-        return FAIL(error, ECHILD, "%.300s was killed by signal %d (%s)", label, ending->signal,
-                    strsignal(ending->signal));
-    return ending->status ? FAIL(error, ECHILD, "%.300s failed with exit status %d", label, ending->status)
-                          : 0;
-}
+    case OPTION_BENCH:
+        request->benchmarks = true;
+        break;
+    case OPTION_FILTER:
+        request->filter = value;
+        break;
 
-int compare_run(const struct compare_request *request, const struct command *command, const char *label)
-{
-    struct ending ending;
-    int result = hwt_command_run(command, NULL, hwt_exec_watch_drain, &ending, &request->options->error);
-    return result < 0 ? result : compare_check_ending(&ending, label, &request->options->error);
-}
-
-int compare_prepare(const struct compare_request *request)
-{
-    return request->prepare_text ? compare_run(request, &request->prepare, request->prepare_text) : 0;
-}
-
-static void draw_progress(void *context, double share_done)
-{
-    enum { WIDTH = 30, EVERY_NS = 100 * 1000 * 1000 };
-    struct compare_request *request = context;
-    uint64_t now = hwt_sys_now();
-    if (now - request->drawn_ns < EVERY_NS)
-        return;
-    request->drawn_ns = now;
-    size_t stages = request->comparison.rules.suite_size;
-    double share = ((double)request->stages_done + (share_done < 1 ? share_done : 1)) / (double)stages;
-    char bar[WIDTH + 1] = "";
-    memset(bar, '#', (size_t)(share * WIDTH));
-    fprintf(stderr, "\r[%-*s] %3.0f%% %.40s\033[K", WIDTH, bar, 100 * share,
-            stages > 1 ? request->stage : "");
-}
-
-int compare_in_turns(struct compare_request *request, struct pairing pairing, enum result_kind kind,
-                     const char *const names[2], struct result **results)
-{
-    struct options *options = request->options;
-    struct pool *pool = &request->comparison.pool;
-    *results = POOL_ARRAY(pool, struct result, 2);
-    if (!*results)
-        return OUT_OF_MEMORY(&options->error);
-    for (size_t i = 0; i < 2; i++)
-        (*results)[i] = hwt_result_named(pool, kind, hwt_pool_copy(pool, names[i]));
-    request->stage = names[0];
-    pairing.rules = &request->comparison.rules;
-    pairing.budget_ns = options->time_ns ? options->time_ns : DEFAULT_BUDGET_NS;
-    pairing.pairs = options->simulate && !request->runs ? 1 : (size_t)request->runs;
-    if (hwt_sys_is_terminal(stderr) && !request->show_output) {
-        pairing.progress = draw_progress;
-        pairing.progress_context = request;
+    case OPTION_SHELL:
+        request->shell = true;
+        break;
+    case OPTION_SHOW_OUTPUT:
+        request->show_output = true;
+        break;
+    case OPTION_ALLOW_NEW:
+        request->comparison.allow_new = true;
+        break;
     }
-    int result = hwt_run_paired(&pairing, pool, *results, &options->error);
-    request->stages_done++;
+    return 0;
+}
+
+/* `takes_arguments` is for a benchmark program, to whose command the harness's options are added later. */
+static int make_command(const struct compare_request *request, const char *text, bool takes_arguments,
+                        struct command *command)
+{
+    struct pool *pool = &request->options->pool;
+    hwtally_error *error = &request->options->error;
+    command->quiet = !request->show_output;
+    if (!request->shell)
+        return hwt_command_split(pool, text, command, error);
+
+    if (takes_arguments)
+        text = hwt_pool_text(pool, "%s \"$@\"", text);
+    hwt_command_add(pool, command, "/bin/sh");
+    hwt_command_add(pool, command, "-c");
+    hwt_command_add(pool, command, text);
+    hwt_command_add(pool, command, "sh"); /* the script's $0 */
+
+    if (pool->failed)
+        return OUT_OF_MEMORY(error);
+    return 0;
+}
+
+static int make_commands(struct compare_request *request, char **operands)
+{
+    int result = 0;
+    if (request->prepare_text)
+        result = make_command(request, request->prepare_text, false, &request->prepare);
+
+    for (size_t side = 0; side < 2 && result == 0; side++) {
+        request->comparison.labels[side] = operands[side];
+        result = make_command(request, operands[side], request->benchmarks, &request->commands[side]);
+    }
     return result;
 }
 
-static int make_command(struct compare_request *request, const char *text, struct command *command)
+static int measure(struct compare_request *request)
 {
-    struct options *options = request->options;
-    command->quiet = !request->show_output;
-    if (!request->shell)
-        return hwt_command_split(&options->pool, text, command, &options->error);
-    hwt_command_add(&options->pool, command, "/bin/sh");
-    hwt_command_add(&options->pool, command, "-c");
-    /* The harness's options are added after a benchmark program's command. */
-    bool takes_options = request->benchmarks && command != &request->prepare;
-    hwt_command_add(&options->pool, command,
-                    takes_options ? hwt_pool_text(&options->pool, "%s \"$@\"", text) : text);
-    hwt_command_add(&options->pool, command, "sh");
-    return options->pool.failed ? OUT_OF_MEMORY(&options->error) : 0;
+    int result = 0;
+    if (request->benchmarks)
+        result = compare_benchmarks(request);
+    else
+        result = compare_commands(request);
+    hwt_progress_erase(&request->progress);
+
+    hwtally_error *error = &request->options->error;
+    if (result == -ECHILD && !request->show_output)
+        hwt_error_set(error, ECHILD, "%s; --show-output shows what it printed", error->message);
+    return result;
 }
 
 static int run(void *state, struct options *options, char **operands, size_t count)
@@ -150,33 +137,29 @@ static int run(void *state, struct options *options, char **operands, size_t cou
                     "compare takes two commands, each in quotes: the old and the new");
     if (request->filter && !request->benchmarks)
         return FAIL(&options->error, EINVAL, "--filter needs --bench");
+
     request->options = options;
     request->comparison.rules = options->rules;
     request->comparison.rules.design = DESIGN_PROGRAMS;
     request->comparison.rules.suite_size = 1;
-    int result = request->prepare_text ? make_command(request, request->prepare_text, &request->prepare) : 0;
-    for (size_t i = 0; i < 2 && result == 0; i++) {
-        request->comparison.labels[i] = operands[i];
-        result = make_command(request, operands[i], &request->commands[i]);
-    }
+
+    int result = make_commands(request, operands);
     if (result == 0)
-        result = request->benchmarks ? compare_benchmarks(request) : compare_commands(request);
-    if (request->drawn_ns)
-        fputs("\r\033[K", stderr);
-    if (result == -ECHILD && !request->show_output)
-        hwt_error_set(&options->error, ECHILD, "%s; --show-output shows what it printed",
-                      options->error.message);
+        result = measure(request);
     if (result == 0)
         result = hwt_deliver_comparison(options, &request->comparison);
+
     hwt_pool_free(&request->comparison.pool);
     hwt_pool_free(&request->listings[0].pool);
     hwt_pool_free(&request->listings[1].pool);
     return result;
 }
 
-const struct subcommand compare_command = {"compare",
-                                           "run two commands or two builds in turns, and give a verdict",
-                                           {":e:o:hw:p:r:", words, help, take_option},
-                                           sizeof(struct compare_request),
-                                           EXIT_TROUBLE,
-                                           run};
+const struct subcommand compare_command = {
+    .name = "compare",
+    .summary = "run two commands or two builds in turns, and give a verdict",
+    .syntax = {.letters = ":e:o:hw:p:r:", .words = words, .help = help, .take = take_option},
+    .state_size = sizeof(struct compare_request),
+    .failure_status = EXIT_TROUBLE,
+    .run = run,
+};

@@ -1,64 +1,100 @@
-/* hwtally compare, for two commands. */
-#include "compare.h"
+/* A sample is one whole run of a command, under counters or under Callgrind. */
+#include "compare_commands.h"
 
+#include "compare_run.h"
 #include "exec_watch.h"
 #include "meter.h"
 #include "run/callgrind.h"
 
-struct contest {
+struct sampler {
     struct compare_request *request;
-    struct meter meter;
-    struct simulation simulation;
+    struct meter meter;           /* without --sim */
+    struct simulation simulation; /* with it */
 };
+
+static int simulate_once(struct sampler *sampler, const struct command *command, struct pool *pool,
+                         struct result *run, struct ending *ending)
+{
+    *run = hwt_result_named(pool, RESULT_COMMAND, "");
+    int result =
+        hwt_simulation_run(&sampler->simulation, command, true, ending, &sampler->request->options->error);
+    hwt_simulation_take(&sampler->simulation, pool, run);
+    return result;
+}
+
+static int count_once(struct sampler *sampler, const struct command *command, struct pool *pool,
+                      struct result *run, struct ending *ending)
+{
+    hwtally_error *error = &sampler->request->options->error;
+    int result = hwt_meter_start(&sampler->meter, error);
+    if (result < 0)
+        return result;
+
+    result = hwt_command_run(command, NULL, hwt_exec_watch_drain, ending, error);
+    *run = hwt_meter_take(&sampler->meter, pool);
+    return result;
+}
 
 static int sample(void *context, int side, struct pool *pool, struct result *run, hwtally_error *error)
 {
-    struct contest *contest = context;
-    const struct compare_request *request = contest->request;
-    const struct command *command = &request->commands[side];
-    struct ending ending = {0};
+    struct sampler *sampler = context;
+    const struct compare_request *request = sampler->request;
     int result = compare_prepare(request);
     if (result < 0)
         return result;
-    if (request->options->simulate) {
-        *run = hwt_result_named(pool, RESULT_COMMAND, "");
-        result = hwt_simulation_run(&contest->simulation, command, true, &ending, error);
-        hwt_simulation_take(&contest->simulation, pool, run);
-    } else if ((result = hwt_meter_start(&contest->meter, error)) == 0) {
-        result = hwt_command_run(command, NULL, hwt_exec_watch_drain, &ending, error);
-        *run = hwt_meter_take(&contest->meter, pool);
-    }
-    return result < 0 ? result : compare_check_ending(&ending, request->comparison.labels[side], error);
+
+    struct ending ending = {0};
+    if (request->options->simulate)
+        result = simulate_once(sampler, &request->commands[side], pool, run, &ending);
+    else
+        result = count_once(sampler, &request->commands[side], pool, run, &ending);
+    if (result < 0)
+        return result;
+
+    return compare_check_ending(&ending, request->comparison.labels[side], error);
+}
+
+static uint64_t warm_up_runs(const struct compare_request *request)
+{
+    if (request->has_warm_up)
+        return request->warm_up;
+    return request->options->simulate ? 0 : 1;
 }
 
 static int warm_up(const struct compare_request *request)
 {
-    uint64_t runs = request->has_warm_up ? request->warm_up : !request->options->simulate;
-    int result = 0;
-    for (uint64_t i = 0; i < 2 * runs && result == 0; i++) {
-        result = compare_prepare(request);
-        if (result == 0)
-            result = compare_run(request, &request->commands[i % 2], request->comparison.labels[i % 2]);
+    for (uint64_t run = 0; run < warm_up_runs(request); run++) {
+        for (int side = 0; side < 2; side++) {
+            int result = compare_prepare(request);
+            if (result == 0)
+                result = compare_run(request, &request->commands[side], request->comparison.labels[side]);
+            if (result < 0)
+                return result;
+        }
     }
-    return result;
+    return 0;
+}
+
+static int open_sampler(struct sampler *sampler)
+{
+    struct options *options = sampler->request->options;
+    if (options->simulate)
+        return hwt_simulation_prepare(&sampler->simulation, options->events, NULL, &options->error);
+    return hwt_meter_add_launched(&sampler->meter, sampler->request->commands, 2, &options->error);
 }
 
 int compare_commands(struct compare_request *request)
 {
-    struct options *options = request->options;
-    struct contest contest = {.request = request, .meter = {.events = options->events, .name = ""}};
-    struct result *results = NULL;
-    int result = options->simulate
-                     ? hwt_simulation_prepare(&contest.simulation, options->events, NULL, &options->error)
-                     : hwt_meter_add_launched(&contest.meter, request->commands, 2, &options->error);
+    struct sampler sampler = {.request = request, .meter = {.events = request->options->events, .name = ""}};
+    struct pairing pairing = {.sample = sample, .context = &sampler};
+
+    int result = open_sampler(&sampler);
     if (result == 0)
         result = warm_up(request);
     if (result == 0)
-        result = compare_in_turns(request, (struct pairing){.sample = sample, .context = &contest},
-                                  RESULT_COMMAND, request->comparison.labels, &results);
-    if (result == 0)
-        hwt_compare_results(&request->comparison, &results[0], &results[1]);
-    hwt_meter_close(&contest.meter);
-    hwt_simulation_free(&contest.simulation);
+        result = compare_in_turns(request, pairing, RESULT_COMMAND, request->comparison.labels);
+
+    hwt_meter_close(&sampler.meter);
+    hwt_simulation_free(&sampler.simulation);
     return result;
 }
