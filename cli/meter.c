@@ -1,3 +1,5 @@
+/* The sets keep counting between takes, and each take subtracts the previous reading. Counts are marked as
+ * partial if the kernel took the counters away from one of the command's programs. */
 #include "meter.h"
 
 #include "exec_watch.h"
@@ -6,54 +8,84 @@
 #include "sys/clock.h"
 #include "sys/launch.h"
 #include "sys/process.h"
+#include "sys/usage.h"
 
-struct gauge {
-    hwtally_counters *set;
-    hwtally_options options;
+struct meter_set {
+    hwtally_counters *counters;
+    hwtally_options options; /* to open it again */
     struct worker worker;
-    hwtally_value *earlier;
+    hwtally_value *previous; /* the reading at the last take */
     hwtally_value *latest;
-    bool used;
+    bool was_started;
 };
 
-/* The threads of one process can all be counted the same way, and planning costs more than opening. */
+static enum target_kind target_kind_of(const struct meter_set *set)
+{
+    return hwt_set_plan(set->counters)->target.kind;
+}
+
+/* A copy of the last set's plan if that set is for another thread of the same process, and otherwise NULL.
+ * The threads of one process can all be counted the same way, and planning costs more than opening. */
 static const struct plan *plan_of_sibling(struct meter *meter, struct worker worker)
 {
-    const struct gauge *last = meter->count ? &meter->gauges[meter->count - 1] : NULL;
-    if (!last || !worker.pid || !worker.tid || last->worker.pid != worker.pid ||
-        hwt_set_plan(last->set)->target.kind != TARGET_THREAD)
+    if (meter->set_count == 0 || !worker.pid || !worker.tid)
         return NULL;
+    const struct meter_set *last = &meter->sets[meter->set_count - 1];
+    if (last->worker.pid != worker.pid || target_kind_of(last) != TARGET_THREAD)
+        return NULL;
+
     struct plan *plan = POOL_ARRAY(&meter->pool, struct plan, 1);
-    if (plan) {
-        *plan = *hwt_set_plan(last->set);
-        plan->target.pid = worker.tid;
-    }
+    if (!plan)
+        return NULL;
+    *plan = *hwt_set_plan(last->counters);
+    plan->target.pid = worker.tid;
     return plan;
+}
+
+/* There is no host program to leave descriptors for, so the counters may have all but a few. */
+static uint32_t descriptors_for_counters(void)
+{
+    enum { SPARE_DESCRIPTORS = 6 };
+    uint64_t limit = hwt_sys_descriptor_limit();
+    if (limit <= SPARE_DESCRIPTORS)
+        return 1;
+
+    if (limit > INT32_MAX)
+        limit = INT32_MAX;
+    return (uint32_t)limit - SPARE_DESCRIPTORS;
 }
 
 int hwt_meter_add(struct meter *meter, hwtally_options options, struct worker worker, hwtally_error *error)
 {
-    /* This process is ours, so only a few descriptors need be left for the rest of it. */
-    enum { SPARE_DESCRIPTORS = 6 };
     hwt_sys_raise_descriptor_limit();
-    uint64_t limit = hwt_sys_descriptor_limit();
     options.size = sizeof options;
-    options.max_descriptors =
-        limit > SPARE_DESCRIPTORS ? (uint32_t)(limit < INT32_MAX ? limit : INT32_MAX) - SPARE_DESCRIPTORS : 1;
+    options.max_descriptors = descriptors_for_counters();
 
-    hwtally_counters *set = NULL;
+    hwtally_counters *counters = NULL;
     const struct plan *plan = plan_of_sibling(meter, worker);
-    int result = plan ? hwt_set_open(plan, options.max_descriptors, &set, error)
-                      : hwt_set_plan_and_open(meter->events, &options, meter->without_perf, &set, error);
+    int result = 0;
+    if (plan)
+        result = hwt_set_open(plan, options.max_descriptors, &counters, error);
+    else
+        result = hwt_set_plan_and_open(meter->events, &options, meter->without_perf, &counters, error);
     if (result < 0)
         return result;
-    hwtally_value *values = POOL_ARRAY(&meter->pool, hwtally_value, 2 * hwt_set_size(set));
-    struct gauge *gauge = values ? POOL_APPEND(&meter->pool, meter->gauges, meter->count) : NULL;
-    if (!gauge) {
-        hwtally_close(set);
+
+    size_t size = hwt_set_size(counters);
+    hwtally_value *values = POOL_ARRAY(&meter->pool, hwtally_value, 2 * size);
+    struct meter_set *set = NULL;
+    if (values)
+        set = POOL_APPEND(&meter->pool, meter->sets, meter->set_count);
+    if (!set) {
+        hwtally_close(counters);
         return OUT_OF_MEMORY(error);
     }
-    *gauge = (struct gauge){set, options, worker, values, values + hwt_set_size(set), false};
+
+    *set = (struct meter_set){.counters = counters,
+                              .options = options,
+                              .worker = worker,
+                              .previous = values,
+                              .latest = values + size};
     return 0;
 }
 
@@ -63,74 +95,77 @@ int hwt_meter_add_launched(struct meter *meter, const struct command *commands, 
     for (size_t i = 0; i < count; i++)
         if (hwt_sys_exec_drops_counters(commands[i].arguments[0]))
             meter->without_perf = CAUSE_SETUID;
-    int result =
-        hwt_meter_add(meter, (hwtally_options){.flags = HWTALLY_START_AT_EXEC}, (struct worker){0}, error);
-    if (result == 0 && hwt_set_uses_perf(meter->gauges[0].set))
+
+    hwtally_options options = {.flags = HWTALLY_START_AT_EXEC};
+    int result = hwt_meter_add(meter, options, (struct worker){0}, error);
+    if (result == 0 && hwt_set_uses_perf(meter->sets[0].counters))
         hwt_exec_watch_open();
     return result;
 }
 
-int hwt_meter_require(const struct meter *meter, bool all, hwtally_error *error)
+int hwt_meter_require_all(const struct meter *meter, hwtally_error *error)
 {
     int result = 0;
-    for (const struct gauge *gauge = meter->gauges;
-         gauge != END_OF(meter->gauges, meter->count) && !(all && result); gauge++) {
+    for (size_t i = 0; i < meter->set_count && result == 0; i++) {
         size_t available = 0;
-        result = hwt_set_require_all(gauge->set, &available, error);
-        if (!all && available > 0)
+        result = hwt_set_require_all(meter->sets[i].counters, &available, error);
+    }
+    return result;
+}
+
+int hwt_meter_require_any(const struct meter *meter, hwtally_error *error)
+{
+    int result = 0;
+    for (size_t i = 0; i < meter->set_count; i++) {
+        size_t available = 0;
+        result = hwt_set_require_all(meter->sets[i].counters, &available, error);
+        if (available > 0)
             return 0;
     }
     return result;
 }
 
-/* A program that an earlier run left behind still has that run's counters, and must not be counted in the
- * next. */
-static int leave_stragglers_behind(const struct meter *meter, struct gauge *gauge, hwtally_error *error)
+/* A process that an earlier run left behind still has that run's counters, and would be counted in the next
+ * run unless the set is opened afresh. */
+static bool is_inherited_by_orphans(const struct meter_set *set)
 {
-    if (!gauge->used || hwt_set_plan(gauge->set)->target.kind != TARGET_LAUNCHED ||
-        !hwt_sys_has_unreaped_children())
-        return 0;
+    if (!set->was_started || target_kind_of(set) != TARGET_LAUNCHED)
+        return false;
+    return hwt_sys_has_unreaped_children();
+}
+
+static int reopen(const struct meter *meter, struct meter_set *set, hwtally_error *error)
+{
     hwtally_counters *fresh = NULL;
-    int result = hwt_set_plan_and_open(meter->events, &gauge->options, meter->without_perf, &fresh, error);
+    int result = hwt_set_plan_and_open(meter->events, &set->options, meter->without_perf, &fresh, error);
     if (result < 0)
         return result;
-    if (hwt_set_size(fresh) != hwt_set_size(gauge->set)) {
+    if (hwt_set_size(fresh) != hwt_set_size(set->counters)) {
         hwtally_close(fresh);
         return FAIL(error, ESTALE, "the kernel's events changed between two runs");
     }
-    hwt_set_close(gauge->set, false);
-    gauge->set = fresh;
+
+    hwt_set_close(set->counters, false);
+    set->counters = fresh;
     return 0;
-}
-
-/* Why the counters have missed some of the command, or NULL. */
-static const char *why_counters_were_dropped(struct meter *meter)
-{
-    const struct gauge *gauge = meter->gauges;
-    if (hwt_set_plan(gauge->set)->target.kind != TARGET_LAUNCHED)
-        return NULL;
-    enum exec_finding finding = hwt_exec_watch_finding();
-    if (finding == SOME_DROPPED)
-        return "the command ran a setuid or unreadable program, which the kernel does not let this user "
-               "count";
-    if (finding == NONE_DROPPED)
-        return NULL;
-
-    hwt_childrens_usage_add(&meter->children);
-    return hwt_set_missed_a_child(gauge->set, gauge->latest, &meter->children) ? UNSEEN_CHILD_REASON : NULL;
 }
 
 int hwt_meter_start(struct meter *meter, hwtally_error *error)
 {
-    for (struct gauge *gauge = meter->gauges; gauge != END_OF(meter->gauges, meter->count); gauge++) {
-        int result = leave_stragglers_behind(meter, gauge, error);
-        if (result < 0)
-            return result;
-        hwtally_reset(gauge->set);
-        hwtally_start(gauge->set);
-        memset(gauge->earlier, 0, hwt_set_size(gauge->set) * sizeof *gauge->earlier);
-        gauge->used = true;
+    for (size_t i = 0; i < meter->set_count; i++) {
+        struct meter_set *set = &meter->sets[i];
+        if (is_inherited_by_orphans(set)) {
+            int result = reopen(meter, set, error);
+            if (result < 0)
+                return result;
+        }
+
+        hwtally_reset(set->counters);
+        hwtally_start(set->counters);
+        memset(set->previous, 0, hwt_set_size(set->counters) * sizeof *set->previous);
+        set->was_started = true;
     }
+
     hwt_exec_watch_reset();
     meter->children = (struct childrens_usage){0};
     hwt_childrens_usage_start(&meter->children);
@@ -138,55 +173,101 @@ int hwt_meter_start(struct meter *meter, hwtally_error *error)
     return 0;
 }
 
-static struct result take_share(struct gauge *gauge, struct pool *pool, struct result share)
+/* Why the counters have missed some of the command, or NULL. */
+static const char *why_counters_were_dropped(struct meter *meter)
 {
-    size_t size = hwt_set_size(gauge->set);
-    hwtally_subtract(gauge->set, gauge->latest, gauge->earlier, gauge->earlier, size);
-    hwt_result_add_values(pool, &share, gauge->set, gauge->earlier);
-    memcpy(gauge->earlier, gauge->latest, size * sizeof *gauge->latest);
-    share.worker = gauge->worker;
-    return share;
+    const struct meter_set *set = &meter->sets[0];
+    if (target_kind_of(set) != TARGET_LAUNCHED)
+        return NULL;
+
+    enum exec_finding finding = hwt_exec_watch_finding();
+    if (finding == SOME_DROPPED)
+        return "the command ran a setuid or unreadable program, which the kernel does not let this user "
+               "count";
+    if (finding == NONE_DROPPED)
+        return NULL;
+
+    /* The watch cannot tell, so compare the counts with what getrusage has. */
+    hwt_childrens_usage_add(&meter->children);
+    if (hwt_set_missed_a_child(set->counters, set->latest, &meter->children))
+        return UNSEEN_CHILD_REASON;
+    return NULL;
+}
+
+static void mark_if_counters_were_dropped(struct meter *meter, struct result *total)
+{
+    const char *reason = why_counters_were_dropped(meter);
+    if (!reason)
+        return;
+
+    for (size_t i = 0; i < total->figure_count; i++)
+        if (total->figures[i].source == SOURCE_PERF)
+            hwt_make_partial(&total->figures[i], reason);
+}
+
+/* Gives the result a figure for what each of the set's events has counted since the last take. */
+static void add_differences(struct meter_set *set, struct pool *pool, struct result *result)
+{
+    size_t size = hwt_set_size(set->counters);
+    hwtally_value *differences = set->previous; /* they are worked out in place */
+    hwtally_subtract(set->counters, set->latest, set->previous, differences, size);
+    hwt_result_add_values(pool, result, set->counters, differences);
+
+    memcpy(set->previous, set->latest, size * sizeof *set->latest);
 }
 
 struct result hwt_meter_take(struct meter *meter, struct pool *pool)
 {
     uint64_t now = hwt_sys_now();
-    for (struct gauge *gauge = meter->gauges; gauge != END_OF(meter->gauges, meter->count); gauge++)
-        hwtally_read(gauge->set, gauge->latest, hwt_set_size(gauge->set));
+    for (size_t i = 0; i < meter->set_count; i++) {
+        struct meter_set *set = &meter->sets[i];
+        hwtally_read(set->counters, set->latest, hwt_set_size(set->counters));
+    }
+
     struct result total = hwt_result_named(pool, RESULT_COMMAND, meter->name);
-    struct result blank = total;
-    blank.calls = 1;
-    blank.duration = hwt_duration_of(now - meter->since_ns);
+    struct result one_run = total;
+    one_run.calls = 1;
+    one_run.duration = hwt_duration_of(now - meter->since_ns);
     meter->since_ns = now;
-    for (size_t i = 0; i < meter->count; i++) {
-        struct result share = take_share(&meter->gauges[i], pool, blank);
-        hwt_accumulate(pool, &total, &share, meter->by_worker ? ACCUMULATE_WORKER | ACCUMULATE_SPREAD : 0);
+
+    unsigned flags = meter->by_worker ? ACCUMULATE_WORKER | ACCUMULATE_SPREAD : 0;
+    for (size_t i = 0; i < meter->set_count; i++) {
+        struct result share = one_run;
+        add_differences(&meter->sets[i], pool, &share);
+        share.worker = meter->sets[i].worker;
+        hwt_accumulate(pool, &total, &share, flags);
     }
     hwt_settle(pool, &total);
-    const char *dropped = why_counters_were_dropped(meter);
-    for (size_t i = 0; dropped && i < total.figure_count; i++)
-        if (total.figures[i].source == SOURCE_PERF)
-            hwt_make_partial(&total.figures[i], dropped);
+    mark_if_counters_were_dropped(meter, &total);
 
-    /* The sets ran side by side, in one run. */
-    total.calls = 1;
-    total.duration = blank.duration;
+    /* The sets ran side by side, so their calls and durations do not add up. */
+    total.calls = one_run.calls;
+    total.duration = one_run.duration;
     return total;
+}
+
+static bool has_tracepoints(const struct meter *meter)
+{
+    for (size_t i = 0; i < meter->set_count; i++)
+        if (hwt_set_has_tracepoints(meter->sets[i].counters))
+            return true;
+    return false;
 }
 
 void hwt_meter_close(struct meter *meter)
 {
     hwt_exec_watch_close();
-    bool slow = false;
-    for (size_t i = 0; i < meter->count; i++)
-        slow |= hwt_set_has_tracepoints(meter->gauges[i].set);
-    for (size_t i = 0; i < meter->count && slow; i++)
-        hwt_set_switch(meter->gauges[i].set, false);
-    if (slow)
+
+    /* The child's copies of the descriptors outlive us, so the counters are switched off first. */
+    if (has_tracepoints(meter)) {
+        for (size_t i = 0; i < meter->set_count; i++)
+            hwt_set_switch(meter->sets[i].counters, false);
         hwt_sys_close_after_exit();
+    }
+
     /* Backwards, since a set may borrow the plan of an earlier one. */
-    for (size_t i = meter->count; i-- > 0;)
-        hwt_set_close(meter->gauges[i].set, false);
+    for (size_t i = meter->set_count; i-- > 0;)
+        hwt_set_close(meter->sets[i].counters, false);
     hwt_pool_free(&meter->pool);
-    meter->count = 0;
+    meter->set_count = 0;
 }

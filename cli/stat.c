@@ -1,7 +1,9 @@
 /* hwtally stat: its options, and which of them go together. */
-#include "stat.h"
+#include "commands.h"
 
 #include "quoting.h"
+#include "stat_run.h"
+#include "stat_targets.h"
 
 enum {
     OPTION_PER_THREAD = FIRST_OWN_OPTION,
@@ -11,6 +13,8 @@ enum {
     OPTION_STRICT,
     OPTION_NAME
 };
+
+enum { MOST_REPEATS = 1000000, LONGEST_INTERVAL_MS = 24 * 60 * 60 * 1000 };
 
 static const char help[] =
     "Usage: hwtally stat [OPTION...] [--] COMMAND [ARGUMENT...]\n"
@@ -59,6 +63,7 @@ static int take_once(const char **field, const char *option, const char *value, 
 {
     if (*field)
         return FAIL(error, EINVAL, "%s is given twice", option);
+
     *field = value;
     return 0;
 }
@@ -66,96 +71,127 @@ static int take_once(const char **field, const char *option, const char *value, 
 static int take_option(void *state, int option, const char *value, hwtally_error *error)
 {
     struct stat_request *request = state;
-    request->per_thread |= option == OPTION_PER_THREAD;
-    request->per_cpu |= option == 'A';
-    request->per_cgroup |= option == OPTION_FOR_EACH_CGROUP;
-    request->regions |= option == OPTION_REGIONS;
-    request->strict |= option == OPTION_STRICT;
     switch (option) {
-    case 'r':
-        return hwt_parse_count("-r", value, 1, 1000000, &request->repeats, error);
-    case 'I':
-        return hwt_parse_count("-I", value, 1, 86400000, &request->interval_ms, error);
-    case OPTION_INTERVAL_COUNT:
-        return hwt_parse_count("--interval-count", value, 1, UINT32_MAX, &request->interval_count, error);
     case 'p':
         return take_once(&request->pids, "-p", value, error);
     case 't':
         return take_once(&request->tids, "-t", value, error);
-    case 'G':
-    case OPTION_FOR_EACH_CGROUP:
-        return take_once(&request->cgroups, "a cgroup", value, error);
-    case OPTION_NAME:
-        return take_once(&request->name, "--name", value, error);
-    case 'x':
-        return take_once(&request->separator, "-x", strcmp(value, "\\t") == 0 ? "\t" : value, error);
+    case OPTION_PER_THREAD:
+        request->per_thread = true;
+        break;
+
+    case 'a':
+        if (!request->cpus)
+            request->cpus = "all";
+        break;
     case 'C':
         request->cpus = value;
-        return 0;
-    case 'a':
-        request->cpus = request->cpus ? request->cpus : "all";
-        return 0;
-    default:
-        return 0;
+        break;
+    case 'A':
+        request->per_cpu = true;
+        break;
+
+    case 'G':
+        return take_once(&request->cgroups, "a cgroup", value, error);
+    case OPTION_FOR_EACH_CGROUP:
+        request->per_cgroup = true;
+        return take_once(&request->cgroups, "a cgroup", value, error);
+
+    case 'r':
+        request->has_repeats = true;
+        return hwt_parse_count("-r", value, 1, MOST_REPEATS, &request->repeats, error);
+    case 'I':
+        request->has_interval = true;
+        return hwt_parse_count("-I", value, 1, LONGEST_INTERVAL_MS, &request->interval_ms, error);
+    case OPTION_INTERVAL_COUNT:
+        request->has_interval_count = true;
+        return hwt_parse_count("--interval-count", value, 1, UINT32_MAX, &request->interval_count, error);
+
+    case 'x':
+        return take_once(&request->separator, "-x", strcmp(value, "\\t") == 0 ? "\t" : value, error);
+    case OPTION_NAME:
+        return take_once(&request->name, "--name", value, error);
+    case OPTION_REGIONS:
+        request->regions = true;
+        break;
+    case OPTION_STRICT:
+        request->strict = true;
+        break;
     }
+    return 0;
 }
 
+/* The message for the first rule that the options break, or NULL. */
 static const char *find_conflict(const struct stat_request *request, const struct options *options)
 {
-    bool tasks = request->pids || request->tids;
+    bool has_command = stat_has_command(request);
+    bool has_tasks = stat_has_tasks(request);
+
     const struct {
         bool found;
         const char *text;
     } conflicts[] = {
-        {!request->command.count && !stat_has_target(request),
+        {!has_command && !stat_has_target(request),
          "give a command to count, or one of -p, -t, -a, -C and -G"},
-        {!request->command.count && (request->repeats || request->regions),
-         "-r and --regions need a command"},
+        {!has_command && (request->has_repeats || request->regions), "-r and --regions need a command"},
         {request->pids && request->tids, "give either -p or -t"},
-        {tasks && (request->cpus || request->cgroups), "-p and -t cannot be combined with CPUs or cgroups"},
-        {request->per_thread && !tasks,
+        {has_tasks && (request->cpus || request->cgroups),
+         "-p and -t cannot be combined with CPUs or cgroups"},
+        {request->per_thread && !has_tasks,
          "--per-thread needs -p or -t; for a command's threads, mark a region"},
         {request->per_cpu && (!request->cpus || request->per_cgroup),
          "-A needs -a or -C, and at most one cgroup"},
         {request->cgroups && !request->per_cgroup && strchr(request->cgroups, ','),
          "-G takes one cgroup, for all events; --for-each-cgroup takes several"},
-        {request->repeats > 1 && (request->interval_ms || request->meter.by_worker),
+        {request->repeats > 1 && (request->has_interval || stat_shows_workers(request)),
          "-r cannot be combined with -I, or with showing each thread, CPU or cgroup"},
-        {request->interval_count && !request->interval_ms, "--interval-count needs -I"},
-        {request->interval_ms && hwt_output_writer(&options->output) == hwt_write_html,
+        {request->has_interval_count && !request->has_interval, "--interval-count needs -I"},
+        {request->has_interval && hwt_output_writer(&options->output) == hwt_write_html,
          "-I cannot be written as HTML"},
-        {request->regions && (request->interval_ms || request->separator),
+        {request->regions && (request->has_interval || request->separator),
          "--regions cannot be combined with -I or -x"},
         {request->separator && options->output.write, "give either -x or --format"},
-        {options->simulate && (stat_has_target(request) || request->interval_ms || request->regions),
+        {options->simulate && (stat_has_target(request) || request->has_interval || request->regions),
          "--sim counts a whole command; it cannot be combined with other targets, -I or --regions"},
     };
+
     for (size_t i = 0; i < LENGTH(conflicts); i++)
         if (conflicts[i].found)
             return conflicts[i].text;
     return NULL;
 }
 
+static const char *default_name(const struct stat_request *request, struct pool *pool)
+{
+    if (stat_has_target(request))
+        return stat_target_name(request, pool);
+    return hwt_command_text(pool, &request->command);
+}
+
 static int run(void *state, struct options *options, char **operands, size_t count)
 {
     struct stat_request *request = state;
     request->command = (struct command){.arguments = operands, .count = count};
-    request->meter.by_worker = request->per_thread || request->per_cpu || request->per_cgroup;
     const char *conflict = find_conflict(request, options);
     if (conflict)
         return FAIL(&options->error, EINVAL, "%s", conflict);
+
     if (!request->name)
-        request->name = stat_has_target(request) ? stat_target_name(request, &options->pool)
-                                                 : hwt_command_text(&options->pool, &request->command);
-    if (!request->repeats)
+        request->name = default_name(request, &options->pool);
+    if (!request->has_repeats)
         request->repeats = 1;
     options->output.stream = stderr;
-    return options->simulate ? stat_simulate(request, options) : stat_count(request, options);
+
+    if (options->simulate)
+        return stat_simulate(request, options);
+    return stat_count(request, options);
 }
 
-const struct subcommand stat_command = {"stat",
-                                        "count a command, running processes, CPUs or a cgroup",
-                                        {"+:e:o:hr:p:t:aC:AG:I:x:", words, help, take_option},
-                                        sizeof(struct stat_request),
-                                        EXIT_STAT_FAILED,
-                                        run};
+const struct subcommand stat_command = {
+    .name = "stat",
+    .summary = "count a command, running processes, CPUs or a cgroup",
+    .syntax = {.letters = "+:e:o:hr:p:t:aC:AG:I:x:", .words = words, .help = help, .take = take_option},
+    .state_size = sizeof(struct stat_request),
+    .failure_status = EXIT_STAT_FAILED,
+    .run = run,
+};

@@ -1,5 +1,6 @@
-/* hwtally stat --regions: the ledger that the command's programs write to. */
-#include "stat.h"
+/* Before the command runs, this tells its programs where the ledger is and what to count. Afterwards it waits
+ * briefly for the last of them, and notes why any regions are missing. */
+#include "stat_regions.h"
 
 #include "region/budget.h"
 #include "region/collect.h"
@@ -8,70 +9,100 @@
 #include "sys/clock.h"
 #include "sys/launch.h"
 #include "sys/process.h"
+#include "sys/usage.h"
 
+/* The value of STAT_OUTPUT_VARIABLE. */
 static const char *describe_output(const struct output *output, struct pool *pool)
 {
-    const char *path = hwt_output_is_replaced(output) ? hwt_sys_absolute_path(pool, output->path) : "-";
-    return hwt_pool_text(pool, "%s:%s", hwt_format_name(hwt_output_writer(output)),
-                         hwt_doubled_percents(pool, path));
+    const char *path = "-";
+    if (hwt_output_is_replaced(output))
+        path = hwt_sys_absolute_path(pool, output->path);
+
+    const char *format = hwt_format_name(hwt_output_writer(output));
+    return hwt_pool_text(pool, "%s:%s", format, hwt_doubled_percents(pool, path));
 }
 
-/* The command's total, its regions and any session of its own share the hardware counters. */
-int stat_share_ledger(struct stat_request *request, struct options *options, struct ledger *ledger)
+static int offer_ledger(struct ledger *ledger, struct options *options)
 {
-    const char **total = &request->meter.events;
-    if (!*total)
-        *total = hwt_sys_environment("HWTALLY_EVENTS");
-    const char *for_regions = *total;
-    const char *for_session = *total;
-    if (!*total) {
-        hwt_budget_split(total, &for_regions);
-        for_session = hwt_budget_remainder(*total, for_regions);
-    }
-
-    const char *address = NULL;
     const char *output = describe_output(&options->output, &options->pool);
+    const char *address = NULL;
     int result = hwt_ledger_offer(ledger, &options->pool, &address);
     if (result == 0)
         result = hwt_sys_set_environment(LEDGER_VARIABLE, address);
     if (result == 0)
         result = hwt_sys_set_environment(STAT_OUTPUT_VARIABLE, output);
-    if (result < 0)
-        return FAIL(&options->error, -result, "cannot share memory with the command: %s",
-                    result == -ENOTSUP ? "no memfd can be made; look at ulimit -f and -n"
-                                       : strerror(-result));
+    if (result == 0)
+        return 0;
 
-    hwt_ledger_head(ledger)->region_events = hwt_ledger_add_text(ledger, for_regions);
-    hwt_ledger_head(ledger)->session_events = hwt_ledger_add_text(ledger, for_session);
+    const char *reason = strerror(-result);
+    if (result == -ENOTSUP)
+        reason = "no memfd can be made; look at ulimit -f and -n";
+    return FAIL(&options->error, -result, "cannot share memory with the command: %s", reason);
+}
+
+int stat_share_ledger(struct ledger *ledger, struct options *options, const char **total_events)
+{
+    if (!*total_events)
+        *total_events = hwt_sys_environment("HWTALLY_EVENTS");
+
+    /* The command's total, its regions and any session of its own all count at once. Unless the user chose
+     * the events, the hardware counters are divided among the three. */
+    const char *region_events = *total_events;
+    const char *session_events = *total_events;
+    if (!*total_events) {
+        hwt_budget_split(total_events, &region_events);
+        session_events = hwt_budget_remainder(*total_events, region_events);
+    }
+
+    int result = offer_ledger(ledger, options);
+    if (result < 0)
+        return result;
+
+    hwt_ledger_head(ledger)->region_events = hwt_ledger_add_text(ledger, region_events);
+    hwt_ledger_head(ledger)->session_events = hwt_ledger_add_text(ledger, session_events);
     return 0;
 }
 
-/* What the command has left running are our children by now. Most are about to end, but a daemon is not. */
-static void wait_for_stragglers(void)
+/* The processes that the command left running have become our children. Most are about to end, but a daemon
+ * is not, so the wait has a limit. */
+static void wait_for_orphans(void)
 {
-    enum { PATIENCE_NS = 1000 * 1000 * 1000, STEP_NS = 2 * 1000 * 1000 };
-    int status = 0;
-    int signal = 0;
+    enum { LONGEST_WAIT_NS = 1000 * 1000 * 1000, STEP_NS = 2 * 1000 * 1000 };
     uint64_t start = hwt_sys_now();
-    while (hwt_sys_has_unreaped_children() && !hwt_sys_interruption() && hwt_sys_now() - start < PATIENCE_NS)
+
+    while (hwt_sys_has_unreaped_children()) {
+        if (hwt_sys_interruption() || hwt_sys_now() - start >= LONGEST_WAIT_NS)
+            return;
+
+        int status = 0;
+        int signal = 0;
         hwt_sys_wait(0, STEP_NS, &status, &signal);
+    }
+}
+
+/* NULL if nothing is missing. */
+static const char *explain_missing_regions(struct ledger *ledger, const struct document *document)
+{
+    if (hwt_sys_has_unreaped_children() && hwt_roster_has_running(ledger, 0, true))
+        return "Some of the command's processes are still running. When they exit, they write their later "
+               "calls beside this report, or else to their stderr.";
+    if (document->further.count > 0)
+        return NULL;
+
+    if (LOAD(hwt_ledger_head(ledger)->process_count) > 0)
+        return "The command marked no regions.";
+    return "The command marked no regions here. A program's regions stay dormant if it is setuid, or "
+           "if " LEDGER_VARIABLE " was taken out of its environment. One that cannot reach hwtally, or has "
+           "another release of the library, writes a report of its own.";
 }
 
 void stat_collect_regions(struct ledger *ledger, struct document *document)
 {
-    wait_for_stragglers();
+    wait_for_orphans();
     __atomic_store_n(&hwt_ledger_head(ledger)->stat_has_reported, true, __ATOMIC_SEQ_CST);
     hwt_collect(ledger, 0, CLAIM_NEW, document);
 
-    if (hwt_sys_has_unreaped_children() && hwt_roster_has_running(ledger, 0, true))
-        hwt_document_note(document, "Some of the command's processes are still running. When they exit, they "
-                                    "write their later calls beside this report, or else to their stderr.");
-    else if (document->further.count == 0 && LOAD(hwt_ledger_head(ledger)->process_count) > 0)
-        hwt_document_note(document, "The command marked no regions.");
-    else if (document->further.count == 0)
-        hwt_document_note(document,
-                          "The command marked no regions here. A program's regions stay dormant if it is "
-                          "setuid, or if " LEDGER_VARIABLE
-                          " was taken out of its environment. One that cannot reach hwtally, or has "
-                          "another release of the library, writes a report of its own.");
+    const char *note = explain_missing_regions(ledger, document);
+    if (note)
+        hwt_document_note(document, note);
 }

@@ -1,201 +1,232 @@
-/* hwtally stat: running, and reporting once or at intervals. */
-#include "stat.h"
+/* Runs the command as often as -r asks, takes the counts at the end or at each interval, and works out the
+ * exit status. */
+#include "stat_run.h"
 
 #include "exec_watch.h"
-#include "format/result_view.h"
-#include "perf_columns.h"
 #include "region/join.h"
 #include "result/accumulate.h"
 #include "run/callgrind.h"
+#include "stat_output.h"
+#include "stat_regions.h"
+#include "stat_targets.h"
 #include "sys/launch.h"
-#include "sys/process.h"
-#include "sys/storage.h"
 
-enum { LOOK_FOR_EXIT_NS = 10 * 1000 * 1000 };
+enum { NS_PER_MS = 1000 * 1000, LOOK_FOR_EXIT_NS = 10 * NS_PER_MS };
 
-struct session {
-    struct stat_request *request;
+struct runner {
+    const struct stat_request *request;
     struct options *options;
-    struct simulation *simulation; /* NULL unless --sim */
+    struct stat_output output;
     struct document document;
+    struct ending ending; /* of the latest run */
+    uint64_t start_ns;    /* of the latest run */
+
+    /* With --sim only the simulation is used, and otherwise only the rest. */
+    struct simulation simulation;
+    struct meter meter;
+    struct stat_targets targets;
     struct ledger ledger;
-    struct ending ending;
-    uint64_t start_ns;
-    uint64_t intervals;
-    bool write_failed;
 };
 
-static void deliver(struct session *session, const struct document *document)
+static struct runner new_runner(const struct stat_request *request, struct options *options)
 {
-    const struct stat_request *request = session->request;
-    struct output output = session->options->output;
-    struct perf_columns columns = {document, request->separator,
-                                   request->cgroups && !request->per_cpu ? request->cgroups : NULL};
-    struct view view = hwt_result_view(document);
-    if (request->separator) {
-        view = (struct view){.subject = &columns};
-        output.write = hwt_write_perf_columns;
-    }
-    if (document->continues_stream && (output.write == hwt_write_table || output.write == hwt_write_markdown))
-        fputc('\n', output.stream);
-    if (document->pool.failed)
-        hwt_complain(&(hwtally_error){ENOMEM, "out of memory"}, 0);
-    session->write_failed |= document->pool.failed || hwt_output_deliver(&output, &view) < 0;
+    struct stat_output output = {.request = request, .destination = options->output};
+    return (struct runner){.request = request, .options = options, .output = output};
 }
 
-static bool wants_more_intervals(const struct session *session)
+static void report_interval(struct runner *runner, bool is_last)
 {
-    uint64_t most = session->request->interval_count;
-    return !session->write_failed && (!most || session->intervals < most);
-}
-
-/* Intervals are written as they come, so that they can be watched. An old file stays until there is a first
- * one.
- */
-static int open_stream(struct options *options)
-{
-    struct output *output = &options->output;
-    output->write = hwt_output_writer(output);
-    if (!hwt_output_is_file(output))
-        return 0;
-    int result = hwt_sys_open_stream(output->path, &output->stream);
-    if (result < 0)
-        return FAIL(&options->error, -result, "cannot write %.400s: %s", output->path, strerror(-result));
-    output->path = NULL;
-    return 0;
-}
-
-static void deliver_interval(struct session *session, bool is_last)
-{
-    if (!session->write_failed && open_stream(session->options) < 0)
-        session->write_failed = hwt_complain(&session->options->error, true);
-    if (!wants_more_intervals(session))
+    if (!stat_output_begin_interval(&runner->output))
         return;
-    struct document document = {.machines = session->document.machines, .machine_count = 1};
-    struct result result = hwt_meter_take(&session->request->meter, &document.pool);
-    result.has_exit_status = is_last && session->request->command.count;
-    result.exit_status = session->ending.status;
+
+    struct document document = {.machines = runner->document.machines, .machine_count = 1};
+    struct result result = hwt_meter_take(&runner->meter, &document.pool);
+    result.has_exit_status = is_last && stat_has_command(runner->request);
+    result.exit_status = runner->ending.status;
     hwt_document_add(&document, &result);
-    document.time_ns = session->request->meter.since_ns - session->start_ns;
-    document.continues_stream = session->intervals++ > 0;
-    deliver(session, &document);
+    document.time_ns = runner->meter.since_ns - runner->start_ns;
+
+    stat_output_write_interval(&runner->output, &document);
     hwt_pool_free(&document.pool);
 }
 
 static bool tick(void *context)
 {
-    struct session *session = context;
-    const struct numbers *tasks = &session->request->tasks;
-    if (session->request->interval_ms)
-        deliver_interval(session, false);
-    bool any_alive = tasks->count == 0;
-    for (size_t i = 0; i < tasks->count && !any_alive; i++)
-        any_alive = hwt_sys_task_is_alive((int)tasks->items[i]);
-    return any_alive && wants_more_intervals(session);
+    struct runner *runner = context;
+    if (runner->request->has_interval)
+        report_interval(runner, false);
+
+    if (stat_tasks_have_exited(&runner->targets))
+        return false;
+    return stat_output_wants_interval(&runner->output);
 }
 
-static int count_once(struct session *session, struct pool *pool, struct result *run)
+static int run_command_or_wait(struct runner *runner)
 {
-    struct stat_request *request = session->request;
-    hwtally_error *error = &session->options->error;
-    struct ticker ticker = {request->interval_ms ? request->interval_ms * 1000000 : LOOK_FOR_EXIT_NS, tick,
-                            session};
-    bool ticks = request->interval_ms || (!request->command.count && request->tasks.count);
-    int result = hwt_meter_start(&request->meter, error);
-    session->start_ns = request->meter.since_ns;
+    const struct stat_request *request = runner->request;
+    struct ticker ticker = {.period_ns = LOOK_FOR_EXIT_NS, .tick = tick, .context = runner};
+    if (request->has_interval)
+        ticker.period_ns = request->interval_ms * NS_PER_MS;
+
+    /* With no command, counting ends when the tasks of -p or -t do. They are not our children, so they have
+     * to be polled. */
+    bool waits_for_tasks = !stat_has_command(request) && stat_has_tasks(request);
+    bool needs_ticker = request->has_interval || waits_for_tasks;
+    return hwt_command_run(&request->command, needs_ticker ? &ticker : NULL, hwt_exec_watch_drain,
+                           &runner->ending, &runner->options->error);
+}
+
+/* With -I it reports as it goes, and leaves `run` alone. */
+static int count_once(struct runner *runner, struct pool *pool, struct result *run)
+{
+    int result = hwt_meter_start(&runner->meter, &runner->options->error);
+    if (result < 0)
+        return result;
+    runner->start_ns = runner->meter.since_ns;
+
+    result = run_command_or_wait(runner);
+    if (result < 0)
+        return result;
+
+    if (runner->request->has_interval)
+        report_interval(runner, true);
+    else
+        *run = hwt_meter_take(&runner->meter, pool);
+    return 0;
+}
+
+static int simulate_once(struct runner *runner, struct pool *pool, struct result *run)
+{
+    int result = hwt_simulation_run(&runner->simulation, &runner->request->command, true, &runner->ending,
+                                    &runner->options->error);
     if (result == 0)
-        result = hwt_command_run(&request->command, ticks ? &ticker : NULL, hwt_exec_watch_drain,
-                                 &session->ending, error);
-    if (result == 0 && request->interval_ms)
-        deliver_interval(session, true);
-    else if (result == 0)
-        *run = hwt_meter_take(&request->meter, pool);
+        hwt_simulation_take(&runner->simulation, pool, run);
     return result;
 }
 
-static int simulate_once(struct session *session, struct pool *pool, struct result *run)
+static int run_once(struct runner *runner, struct pool *pool, struct result *run)
 {
-    int result = hwt_simulation_run(session->simulation, &session->request->command, true, &session->ending,
-                                    &session->options->error);
-    if (result == 0)
-        hwt_simulation_take(session->simulation, pool, run);
-    return result;
-}
+    *run = hwt_result_named(pool, RESULT_COMMAND, runner->request->name);
 
-/* A run that Ctrl-C cut short is reported if it is the only one, and would spoil the others' figures if not.
- */
-static int run_all(struct session *session, struct result *total)
-{
-    const struct stat_request *request = session->request;
-    struct pool *kept = &session->document.pool;
     int result = 0;
-    for (uint64_t i = 0; i < request->repeats && result == 0 && !hwt_sys_interruption(); i++) {
+    if (runner->options->simulate)
+        result = simulate_once(runner, pool, run);
+    else
+        result = count_once(runner, pool, run);
+
+    run->has_exit_status = stat_has_command(runner->request);
+    run->exit_status = runner->ending.status;
+    return result;
+}
+
+static int run_repeatedly(struct runner *runner, struct pool *pool, struct result *total)
+{
+    int result = 0;
+    for (uint64_t i = 0; i < runner->request->repeats && result == 0 && !hwt_sys_interruption(); i++) {
         struct pool scratch = {0};
-        struct pool *pool = request->repeats > 1 ? &scratch : kept;
-        struct result run = hwt_result_named(pool, RESULT_COMMAND, request->name);
-        result = session->simulation ? simulate_once(session, pool, &run) : count_once(session, pool, &run);
-        run.has_exit_status = request->command.count > 0;
-        run.exit_status = session->ending.status;
-        if (request->repeats == 1)
-            *total = run;
-        else if (result == 0 && (i == 0 || !hwt_sys_interruption()))
-            hwt_accumulate(kept, total, &run, ACCUMULATE_AS_SAMPLE);
-        kept->failed |= scratch.failed;
+        struct result run;
+        result = run_once(runner, &scratch, &run);
+
+        /* A run that Ctrl-C cut short is kept only if it is the first: it would spoil the others' figures. */
+        bool spoils_others = i > 0 && hwt_sys_interruption();
+        if (result == 0 && !spoils_others)
+            hwt_accumulate(pool, total, &run, ACCUMULATE_AS_SAMPLE);
+
+        pool->failed |= scratch.failed;
         hwt_pool_free(&scratch);
     }
-    if (request->repeats > 1)
-        hwt_settle(kept, total);
+
+    hwt_settle(pool, total);
     return result;
 }
 
-static int run_and_report(struct session *session)
+static int measure(struct runner *runner, struct result *total)
 {
-    struct document *document = &session->document;
+    struct pool *pool = &runner->document.pool;
+    *total = hwt_result_named(pool, RESULT_COMMAND, runner->request->name);
+    if (pool->failed)
+        return OUT_OF_MEMORY(&runner->options->error);
+
+    if (runner->request->repeats > 1)
+        return run_repeatedly(runner, pool, total);
+    return run_once(runner, pool, total);
+}
+
+static int run_and_report(struct runner *runner)
+{
+    struct document *document = &runner->document;
     hwt_document_begin(document);
-    struct result total = hwt_result_named(&document->pool, RESULT_COMMAND, session->request->name);
-    int result = document->pool.failed ? OUT_OF_MEMORY(&session->options->error) : run_all(session, &total);
+    struct result total;
+    int result = measure(runner, &total);
     hwt_document_add(document, &total);
-    if (result == 0 && session->request->regions)
-        stat_collect_regions(&session->ledger, document);
-    if (result == 0 && !session->request->interval_ms)
-        deliver(session, document);
+
+    if (result == 0 && runner->request->regions)
+        stat_collect_regions(&runner->ledger, document);
+    if (result == 0 && !runner->request->has_interval)
+        stat_output_write(&runner->output, document);
     hwt_pool_free(&document->pool);
+
+    /* A command that could not be started, or that crashed under Callgrind, keeps a shell's status for it. */
+    if (result < 0 && runner->ending.status != 0)
+        return hwt_complain(&runner->options->error, runner->ending.status);
     if (result < 0)
-        return session->ending.status ? hwt_complain(&session->options->error, session->ending.status)
-                                      : result;
-    if (session->write_failed)
+        return result;
+    if (runner->output.has_failed)
         return EXIT_STAT_FAILED;
-    return total.exit_status ? total.exit_status : session->ending.status;
+
+    /* The total lacks the status of a last run that Ctrl-C cut short. */
+    return total.exit_status ? total.exit_status : runner->ending.status;
 }
 
-int stat_count(struct stat_request *request, struct options *options)
+static int open_counters(struct runner *runner)
 {
-    struct session session = {.request = request, .options = options};
-    request->meter.events = options->events;
-    request->meter.name = request->name;
-    int result = request->regions ? stat_share_ledger(request, options, &session.ledger) : 0;
+    const struct stat_request *request = runner->request;
+    struct options *options = runner->options;
+    struct meter *meter = &runner->meter;
+    *meter = (struct meter){
+        .events = options->events, .name = request->name, .by_worker = stat_shows_workers(request)};
+
+    if (request->regions) {
+        int result = stat_share_ledger(&runner->ledger, options, &meter->events);
+        if (result < 0)
+            return result;
+    }
+
+    runner->targets = (struct stat_targets){
+        .request = request, .meter = meter, .pool = &options->pool, .error = &options->error};
+    int result = stat_open_targets(&runner->targets);
+    if (result < 0)
+        return result;
+
+    if (request->strict)
+        return hwt_meter_require_all(meter, &options->error);
+    if (!stat_has_command(request))
+        return hwt_meter_require_any(meter, &options->error);
+    return 0;
+}
+
+int stat_count(const struct stat_request *request, struct options *options)
+{
+    struct runner runner = new_runner(request, options);
+    int result = open_counters(&runner);
     if (result == 0)
-        result = stat_open_targets(request, &options->pool, &options->error);
-    if (result == 0 && (request->strict || !request->command.count))
-        result = hwt_meter_require(&request->meter, request->strict, &options->error);
-    if (result == 0)
-        result = run_and_report(&session);
-    if (options->output.stream && options->output.stream != stderr)
-        fclose(options->output.stream);
-    hwt_meter_close(&request->meter);
-    hwt_ledger_withdraw(&session.ledger);
+        result = run_and_report(&runner);
+
+    stat_output_close(&runner.output);
+    hwt_meter_close(&runner.meter);
+    hwt_ledger_withdraw(&runner.ledger);
     return result;
 }
 
-int stat_simulate(struct stat_request *request, struct options *options)
+int stat_simulate(const struct stat_request *request, struct options *options)
 {
-    struct simulation simulation = {0};
-    int result = hwt_simulation_prepare(&simulation, options->events, NULL, &options->error);
+    struct runner runner = new_runner(request, options);
+    int result = hwt_simulation_prepare(&runner.simulation, options->events, NULL, &options->error);
     if (result == 0 && request->strict)
-        result = hwt_simulation_require_all(&simulation, &options->error);
+        result = hwt_simulation_require_all(&runner.simulation, &options->error);
     if (result == 0)
-        result = run_and_report(
-            &(struct session){.request = request, .options = options, .simulation = &simulation});
-    hwt_simulation_free(&simulation);
+        result = run_and_report(&runner);
+
+    hwt_simulation_free(&runner.simulation);
     return result;
 }
