@@ -5,6 +5,7 @@
 #include "result/document.h"
 #include "run/command.h"
 
+/* A cost is Callgrind's word for one of its counters, and a dump is a file of them that it writes. */
 enum { CALLGRIND_COSTS = 13 };
 
 /* Zero it, prepare it, and free it. */
@@ -13,11 +14,12 @@ struct simulation {
     const char *directory; /* where Callgrind writes */
     bool owns_directory;
     uint64_t costs[CALLGRIND_COSTS];
-    size_t dumps;
+    size_t dumps;               /* how many have been added to the costs */
     uint64_t last_instructions; /* in the costs that were last taken, whatever the events */
 };
 
-/* NULL events are the ones that can be simulated. A NULL directory makes a new one. */
+/* If `events` is NULL, it counts instructions, branches, cache references and their misses. If `directory` is
+ * NULL, it makes a temporary one. */
 int hwt_simulation_prepare(struct simulation *simulation, const char *events, const char *directory,
                            hwtally_error *error);
 /* Fails, naming the event, if one cannot be simulated. */

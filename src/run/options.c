@@ -1,3 +1,4 @@
+/* The getopt_long loop. It takes the shared options itself, and passes the others to its caller. */
 #include "run/options.h"
 
 #include "format/comparison_view.h"
@@ -5,25 +6,34 @@
 
 #include <inttypes.h>
 
+#define SHORTEST_TIME_SECONDS 1e-4
+#define LONGEST_TIME_SECONDS 86400
+#define NS_PER_SECOND 1e9
+
 int hwt_parse_count(const char *option, const char *text, uint64_t least, uint64_t most, uint64_t *count,
                     hwtally_error *error)
 {
     struct pool pool = {0};
-    bool valid =
-        hwt_parse_integer(hwt_trimmed(&pool, text, strlen(text)), count) && *count >= least && *count <= most;
+    bool is_number = hwt_parse_integer(hwt_trimmed(&pool, text, strlen(text)), count);
     hwt_pool_free(&pool);
-    return valid ? 0
-                 : FAIL(error, EINVAL, "%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%.40s'",
-                        option, least, most, text);
+
+    if (!is_number || *count < least || *count > most)
+        return FAIL(error, EINVAL, "%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%.40s'",
+                    option, least, most, text);
+    return 0;
 }
 
+/* The percent sign may be left out. */
 static int parse_threshold(struct options *options, const char *text)
 {
-    const char *rest = text;
+    const char *after_sign = text;
+    const char *number = hwt_next_field(&options->pool, &after_sign, '%');
+    bool has_trailing_text = after_sign && *after_sign;
+
     double percent = 0;
-    if (!hwt_parse_real(hwt_next_field(&options->pool, &rest, '%'), &percent) || percent < 0 ||
-        (rest && *rest))
+    if (!hwt_parse_real(number, &percent) || percent < 0 || has_trailing_text)
         return FAIL(&options->error, EINVAL, "--threshold takes a percentage such as 2.5, not '%.40s'", text);
+
     options->rules.threshold = percent / 100;
     return 0;
 }
@@ -31,19 +41,32 @@ static int parse_threshold(struct options *options, const char *text)
 static int parse_time(struct options *options, const char *text)
 {
     double seconds = 0;
-    if (!hwt_parse_real(text, &seconds) || seconds < 1e-4 || seconds > 86400)
+    if (!hwt_parse_real(text, &seconds) || seconds < SHORTEST_TIME_SECONDS || seconds > LONGEST_TIME_SECONDS)
         return FAIL(&options->error, EINVAL, "--time takes seconds from 0.0001 to 86400, not '%.40s'", text);
-    options->time_ns = (uint64_t)(seconds * 1e9);
+
+    options->time_ns = (uint64_t)(seconds * NS_PER_SECOND);
     return 0;
 }
 
-static const char *with_item(struct pool *pool, const char *list, const char *item)
+/* The list may be NULL. */
+static const char *append_to_list(struct pool *pool, const char *list, const char *item)
 {
-    return list ? hwt_pool_text(pool, "%s,%s", list, item) : item;
+    if (!list)
+        return item;
+    return hwt_pool_text(pool, "%s,%s", list, item);
 }
 
-static int take(struct options *options, const struct syntax *syntax, void *context, int option,
-                const char *word)
+static int reject_unknown_option(const char *word, hwtally_error *error)
+{
+    bool is_letter = optopt > 0 && optopt < OPTION_FORMAT;
+    if (is_letter)
+        return FAIL(error, EINVAL, "unknown option -%c; try --help", optopt);
+    return FAIL(error, EINVAL, "unknown option %.100s; try --help", word);
+}
+
+/* `word` is the argument that getopt_long read last, for messages. */
+static int take_option(struct options *options, const struct syntax *syntax, void *context, int option,
+                       const char *word)
 {
     switch (option) {
     case 'o':
@@ -51,19 +74,22 @@ static int take(struct options *options, const struct syntax *syntax, void *cont
         return 0;
     case OPTION_FORMAT:
         return hwt_choose_format(optarg, &options->output.write, &options->error);
+
     case 'e':
-        options->events = with_item(&options->pool, options->events, optarg);
+        options->events = append_to_list(&options->pool, options->events, optarg);
         return 0;
     case OPTION_SIM:
         options->simulate = true;
         return 0;
+
     case OPTION_THRESHOLD:
         return parse_threshold(options, optarg);
     case OPTION_JUDGE:
-        options->rules.judged = with_item(&options->pool, options->rules.judged, optarg);
+        options->rules.judged = append_to_list(&options->pool, options->rules.judged, optarg);
         return 0;
     case OPTION_TIME:
         return parse_time(options, optarg);
+
     case 'h':
         options->wants_help = true;
         fputs(syntax->help, stdout);
@@ -71,9 +97,7 @@ static int take(struct options *options, const struct syntax *syntax, void *cont
     case ':':
         return FAIL(&options->error, EINVAL, "%.100s needs a value", word);
     case '?':
-        return optopt > 0 && optopt < OPTION_FORMAT
-                   ? FAIL(&options->error, EINVAL, "unknown option -%c; try --help", optopt)
-                   : FAIL(&options->error, EINVAL, "unknown option %.100s; try --help", word);
+        return reject_unknown_option(word, &options->error);
     default:
         return syntax->take(context, option, optarg, &options->error);
     }
@@ -83,17 +107,21 @@ int hwt_parse_options(int argc, char **argv, const struct syntax *syntax, void *
                       struct options *options)
 {
     *options = (struct options){.output.stream = stdout, .rules.threshold = -1};
-    optind = 0;
+    optind = 0; /* makes getopt start afresh */
+
     int result = 0;
     while (result == 0 && !options->wants_help) {
         int option = getopt_long(argc, argv, syntax->letters, syntax->words, NULL);
         if (option == -1)
             break;
-        result = take(options, syntax, context, option, argv[optind - 1]);
+        result = take_option(options, syntax, context, option, argv[optind - 1]);
     }
+
     if (options->pool.failed)
         return OUT_OF_MEMORY(&options->error);
-    return result < 0 || options->wants_help ? result : hwt_output_check(&options->output, &options->error);
+    if (result < 0 || options->wants_help)
+        return result;
+    return hwt_output_check(&options->output, &options->error);
 }
 
 int hwt_deliver_comparison(struct options *options, const struct comparison *comparison)
@@ -101,7 +129,9 @@ int hwt_deliver_comparison(struct options *options, const struct comparison *com
     int failure = hwt_verdict_exit_status(VERDICT_CANNOT_COMPARE);
     if (comparison->pool.failed)
         return hwt_complain(&(hwtally_error){ENOMEM, "out of memory"}, failure);
+
     struct view view = hwt_comparison_view(comparison);
-    return hwt_output_deliver(&options->output, &view) < 0 ? failure
-                                                           : hwt_verdict_exit_status(comparison->verdict);
+    if (hwt_output_deliver(&options->output, &view) < 0)
+        return failure;
+    return hwt_verdict_exit_status(comparison->verdict);
 }

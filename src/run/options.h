@@ -7,6 +7,8 @@
 
 #include <getopt.h>
 
+/* Options that have no letter are numbered above every character. A caller numbers its own from
+ * FIRST_OWN_OPTION. */
 enum { OPTION_FORMAT = 256, OPTION_THRESHOLD, OPTION_JUDGE, OPTION_TIME, OPTION_SIM, FIRST_OWN_OPTION };
 
 /* Rows for a getopt_long table, and their help. */
@@ -37,24 +39,22 @@ enum { OPTION_FORMAT = 256, OPTION_THRESHOLD, OPTION_JUDGE, OPTION_TIME, OPTION_
     "                          0.5 for time within one, 0.2 for instructions)\n"                             \
     "      --judge EVENTS      what the verdict rests on (default wall-time,task-clock,instructions)\n"
 
-#define ALLOW_NEW_HELP "      --allow-new         accept results and events that only the new side has\n"
-#define VERDICT_STATUS_HELP                                                                                  \
-    "\nExit status: 0 the same or faster, 1 slower, 2 cannot compare, 3 inconclusive.\n"
-
+/* The values of the shared options, with a pool and an error for the whole run to use. */
 struct options {
     struct pool pool;
     hwtally_error error;
     struct output output;
-    const char *events;
+    const char *events; /* every -e, joined by commas; NULL if there was none */
     bool simulate;
     struct rules rules;
     uint64_t time_ns; /* 0 unless it was given */
     bool wants_help;
 };
 
+/* The options that one command or program accepts. */
 struct syntax {
-    const char *letters; /* as for getopt, starting with "+" or ":" */
-    const struct option *words;
+    const char *letters;        /* as for getopt, starting with "+" or ":" */
+    const struct option *words; /* as for getopt_long */
     const char *help;
     /* Called for each option that is not one of the shared ones. May be NULL. */
     int (*take)(void *context, int option, const char *value, hwtally_error *error);
@@ -64,6 +64,7 @@ struct syntax {
  * help if it is asked for. */
 int hwt_parse_options(int argc, char **argv, const struct syntax *syntax, void *context,
                       struct options *options);
+/* Parses a whole number from `least` to `most`. `option` is the name to give in the message. */
 int hwt_parse_count(const char *option, const char *text, uint64_t least, uint64_t most, uint64_t *count,
                     hwtally_error *error);
 

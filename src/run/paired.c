@@ -1,3 +1,4 @@
+/* The order in which the two sides are sampled, and the rule for when to stop. */
 #include "run/paired.h"
 
 #include "result/accumulate.h"
@@ -6,7 +7,10 @@
 
 #include <math.h>
 
-enum { MOST_PAIRS = 100000, LONGEST_OVERRUN = 4 };
+enum {
+    MOST_PAIRS = 100000,
+    LONGEST_OVERRUN = 4 /* as a multiple of the budget */
+};
 
 static int run_pair(const struct pairing *pairing, bool new_first, struct pool *pool, struct result totals[2],
                     hwtally_error *error)
@@ -14,58 +18,86 @@ static int run_pair(const struct pairing *pairing, bool new_first, struct pool *
     struct pool scratch = {0};
     int result = 0;
     for (int turn = 0; turn < 2 && result == 0; turn++) {
-        int side = turn ^ new_first;
+        int side = new_first ? 1 - turn : turn;
         struct result sample = {0};
         result = pairing->sample(pairing->context, side, &scratch, &sample, error);
         if (result == 0 && !scratch.failed)
             hwt_accumulate(pool, &totals[side], &sample, ACCUMULATE_AS_SAMPLE);
     }
+
     if (result == 0 && (scratch.failed || pool->failed))
         result = OUT_OF_MEMORY(error);
     hwt_pool_free(&scratch);
     return result;
 }
 
-/* The moments for a verdict are fixed in advance: certain numbers of pairs, where only a verdict that more
- * samples could not change is taken, and the end of the budget and its doublings. */
+/* Asking for a verdict after every pair would raise false alarms, so the moments to ask are fixed in advance.
+ * Before the deadline they are certain numbers of pairs, and only a verdict that more samples could not
+ * change is taken. The deadline is the end of the budget at first, and doubles each time it passes with no
+ * verdict. Both times are counted from the start. */
 static bool has_enough(const struct pairing *pairing, const struct result totals[2], size_t pairs,
-                       uint64_t elapsed, uint64_t *budget)
+                       uint64_t elapsed_ns, uint64_t *deadline_ns)
 {
     if (pairing->pairs)
         return pairs >= pairing->pairs;
+
     struct rules rules = *pairing->rules;
-    rules.interim = elapsed < *budget || pairs < hwt_fewest_pairs(&rules);
-    if (rules.interim)
-        return hwt_is_time_to_look(pairs) &&
-               (hwt_is_decided(&rules, &totals[0], &totals[1]) || pairs > MOST_PAIRS);
-    *budget = 2 * elapsed;
-    return elapsed >= LONGEST_OVERRUN * pairing->budget_ns || hwt_is_decided(&rules, &totals[0], &totals[1]);
+    rules.interim = elapsed_ns < *deadline_ns || pairs < hwt_fewest_pairs(&rules);
+    if (rules.interim) {
+        if (!hwt_is_time_to_look(pairs))
+            return false;
+        return pairs > MOST_PAIRS || hwt_is_decided(&rules, &totals[0], &totals[1]);
+    }
+
+    *deadline_ns = 2 * elapsed_ns;
+    if (elapsed_ns >= LONGEST_OVERRUN * pairing->budget_ns)
+        return true;
+    return hwt_is_decided(&rules, &totals[0], &totals[1]);
+}
+
+/* Unless the number of pairs is fixed, a run needs both enough pairs and enough time. */
+static double share_done(const struct pairing *pairing, size_t pairs, uint64_t elapsed_ns,
+                         uint64_t deadline_ns)
+{
+    if (pairing->pairs)
+        return (double)pairs / (double)pairing->pairs;
+
+    double share_of_pairs = (double)pairs / (double)hwt_fewest_pairs(pairing->rules);
+    double share_of_time = (double)elapsed_ns / (double)deadline_ns;
+    return fmin(share_of_pairs, share_of_time);
 }
 
 int hwt_run_paired(const struct pairing *pairing, struct pool *pool, struct result totals[2],
                    hwtally_error *error)
 {
-    uint64_t start = hwt_sys_now();
-    uint64_t budget = pairing->budget_ns;
-    uint64_t coin = start | 1;
+    uint64_t start_ns = hwt_sys_now();
+    uint64_t deadline_ns = pairing->budget_ns;
+    uint64_t coin = start_ns | 1; /* its state must not be 0 */
     bool new_first = false;
+
     for (size_t pairs = 1;; pairs++) {
-        /* Blocks of old-new-new-old or new-old-old-new, at random: neither drift nor a rhythm favours a side.
-         */
-        new_first = pairs % 2 ? hwt_toss(&coin) : !new_first;
+        /* Two pairs make a block, which is old-new-new-old or new-old-old-new at random, so that neither a
+         * drift nor a periodic disturbance favours one side. */
+        bool starts_block = pairs % 2 == 1;
+        if (starts_block)
+            new_first = hwt_toss(&coin);
+        else
+            new_first = !new_first;
+
         int result = run_pair(pairing, new_first, pool, totals, error);
         if (result != 0)
             return result;
-        uint64_t elapsed = hwt_sys_now() - start;
-        if (has_enough(pairing, totals, pairs, elapsed, &budget))
+
+        uint64_t elapsed_ns = hwt_sys_now() - start_ns;
+        if (has_enough(pairing, totals, pairs, elapsed_ns, &deadline_ns))
             break;
-        double needed = (double)(pairing->pairs ? pairing->pairs : hwt_fewest_pairs(pairing->rules));
         if (pairing->progress)
-            pairing->progress(
-                pairing->progress_context,
-                fmin((double)pairs / needed, pairing->pairs ? 1 : (double)elapsed / (double)budget));
+            pairing->progress(pairing->progress_context, share_done(pairing, pairs, elapsed_ns, deadline_ns));
     }
+
     hwt_settle(pool, &totals[0]);
     hwt_settle(pool, &totals[1]);
-    return pool->failed ? OUT_OF_MEMORY(error) : 0;
+    if (pool->failed)
+        return OUT_OF_MEMORY(error);
+    return 0;
 }

@@ -15,8 +15,8 @@ struct pairing {
     size_t pairs;       /* exactly this many; 0 to stop as soon as the verdict is clear */
 };
 
-/* The two totals come with their kinds and paths, and get their figures from the pool. A sample that gives
- * anything but 0 ends the run, which gives the same. */
+/* The caller gives the two totals their kinds and paths, and this adds their figures, in the pool. If a
+ * sample returns anything but 0, the run ends and returns that value. */
 int hwt_run_paired(const struct pairing *pairing, struct pool *pool, struct result totals[2],
                    hwtally_error *error);
 
