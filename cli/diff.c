@@ -1,4 +1,4 @@
-/* hwtally diff */
+/* hwtally diff: a verdict from two files of saved results. */
 #include "commands.h"
 
 #include "load/load.h"
@@ -21,9 +21,12 @@ static int take_option(void *state, int option, const char *value, hwtally_error
 {
     (void)value;
     (void)error;
+
     struct comparison *comparison = state;
-    comparison->allow_new |= option == OPTION_ALLOW_NEW;
-    comparison->any_cpu |= option == OPTION_ANY_CPU;
+    if (option == OPTION_ALLOW_NEW)
+        comparison->allow_new = true;
+    else if (option == OPTION_ANY_CPU)
+        comparison->any_cpu = true;
     return 0;
 }
 
@@ -32,27 +35,32 @@ static int run(void *state, struct options *options, char **operands, size_t cou
     struct comparison *comparison = state;
     if (count != 2)
         return FAIL(&options->error, EINVAL, "diff takes two files, the old and the new");
+
     struct document documents[2] = {0};
     int result = 0;
     for (size_t i = 0; i < 2 && result == 0; i++) {
         comparison->labels[i] = operands[i];
         result = hwt_load_file(operands[i], &documents[i], &options->error);
     }
+
     comparison->rules = options->rules;
     comparison->rules.design = DESIGN_SAVED;
     if (result == 0) {
         hwt_compare_documents(comparison, &documents[0], &documents[1]);
         result = hwt_deliver_comparison(options, comparison);
     }
+
     hwt_pool_free(&comparison->pool);
     hwt_pool_free(&documents[0].pool);
     hwt_pool_free(&documents[1].pool);
     return result;
 }
 
-const struct subcommand diff_command = {"diff",
-                                        "the same verdict from saved results",
-                                        {":o:h", words, help, take_option},
-                                        sizeof(struct comparison),
-                                        EXIT_TROUBLE,
-                                        run};
+const struct subcommand diff_command = {
+    .name = "diff",
+    .summary = "the same verdict from saved results",
+    .syntax = {.letters = ":o:h", .words = words, .help = help, .take = take_option},
+    .state_size = sizeof(struct comparison),
+    .failure_status = EXIT_TROUBLE,
+    .run = run,
+};

@@ -1,4 +1,5 @@
-/* hwtally doctor. Each check opens what a user would open, so it finds what they would find. */
+/* hwtally doctor: what can be counted here. Each check opens what a user would open, so it finds what they
+ * would find. */
 #include "commands.h"
 
 #include "event/vendor.h"
@@ -18,68 +19,92 @@ struct check {
     const char *fix;
 };
 
-struct examination {
+struct findings {
     struct pool *pool;
     struct machine machine;
     bool has_paranoid_level;
     int paranoid_level;
+    bool has_software_events;
+
     const char *read_path;
+    bool has_read_time;
     double read_ns;
     double clock_ns;
+
     struct check *checks;
-    size_t count;
+    size_t check_count;
 };
 
 static const char help[] =
     "Usage: hwtally doctor [OPTION...]\n"
     "Says what can be counted here by this user, why the rest cannot, and the smallest fix.\n\n" OUTPUT_HELP;
 
-static void add_check(struct examination *exam, const char *name, const char *if_it_works,
+static const struct option words[] = {OUTPUT_OPTIONS, {0}};
+
+/* A diagnosis with no cause means that it works. */
+static void add_check(struct findings *findings, const char *name, const char *if_it_works,
                       struct diagnosis diagnosis)
 {
-    struct check *check = POOL_APPEND(exam->pool, exam->checks, exam->count);
-    if (check)
-        *check = (struct check){name, !diagnosis.cause,
-                                hwt_pool_copy(exam->pool, diagnosis.cause ? diagnosis.reason : if_it_works),
-                                diagnosis.cause, hwt_pool_copy(exam->pool, diagnosis.command)};
+    struct check *check = POOL_APPEND(findings->pool, findings->checks, findings->check_count);
+    if (!check)
+        return;
+
+    check->name = name;
+    check->works = !diagnosis.cause;
+    check->detail = hwt_pool_copy(findings->pool, check->works ? if_it_works : diagnosis.reason);
+    check->cause = diagnosis.cause;
+    check->fix = hwt_pool_copy(findings->pool, diagnosis.command);
 }
 
-/* The check fails for the reason of the first event that is unavailable. */
-static bool check_events(struct examination *exam, const char *name, const char *events,
+static void add_failure_to_open(struct findings *findings, const char *name, const hwtally_error *error)
+{
+    struct diagnosis diagnosis = hwt_diagnosis(error->code == EMFILE ? CAUSE_DESCRIPTORS : CAUSE_REFUSED);
+    diagnosis.reason = error->message;
+    add_check(findings, name, NULL, diagnosis);
+}
+
+/* True if all of the events can be counted. If not, the check gives the reason for the first that cannot. */
+static bool check_events(struct findings *findings, const char *name, const char *events,
                          hwtally_options options, const char *if_it_works)
 {
     hwtally_counters *set = NULL;
     hwtally_error error;
-    int result = hwt_set_plan_and_open(events, &options, CAUSE_NONE, &set, &error);
-    struct diagnosis diagnosis = {0};
-    if (result < 0) {
-        diagnosis = hwt_diagnosis(result == -EMFILE ? CAUSE_DESCRIPTORS : CAUSE_REFUSED);
-        diagnosis.reason = error.message;
+    if (hwt_set_plan_and_open(events, &options, CAUSE_NONE, &set, &error) < 0) {
+        add_failure_to_open(findings, name, &error);
+        return false;
     }
-    for (size_t slot = 0; set && slot < hwt_set_size(set) && !diagnosis.cause; slot++)
+
+    struct diagnosis diagnosis = {0};
+    for (size_t slot = 0; slot < hwt_set_size(set) && !diagnosis.cause; slot++)
         diagnosis = hwt_set_outcome(set, slot)->diagnosis;
-    if (set && hwt_set_outcome(set, 0)->mode == MODE_USER)
-        if_it_works = hwt_pool_text(exam->pool, "%s, in user mode only", if_it_works);
-    add_check(exam, name, if_it_works, diagnosis);
-    if (set)
-        hwt_set_close(set, false);
+    if (hwt_set_outcome(set, 0)->mode == MODE_USER)
+        if_it_works = hwt_pool_text(findings->pool, "%s, in user mode only", if_it_works);
+    add_check(findings, name, if_it_works, diagnosis);
+
+    hwt_set_close(set, false);
     return !diagnosis.cause;
 }
 
-static double best_time(hwtally_counters *set)
+enum timed_call { READ_THE_CLOCK, READ_THE_SET };
+
+/* The nanoseconds that one call takes in the fastest of several rounds, to one decimal place. */
+static double best_time(enum timed_call call, hwtally_counters *set)
 {
-    enum { ROUNDS = 20, READS = 200 };
-    hwtally_value values[16];
+    enum { ROUNDS = 20, CALLS_IN_A_ROUND = 200, MOST_EVENTS = 16 };
+    hwtally_value values[MOST_EVENTS];
     double best = INFINITY;
+
     for (int round = 0; round < ROUNDS; round++) {
         uint64_t start = hwt_sys_now();
-        for (int i = 0; i < READS; i++)
-            if (set)
+        for (int i = 0; i < CALLS_IN_A_ROUND; i++) {
+            if (call == READ_THE_SET)
                 hwtally_read(set, values, LENGTH(values));
             else
                 hwt_sys_now();
-        best = fmin(best, (double)(hwt_sys_now() - start) / READS);
+        }
+        best = fmin(best, (double)(hwt_sys_now() - start) / CALLS_IN_A_ROUND);
     }
+
     return round(best * 10) / 10;
 }
 
@@ -97,60 +122,76 @@ static struct diagnosis why_reads_are_slow(const struct plan *plan, const struct
     return hwt_diagnosis(path->hardware_needs_system_call ? CAUSE_NO_USER_ACCESS : CAUSE_NONE);
 }
 
-static void check_reads(struct examination *exam)
+static void check_reads(struct findings *findings)
 {
     hwtally_error error;
     hwtally_counters *set = hwtally_open(NULL, HWTALLY_THREAD, &error);
-    exam->clock_ns = best_time(NULL);
-    exam->read_ns = NAN;
-    exam->read_path = "none";
+    findings->clock_ns = best_time(READ_THE_CLOCK, NULL);
     if (!set) {
-        struct diagnosis diagnosis = hwt_diagnosis(error.code == EMFILE ? CAUSE_DESCRIPTORS : CAUSE_REFUSED);
-        diagnosis.reason = error.message;
-        add_check(exam, "fast reads", NULL, diagnosis);
+        findings->read_path = "none";
+        add_failure_to_open(findings, "fast reads", &error);
         return;
     }
+
     hwtally_start(set);
-    exam->read_ns = best_time(set);
+    findings->read_ns = best_time(READ_THE_SET, set);
+    findings->has_read_time = true;
+
     struct read_path path = hwt_set_read_path(set);
-    exam->read_path = hwt_pool_copy(exam->pool, path.text);
-    add_check(exam, "fast reads", "a thread reads its own counters without a system call",
+    findings->read_path = hwt_pool_copy(findings->pool, path.text);
+    add_check(findings, "fast reads", "a thread reads its own counters without a system call",
               why_reads_are_slow(hwt_set_plan(set), &path));
     hwtally_close(set);
 }
 
-static void check_valgrind(struct examination *exam)
+static bool can_run_valgrind(struct pool *pool)
 {
     struct command command = {.quiet = true};
-    struct ending ending = {0};
-    bool found = hwt_command_split(exam->pool, "valgrind --version", &command, NULL) == 0 &&
-                 hwt_command_run(&command, NULL, NULL, &ending, NULL) == 0 && ending.status == 0;
-    add_check(exam, "simulation", "--sim counts under Callgrind",
+    if (hwt_command_split(pool, "valgrind --version", &command, NULL) < 0)
+        return false;
+
+    struct ending ending;
+    if (hwt_command_run(&command, NULL, NULL, &ending, NULL) < 0)
+        return false;
+    return ending.status == 0;
+}
+
+static void check_valgrind(struct findings *findings)
+{
+    bool found = can_run_valgrind(findings->pool);
+    add_check(findings, "simulation", "--sim counts under Callgrind",
               hwt_diagnosis(found ? CAUSE_NONE : CAUSE_NO_VALGRIND));
 }
 
-static void examine(struct examination *exam)
+static void run_checks(struct findings *findings)
 {
     const hwtally_options thread = {0};
-    exam->machine = hwt_sys_machine(exam->pool);
-    exam->has_paranoid_level = hwt_paranoid_level(&exam->paranoid_level);
-    /* Alignment faults have no stand-in, so they show whether perf itself works. */
-    check_events(exam, "software events", "page-faults,task-clock,alignment-faults", thread,
-                 "CPU time and page faults");
-    check_events(exam, "kernel events", "cpu-migrations", (hwtally_options){.scope = HWTALLY_PROCESS},
+    findings->machine = hwt_sys_machine(findings->pool);
+    findings->has_paranoid_level = hwt_paranoid_level(&findings->paranoid_level);
+
+    /* getrusage can stand in for the other two but not for alignment faults, so those show whether
+     * perf_event_open itself works. */
+    findings->has_software_events =
+        check_events(findings, "software events", "page-faults,task-clock,alignment-faults", thread,
+                     "CPU time and page faults");
+    check_events(findings, "kernel events", "cpu-migrations", (hwtally_options){.scope = HWTALLY_PROCESS},
                  "counts include the kernel's work");
+
     bool has_hardware =
-        check_events(exam, "hardware counters", "cycles,instructions", thread, "cycles and instructions");
+        check_events(findings, "hardware counters", "cycles,instructions", thread, "cycles and instructions");
     if (has_hardware)
-        add_check(exam, "vendor events", "libpfm4 is installed",
+        add_check(findings, "vendor events", "libpfm4 is installed",
                   hwt_diagnosis(hwt_vendor_names_available() ? CAUSE_NONE : CAUSE_NO_LIBPFM));
-    check_events(exam, "tracepoints", "sched:sched_switch", thread, "tracefs is mounted and readable");
-    check_events(exam, "CPUs and cgroups", "cpu-clock", (hwtally_options){.cpus = "all"}, "-a, -C and -G");
-    check_reads(exam);
-    check_valgrind(exam);
+
+    check_events(findings, "tracepoints", "sched:sched_switch", thread, "tracefs is mounted and readable");
+    check_events(findings, "CPUs and cgroups", "cpu-clock", (hwtally_options){.cpus = "all"},
+                 "-a, -C and -G");
+    check_reads(findings);
+    check_valgrind(findings);
 }
 
-/* A command to a line, so that none is wrapped and each can be copied. */
+/* A fix may be several commands joined by "&&". Each gets a row, so that none is wrapped and each can be
+ * copied. */
 static void lay_out_fix(struct page *page, const char *fix)
 {
     for (const char *rest = fix; rest;) {
@@ -158,57 +199,65 @@ static void lay_out_fix(struct page *page, const char *fix)
         const char *command = hwt_next_field(&page->pool, &rest, '&');
         if (!*command)
             continue;
+
         hwt_page_cell(page, TONE_PLAIN, "");
         hwt_page_cell(page, TONE_FAINT, first ? "fix:" : "");
         hwt_page_cell(page, TONE_STRONG, command);
     }
 }
 
+static const char *describe_machine(const struct findings *findings, struct pool *pool)
+{
+    const char *text = hwt_pool_text(pool, "%s, Linux %s", findings->machine.cpu, findings->machine.kernel);
+    if (findings->has_paranoid_level)
+        text = hwt_pool_text(pool, "%s, perf_event_paranoid %d", text, findings->paranoid_level);
+    return text;
+}
+
 static void lay_out(const void *subject, struct page *page)
 {
-    const struct examination *exam = subject;
-    struct pool *pool = &page->pool;
-    hwt_page_heading(page,
-                     hwt_pool_text(pool, "%s, Linux %s%s", exam->machine.cpu, exam->machine.kernel,
-                                   exam->has_paranoid_level
-                                       ? hwt_pool_text(pool, ", perf_event_paranoid %d", exam->paranoid_level)
-                                       : ""));
+    const struct findings *findings = subject;
+    hwt_page_heading(page, describe_machine(findings, &page->pool));
+
     hwt_page_grid(page);
     hwt_page_column(page, "check", ALIGN_LEFT);
     hwt_page_column(page, "works", ALIGN_LEFT);
     hwt_page_column(page, "detail", ALIGN_LEFT);
-    for (const struct check *check = exam->checks; check != END_OF(exam->checks, exam->count); check++) {
+    for (size_t i = 0; i < findings->check_count; i++) {
+        const struct check *check = &findings->checks[i];
         hwt_page_cell(page, TONE_PLAIN, check->name);
         hwt_page_cell(page, check->works ? TONE_GOOD : TONE_WARNING, check->works ? "yes" : "no");
         hwt_page_cell(page, TONE_PLAIN, check->detail);
         lay_out_fix(page, check->fix);
     }
-    if (!exam->checks[0].works)
+
+    if (!findings->has_software_events)
         hwt_page_note(page, TONE_PLAIN,
                       "CPU time, page faults and context switches still come from getrusage.");
-    if (!isnan(exam->read_ns))
-        hwt_page_note(
-            page, TONE_PLAIN,
-            hwt_pool_text(pool,
-                          "Read path: %s. A read of @default takes %.0f ns; clock_gettime takes %.0f ns.",
-                          exam->read_path, exam->read_ns, exam->clock_ns));
+    if (findings->has_read_time) {
+        const char *note = hwt_pool_text(
+            &page->pool, "Read path: %s. A read of @default takes %.0f ns; clock_gettime takes %.0f ns.",
+            findings->read_path, findings->read_ns, findings->clock_ns);
+        hwt_page_note(page, TONE_PLAIN, note);
+    }
 }
 
 static void put_head(const void *subject, struct tree *tree, json_object *object)
 {
-    const struct examination *exam = subject;
+    const struct findings *findings = subject;
     hwt_put_format(tree, object, "hwtally-doctor");
-    hwt_put_machine(tree, hwt_put_object(tree, object, "machine"), &exam->machine);
-    hwt_put_number(tree, object, "paranoid", exam->has_paranoid_level ? (double)exam->paranoid_level : NAN);
+    hwt_put_machine(tree, hwt_put_object(tree, object, "machine"), &findings->machine);
+    hwt_put_number(tree, object, "paranoid",
+                   findings->has_paranoid_level ? (double)findings->paranoid_level : NAN);
     hwt_put_number(tree, object, "descriptor_limit", hwt_sys_descriptor_limit());
-    hwt_put_text(tree, object, "read_path", exam->read_path);
-    hwt_put_number(tree, object, "read_ns", exam->read_ns);
-    hwt_put_number(tree, object, "clock_ns", exam->clock_ns);
+    hwt_put_text(tree, object, "read_path", findings->read_path);
+    hwt_put_number(tree, object, "read_ns", findings->has_read_time ? findings->read_ns : NAN);
+    hwt_put_number(tree, object, "clock_ns", findings->clock_ns);
 }
 
 static void put_check(const void *subject, size_t index, struct tree *tree, json_object *object)
 {
-    const struct check *check = &((const struct examination *)subject)->checks[index];
+    const struct check *check = &((const struct findings *)subject)->checks[index];
     hwt_put_text(tree, object, "name", check->name);
     hwt_put_flag(tree, object, "works", check->works);
     hwt_put_text(tree, object, "detail", check->detail);
@@ -218,24 +267,29 @@ static void put_check(const void *subject, size_t index, struct tree *tree, json
 
 static int run(void *state, struct options *options, char **operands, size_t count)
 {
-    struct examination *exam = state;
+    struct findings *findings = state;
     if (count)
         return FAIL(&options->error, EINVAL, "doctor takes no operands, but was given '%.100s'", operands[0]);
-    exam->pool = &options->pool;
-    examine(exam);
-    struct view view = {.subject = exam,
+
+    findings->pool = &options->pool;
+    run_checks(findings);
+    if (options->pool.failed)
+        return OUT_OF_MEMORY(&options->error);
+
+    struct view view = {.subject = findings,
                         .lay_out = lay_out,
                         .head = put_head,
                         .list_key = "checks",
-                        .item_count = exam->count,
+                        .item_count = findings->check_count,
                         .item = put_check};
-    return options->pool.failed ? OUT_OF_MEMORY(&options->error)
-                                : hwt_output_write(&options->output, &view, &options->error);
+    return hwt_output_write(&options->output, &view, &options->error);
 }
 
-const struct subcommand doctor_command = {"doctor",
-                                          "what works here, why the rest does not, and the smallest fix",
-                                          {":o:h", (const struct option[]){OUTPUT_OPTIONS, {0}}, help, NULL},
-                                          sizeof(struct examination),
-                                          EXIT_TROUBLE,
-                                          run};
+const struct subcommand doctor_command = {
+    .name = "doctor",
+    .summary = "what works here, why the rest does not, and the smallest fix",
+    .syntax = {.letters = ":o:h", .words = words, .help = help},
+    .state_size = sizeof(struct findings),
+    .failure_status = EXIT_TROUBLE,
+    .run = run,
+};

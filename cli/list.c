@@ -1,4 +1,4 @@
-/* hwtally list */
+/* hwtally list: the events of this machine, and whether this user can count each. */
 #include "commands.h"
 
 #include "event/modifiers.h"
@@ -9,7 +9,7 @@ enum { OPTION_NAMES = FIRST_OWN_OPTION };
 
 struct listing {
     bool only_names;
-    bool with_legend;
+    bool with_legend; /* of the presets and modifiers */
     struct pool *pool;
     hwtally_description *events;
     size_t count;
@@ -27,16 +27,20 @@ static int take_option(void *state, int option, const char *value, hwtally_error
 {
     (void)value;
     (void)error;
-    ((struct listing *)state)->only_names = option == OPTION_NAMES;
+
+    struct listing *listing = state;
+    if (option == OPTION_NAMES)
+        listing->only_names = true;
     return 0;
 }
 
-static int keep(const hwtally_description *event, void *context)
+static int keep_event(const hwtally_description *event, void *context)
 {
     struct listing *listing = context;
     hwtally_description *kept = POOL_APPEND(listing->pool, listing->events, listing->count);
     if (!kept)
         return -ENOMEM;
+
     *kept = *event;
     kept->name = hwt_pool_copy(listing->pool, event->name);
     kept->description = hwt_pool_copy(listing->pool, event->description);
@@ -51,17 +55,28 @@ struct footnotes {
     size_t count;
 };
 
+/* Counted from 1. A new reason is added. */
+static size_t footnote_number(struct pool *pool, struct footnotes *notes, const char *reason)
+{
+    int index = hwt_word_index(reason, notes->reasons, notes->count);
+    if (index >= 0)
+        return (size_t)index + 1;
+
+    const char **added = POOL_APPEND(pool, notes->reasons, notes->count);
+    if (added)
+        *added = reason;
+    return notes->count;
+}
+
 static const char *availability(struct pool *pool, struct footnotes *notes, const hwtally_description *event)
 {
-    if (!event->reason && strcmp(event->source, "rusage") == 0)
+    if (event->reason)
+        return hwt_pool_text(pool, "no [%zu]", footnote_number(pool, notes, event->reason));
+    if (strcmp(event->source, "rusage") == 0)
         return "yes, getrusage";
-    if (!event->reason)
-        return strcmp(event->mode, "user") == 0 ? "yes, user only" : "yes";
-    int index = hwt_word_index(event->reason, notes->reasons, notes->count);
-    const char **added = index < 0 ? POOL_APPEND(pool, notes->reasons, notes->count) : NULL;
-    if (added)
-        *added = event->reason;
-    return hwt_pool_text(pool, "no [%zu]", index < 0 ? notes->count : (size_t)index + 1);
+    if (strcmp(event->mode, "user") == 0)
+        return "yes, user only";
+    return "yes";
 }
 
 static void start_legend(struct page *page, const char *title)
@@ -78,11 +93,13 @@ static void lay_out_legend(struct page *page)
         hwt_page_cell(page, TONE_PLAIN, hwt_presets[i].name);
         hwt_page_cell(page, TONE_PLAIN, hwt_presets[i].description);
     }
+
     start_legend(page, "modifier");
     for (size_t i = 0; i < MODIFIER_COUNT; i++) {
         hwt_page_cell(page, TONE_PLAIN, hwt_pool_text(&page->pool, ":%c", hwt_modifier_letters[i]));
         hwt_page_cell(page, TONE_PLAIN, hwt_modifier_meanings[i]);
     }
+
     hwt_page_note(
         page, TONE_PLAIN,
         "Also: rHEX for a raw code, PMU/TERM=VALUE,.../, mem:ADDRESS[/LENGTH][:rwx], and {A,B} for a group.");
@@ -93,17 +110,20 @@ static void lay_out(const void *subject, struct page *page)
     static const char *const titles[] = {"event", "kind", "available", "description"};
     const struct listing *listing = subject;
     struct footnotes notes = {0};
+
     hwt_page_grid(page);
     for (size_t i = 0; i < LENGTH(titles); i++)
         hwt_page_column(page, titles[i], ALIGN_LEFT);
-    for (const hwtally_description *event = listing->events; event != END_OF(listing->events, listing->count);
-         event++) {
+
+    for (size_t i = 0; i < listing->count; i++) {
+        const hwtally_description *event = &listing->events[i];
         hwt_page_cell(page, TONE_PLAIN, event->name);
         hwt_page_cell(page, TONE_FAINT, event->kind);
         hwt_page_cell(page, event->reason ? TONE_WARNING : TONE_GOOD,
                       availability(&page->pool, &notes, event));
         hwt_page_cell(page, TONE_PLAIN, event->description);
     }
+
     for (size_t i = 0; i < notes.count; i++)
         hwt_page_note(page, TONE_WARNING, hwt_pool_text(&page->pool, "[%zu] %s.", i + 1, notes.reasons[i]));
     if (listing->with_legend)
@@ -121,9 +141,11 @@ static void put_head(const void *subject, struct tree *tree, json_object *object
 {
     (void)subject;
     hwt_put_format(tree, object, "hwtally-list");
+
     json_object *presets = hwt_put_array(tree, object, "presets");
     for (size_t i = 0; i < PRESET_COUNT; i++)
         put_meaning(tree, presets, hwt_presets[i].name, hwt_presets[i].description);
+
     json_object *modifiers = hwt_put_array(tree, object, "modifiers");
     for (size_t i = 0; i < MODIFIER_COUNT; i++)
         put_meaning(tree, modifiers, (const char[]){hwt_modifier_letters[i], '\0'}, hwt_modifier_meanings[i]);
@@ -136,10 +158,15 @@ static void put_event(const void *subject, size_t index, struct tree *tree, json
     hwt_put_text(tree, object, "kind", event->kind);
     hwt_put_text(tree, object, "description", event->description);
     hwt_put_text(tree, object, "unit", event->unit);
-    hwt_put_flag(tree, object, "available", !event->reason);
-    hwt_put_text(tree, object, "reason", event->reason);
-    hwt_put_text(tree, object, "mode", event->reason ? NULL : event->mode);
-    hwt_put_text(tree, object, "source", event->reason ? NULL : event->source);
+
+    bool is_available = !event->reason;
+    hwt_put_flag(tree, object, "available", is_available);
+    if (is_available) {
+        hwt_put_text(tree, object, "mode", event->mode);
+        hwt_put_text(tree, object, "source", event->source);
+    } else {
+        hwt_put_text(tree, object, "reason", event->reason);
+    }
 }
 
 static void print_name(void *stream, const char *name, enum event_kind kind, const char *description)
@@ -154,28 +181,44 @@ static int write_names(const struct view *view, FILE *stream, bool colour)
 {
     (void)view;
     (void)colour;
-    struct event_list list = {0};
     for (size_t i = 0; i < PRESET_COUNT; i++)
         fprintf(stream, "%s\n", hwt_presets[i].name);
+
+    struct event_list list = {0};
     hwt_for_each_event(&list, &(struct event_callback){print_name, stream});
     int result = list.pool.failed ? -ENOMEM : 0;
     hwt_pool_free(&list.pool);
     return result;
 }
 
+/* The pattern may be NULL. */
+static int find_events(struct listing *listing, const char *pattern, hwtally_error *error)
+{
+    if (hwtally_list(pattern, keep_event, listing) < 0 || listing->pool->failed)
+        return OUT_OF_MEMORY(error);
+    if (pattern && listing->count == 0)
+        return FAIL(error, ENOENT, "no event matches '%.200s'", pattern);
+    return 0;
+}
+
 static int run(void *state, struct options *options, char **operands, size_t count)
 {
     struct listing *listing = state;
-    if (count > (listing->only_names ? 0U : 1U))
+    size_t most_operands = listing->only_names ? 0 : 1;
+    if (count > most_operands)
         return FAIL(&options->error, EINVAL, "list takes one pattern, and none with --names; quote a glob");
+
+    const char *pattern = count > 0 ? operands[0] : NULL;
     listing->pool = &options->pool;
-    listing->with_legend = count == 0;
-    if (listing->only_names)
+    listing->with_legend = !pattern;
+    if (listing->only_names) {
         options->output.write = write_names;
-    else if (hwtally_list(count ? operands[0] : NULL, keep, listing) < 0 || options->pool.failed)
-        return OUT_OF_MEMORY(&options->error);
-    if (count && listing->count == 0)
-        return FAIL(&options->error, ENOENT, "no event matches '%.200s'", operands[0]);
+    } else {
+        int result = find_events(listing, pattern, &options->error);
+        if (result < 0)
+            return result;
+    }
+
     struct view view = {.subject = listing,
                         .lay_out = lay_out,
                         .head = put_head,
@@ -185,9 +228,11 @@ static int run(void *state, struct options *options, char **operands, size_t cou
     return hwt_output_write(&options->output, &view, &options->error);
 }
 
-const struct subcommand list_command = {"list",
-                                        "the events, and which of them this user can count",
-                                        {":o:h", words, help, take_option},
-                                        sizeof(struct listing),
-                                        EXIT_TROUBLE,
-                                        run};
+const struct subcommand list_command = {
+    .name = "list",
+    .summary = "the events, and which of them this user can count",
+    .syntax = {.letters = ":o:h", .words = words, .help = help, .take = take_option},
+    .state_size = sizeof(struct listing),
+    .failure_status = EXIT_TROUBLE,
+    .run = run,
+};

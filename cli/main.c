@@ -1,51 +1,89 @@
+/* The hwtally command: finds the subcommand, parses its options, runs it and reports its failure. */
 #include "commands.h"
 
 #include "sys/process.h"
 
-static const struct subcommand *const commands[] = {&stat_command,   &list_command,    &encode_command,
-                                                    &doctor_command, &compare_command, &diff_command,
-                                                    &report_command};
+#include <stdlib.h>
 
-static int print_usage(FILE *stream, int status)
+/* In the order that --help lists them. */
+static const struct subcommand *const commands[] = {
+    &stat_command,    &list_command, &encode_command, &doctor_command,
+    &compare_command, &diff_command, &report_command,
+};
+
+static void print_usage(FILE *stream)
 {
     fputs("Usage: hwtally COMMAND [OPTION...]\nTells what code cost, from Linux performance counters.\n\n",
           stream);
     for (size_t i = 0; i < LENGTH(commands); i++)
         fprintf(stream, "  %-9s%s\n", commands[i]->name, commands[i]->summary);
     fputs("\n`hwtally COMMAND --help` has each one's options, and --version the version.\n", stream);
-    return status;
+}
+
+static int print_version(void)
+{
+    if (printf("hwtally %s\n", hwtally_version()) < 0)
+        return EXIT_FAILURE;
+    return EXIT_SUCCESS;
+}
+
+static int parse_and_run(const struct subcommand *command, int argc, char **argv, void *state,
+                         struct options *options)
+{
+    int result = hwt_parse_options(argc, argv, &command->syntax, state, options);
+    if (result < 0 || options->wants_help)
+        return result;
+    return command->run(state, options, argv + optind, (size_t)(argc - optind));
 }
 
 static int run(const struct subcommand *command, int argc, char **argv)
 {
     struct pool pool = {0};
-    void *state = hwt_pool_array(&pool, 1, command->state_size);
     struct options options = {0};
-    int result = state ? hwt_parse_options(argc, argv, &command->syntax, state, &options)
-                       : OUT_OF_MEMORY(&options.error);
-    if (result == 0 && !options.wants_help)
-        result = command->run(state, &options, argv + optind, (size_t)(argc - optind));
+    void *state = hwt_pool_array(&pool, 1, command->state_size);
+
+    int result = 0;
+    if (state)
+        result = parse_and_run(command, argc, argv, state, &options);
+    else
+        result = OUT_OF_MEMORY(&options.error);
+
     hwt_pool_free(&options.pool);
     hwt_pool_free(&pool);
-    return result < 0 ? hwt_complain(&options.error, command->failure_status) : result;
+    if (result < 0)
+        return hwt_complain(&options.error, command->failure_status);
+    return result;
+}
+
+static int reject_unknown_command(const char *name)
+{
+    struct nearest nearest = {.word = name};
+    for (size_t i = 0; i < LENGTH(commands); i++)
+        hwt_nearest_offer(&nearest, commands[i]->name);
+
+    fprintf(stderr, "hwtally: unknown command '%s'; did you mean '%s'?\n", name, nearest.best);
+    return EXIT_TROUBLE;
 }
 
 int main(int argc, char **argv)
 {
-    static const char *const asks_for_help[] = {"--help", "-h", "help"};
     hwt_sys_claim_process();
-    if (argc < 2)
-        return print_usage(stderr, EXIT_TROUBLE);
-    if (strcmp(argv[1], "--version") == 0)
-        return printf("hwtally %s\n", hwtally_version()) < 0;
-    if (hwt_word_index(argv[1], asks_for_help, LENGTH(asks_for_help)) >= 0)
-        return print_usage(stdout, 0);
-    struct nearest nearest = {.word = argv[1]};
-    for (size_t i = 0; i < LENGTH(commands); i++) {
-        if (strcmp(argv[1], commands[i]->name) == 0)
-            return run(commands[i], argc - 1, argv + 1);
-        hwt_nearest_offer(&nearest, commands[i]->name);
+    if (argc < 2) {
+        print_usage(stderr);
+        return EXIT_TROUBLE;
     }
-    fprintf(stderr, "hwtally: unknown command '%s'; did you mean '%s'?\n", argv[1], nearest.best);
-    return EXIT_TROUBLE;
+
+    static const char *const asks_for_help[] = {"--help", "-h", "help"};
+    const char *name = argv[1];
+    if (strcmp(name, "--version") == 0)
+        return print_version();
+    if (hwt_word_index(name, asks_for_help, LENGTH(asks_for_help)) >= 0) {
+        print_usage(stdout);
+        return EXIT_SUCCESS;
+    }
+
+    for (size_t i = 0; i < LENGTH(commands); i++)
+        if (strcmp(name, commands[i]->name) == 0)
+            return run(commands[i], argc - 1, argv + 1);
+    return reject_unknown_command(name);
 }

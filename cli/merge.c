@@ -1,71 +1,94 @@
+/* Keeps a running total for each path in a tree of paths, and lists each distinct machine once. */
 #include "merge.h"
 
 #include <search.h>
 
 struct machine_entry {
-    struct machine machine;
+    struct machine machine; /* first, so that an entry can be compared as a machine */
     size_t index;
 };
 
-static void merge_result(struct merger *merger, const struct result *share)
+/* The total with the share's kind and path, which is made if it is new. NULL if memory runs out. */
+static struct result *total_for(struct merger *merger, const struct result *share)
 {
     struct pool *pool = &merger->document->pool;
     struct path_node *node = NULL;
     for (size_t i = 0; i < share->depth && !pool->failed; i++)
         node = hwt_path_node(&merger->paths, pool, node, share->kind, share->path[i]);
     if (!node || pool->failed)
+        return NULL;
+    if (node->item)
+        return node->item;
+
+    struct result *total = POOL_ARRAY(pool, struct result, 1);
+    if (total)
+        *total = hwt_result_at_path(pool, node);
+    node->item = total;
+    return total;
+}
+
+static void merge_result(struct merger *merger, const struct result *share)
+{
+    struct result *total = total_for(merger, share);
+    if (!total)
         return;
 
-    struct result *total = node->item;
-    if (!total) {
-        node->item = total = POOL_ARRAY(pool, struct result, 1);
-        if (!total)
-            return;
-        *total = hwt_result_at_path(pool, node);
-    }
-    hwt_accumulate(pool, total, share,
-                   merger->flags & (hwt_is_per_call(share) ? ~0U : ~(unsigned)ACCUMULATE_AS_SAMPLE));
+    unsigned flags = merger->flags;
+    if (!hwt_is_per_call(share))
+        flags &= ~(unsigned)ACCUMULATE_AS_SAMPLE;
+    hwt_accumulate(&merger->document->pool, total, share, flags);
 }
 
 static int compare_machines(const void *one, const void *other)
 {
     const struct machine *first = one;
     const struct machine *second = other;
+
     int order = strcmp(first->host, second->host);
     if (order == 0)
         order = strcmp(first->cpu, second->cpu);
-    return order ? order : strcmp(first->kernel, second->kernel);
+    if (order == 0)
+        order = strcmp(first->kernel, second->kernel);
+    return order;
 }
 
-static size_t machine_index(struct merger *merger, const struct machine *machine)
+/* Gives the machine's index in the merged document, or 0 if memory runs out. */
+static size_t find_or_add_machine(struct merger *merger, const struct machine *machine)
 {
     struct machine_entry *const *found = tfind(machine, &merger->machine_index, compare_machines);
     if (found)
         return (*found)->index;
+
     struct document *document = merger->document;
     struct pool *pool = &document->pool;
     struct machine_entry *entry = POOL_ARRAY(pool, struct machine_entry, 1);
-    struct machine *added = entry ? POOL_APPEND(pool, document->machines, document->machine_count) : NULL;
+    if (!entry)
+        return 0;
+    struct machine *added = POOL_APPEND(pool, document->machines, document->machine_count);
     if (!added)
         return 0;
-    *added = (struct machine){hwt_pool_copy(pool, machine->cpu), hwt_pool_copy(pool, machine->kernel),
-                              hwt_pool_copy(pool, machine->host)};
-    *entry = (struct machine_entry){*added, document->machine_count - 1};
-    pool->failed |= !tsearch(entry, &merger->machine_index, compare_machines);
+
+    added->cpu = hwt_pool_copy(pool, machine->cpu);
+    added->kernel = hwt_pool_copy(pool, machine->kernel);
+    added->host = hwt_pool_copy(pool, machine->host);
+    *entry = (struct machine_entry){.machine = *added, .index = document->machine_count - 1};
+    if (!tsearch(entry, &merger->machine_index, compare_machines))
+        pool->failed = true;
     return entry->index;
 }
 
 void hwt_merge_document(struct merger *merger, const struct document *share, const char *worker)
 {
     for (size_t i = 0; i < share->machine_count; i++)
-        machine_index(merger, &share->machines[i]);
+        find_or_add_machine(merger, &share->machines[i]);
     if (share->marker_ns > merger->document->marker_ns)
         merger->document->marker_ns = share->marker_ns;
     for (size_t i = 0; i < share->note_count; i++)
         hwt_document_note(merger->document, share->notes[i]);
+
     for (size_t i = 0; i < share->result_count; i++) {
         struct result result = share->results[i];
-        result.machine = machine_index(merger, &share->machines[result.machine]);
+        result.machine = find_or_add_machine(merger, &share->machines[result.machine]);
         result.worker = (struct worker){.name = worker};
         merge_result(merger, &result);
     }
@@ -76,11 +99,13 @@ int hwt_merge_finish(struct merger *merger)
     struct document *document = merger->document;
     hwt_path_tree_finish(&merger->paths);
     tdestroy(merger->machine_index, hwt_leave_to_the_pool);
+
     for (const struct path_node *node = merger->paths.first; node; node = hwt_next_path(node)) {
         if (!node->item)
             continue;
         hwt_settle(&document->pool, node->item);
         hwt_document_add(document, node->item);
     }
+
     return document->pool.failed ? -ENOMEM : 0;
 }

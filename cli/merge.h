@@ -1,4 +1,4 @@
-/* Merging many workers' results by kind and path, in time linear in their number. */
+/* Merging the results of many files or intervals by kind and path, in time linear in their number. */
 #ifndef HWT_CLI_MERGE_H
 #define HWT_CLI_MERGE_H
 
@@ -9,12 +9,12 @@
 struct merger {
     struct document *document;
     unsigned flags; /* as for hwt_accumulate; ACCUMULATE_AS_SAMPLE applies only to commands and benchmarks */
-    struct path_tree paths; /* the items are the totals */
-    void *machine_index;
+    struct path_tree paths; /* each node's item is the total for its path */
+    void *machine_index;    /* a tsearch tree of the document's machines */
 };
 
-/* Takes a whole document as the share of one worker. Copies what it keeps, but for the worker's name.
- * Failures are recorded in the document's pool. */
+/* Adds a whole document to the totals, as the share of one worker. It copies what it keeps, except for the
+ * worker's name, which is borrowed. Failures are recorded in the merged document's pool. */
 void hwt_merge_document(struct merger *merger, const struct document *share, const char *worker);
 /* Appends the totals to the document in order of first appearance, each followed by those nested in it. */
 int hwt_merge_finish(struct merger *merger);

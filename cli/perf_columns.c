@@ -1,16 +1,23 @@
+/* Each figure is a line of: [time,] [thread or CPU,] value, unit, event, [cgroup,] [variation,] running time,
+ * percentage of the time running, metric, metric's unit. */
 #include "perf_columns.h"
 
 #include "event/ratios.h"
 #include "result/metrics.h"
 #include "result/statistics.h"
 
+#define NS_PER_MS 1e6L
+#define NS_PER_SECOND 1e9
+
 struct line {
     FILE *stream;
-    const char *separator;
-    const struct perf_columns *options;
+    const struct perf_columns *columns;
+    const struct result *result;
+    const struct figure *figure;
 };
 
-/* perf shows beside an event the first ratio that it is the numerator of, and otherwise its rate. */
+/* The first ratio whose numerator is this figure. A metric's name is its ratio's, followed by the modifiers
+ * of its events, which tell cycles:u from cycles:k. */
 static bool find_ratio(const struct result *result, const struct figure *figure, struct metric *found)
 {
     struct metrics metrics;
@@ -31,7 +38,7 @@ static bool find_ratio(const struct result *result, const struct figure *figure,
 }
 
 /* perf has its own words for two of the ratios. */
-static const char *perfs_unit(const struct figure *numerator, const struct metric *ratio)
+static const char *unit_in_perf(const struct figure *numerator, const struct metric *ratio)
 {
     if (ratio->quantity.dimension == DIMENSION_CPUS)
         return "CPUs utilized";
@@ -40,66 +47,140 @@ static const char *perfs_unit(const struct figure *numerator, const struct metri
     return ratio->unit;
 }
 
-static void write_metric(const struct line *line, const struct result *result, const struct figure *figure)
+/* Beside an event perf shows a ratio, or failing that the event's rate. False if there is neither. */
+static bool find_metric(const struct result *result, const struct figure *figure, struct metric *metric)
 {
-    struct metric metric = {0};
-    if (find_ratio(result, figure, &metric))
-        metric.unit = perfs_unit(figure, &metric);
-    else if (hwt_per_second(result, figure, &metric.value))
-        metric.unit = "/sec";
+    if (find_ratio(result, figure, metric)) {
+        metric->unit = unit_in_perf(figure, metric);
+        return true;
+    }
 
-    if (metric.unit)
-        fprintf(line->stream, "%.3f", metric.value);
-    /* perf has no column for these, and renames the event; an event keeps its name here. */
-    fprintf(line->stream, "%s%s%s%s%s\n", line->separator, metric.unit ? metric.unit : "",
-            hwt_has_value(figure) && figure->mode == MODE_USER ? " (user only)" : "",
-            figure->status == HWTALLY_PARTIAL ? " (partial)" : "",
-            figure->status == HWTALLY_SIMULATED ? " (simulated)" : "");
+    metric->unit = "/sec";
+    return hwt_per_second(result, figure, &metric->value);
 }
 
-/* Over repeated runs perf gives the mean and its standard error. */
-static void write_figure(const struct line *line, const struct result *result, const struct figure *figure)
+static void end_column(const struct line *line)
 {
-    FILE *stream = line->stream;
-    const char *separator = line->separator;
-    double standard_error = 0;
-    long double value = figure->samples.count ? hwt_mean(figure->samples, &standard_error) : figure->value;
-    bool in_milliseconds = hwt_is_time(figure) && !hwt_is_tool_event(figure->quantity);
-    bool plain_count = figure->quantity.dimension == DIMENSION_COUNT;
+    fputs(line->columns->separator, line->stream);
+}
 
-    if (line->options->document->time_ns)
-        fprintf(stream, "%16.9f%s", (double)line->options->document->time_ns / 1e9, separator);
-    if (result->worker.name && !line->options->cgroup)
-        fprintf(stream, "%s%s", result->worker.name, separator);
-    if (!hwt_has_value(figure))
-        fputs(figure->status == HWTALLY_UNAVAILABLE ? "<not supported>" : "<not counted>", stream);
+static void write_column(const struct line *line, const char *text)
+{
+    fputs(text, line->stream);
+    end_column(line);
+}
+
+static void write_value_and_unit(const struct line *line, long double value)
+{
+    /* perf gives its clocks in milliseconds, but its tool events, such as user_time, in nanoseconds. */
+    const struct figure *figure = line->figure;
+    bool in_milliseconds = hwt_is_time(figure) && !hwt_is_tool_event(figure->quantity);
+
+    if (figure->status == HWTALLY_UNAVAILABLE)
+        fputs("<not supported>", line->stream);
+    else if (!hwt_has_value(figure))
+        fputs("<not counted>", line->stream);
+    else if (in_milliseconds)
+        fprintf(line->stream, "%.2Lf", value / NS_PER_MS);
+    else if (hwt_is_time(figure) || figure->quantity.dimension == DIMENSION_COUNT)
+        fprintf(line->stream, "%.0Lf", value);
     else
-        fprintf(stream, "%.*Lf", plain_count || (hwt_is_time(figure) && !in_milliseconds) ? 0 : 2,
-                in_milliseconds ? value / 1e6L : value);
-    fprintf(stream, "%s%s%s%s%s", separator, in_milliseconds ? "msec" : hwt_unit_to_show(figure), separator,
-            figure->name, separator);
-    if (line->options->cgroup)
-        fprintf(stream, "%s%s", result->worker.name ? result->worker.name : line->options->cgroup, separator);
-    if (result->calls > 1)
-        fprintf(stream, "%.2f%%%s", value > 0 ? 100 * standard_error / (double)value : 0, separator);
-    fprintf(stream, "%llu%s%.2f%s", (unsigned long long)figure->running_ns, separator,
-            figure->status == HWTALLY_UNAVAILABLE || figure->idle ? 100 : 100.0 * figure->coverage,
-            separator);
-    write_metric(line, result, figure);
+        fprintf(line->stream, "%.2Lf", value);
+    end_column(line);
+
+    write_column(line, in_milliseconds ? "msec" : hwt_unit_to_show(figure));
+}
+
+static void write_variation(const struct line *line, long double mean, double standard_error)
+{
+    double percent = 0;
+    if (mean > 0)
+        percent = 100 * standard_error / (double)mean;
+
+    fprintf(line->stream, "%.2f%%", percent);
+    end_column(line);
+}
+
+static void write_running_time(const struct line *line)
+{
+    const struct figure *figure = line->figure;
+    fprintf(line->stream, "%llu", (unsigned long long)figure->running_ns);
+    end_column(line);
+
+    /* An event that is unavailable, or whose target never ran, lost no time to multiplexing. */
+    bool missed_nothing = figure->status == HWTALLY_UNAVAILABLE || figure->idle;
+    fprintf(line->stream, "%.2f", missed_nothing ? 100 : 100.0 * figure->coverage);
+    end_column(line);
+}
+
+static void write_metric(const struct line *line)
+{
+    struct metric metric = {0};
+    if (!find_metric(line->result, line->figure, &metric)) {
+        end_column(line);
+        return;
+    }
+
+    fprintf(line->stream, "%.3f", metric.value);
+    end_column(line);
+    fputs(metric.unit, line->stream);
+}
+
+/* perf has no column for these, and renames the event instead. Here an event keeps its name, and they follow
+ * the metric's unit. */
+static void write_caveats(const struct line *line)
+{
+    const struct figure *figure = line->figure;
+    if (hwt_has_value(figure) && figure->mode == MODE_USER)
+        fputs(" (user only)", line->stream);
+    if (figure->status == HWTALLY_PARTIAL)
+        fputs(" (partial)", line->stream);
+    if (figure->status == HWTALLY_SIMULATED)
+        fputs(" (simulated)", line->stream);
+}
+
+static void write_line(const struct line *line)
+{
+    const struct perf_columns *columns = line->columns;
+    const char *worker = line->result->worker.name;
+    if (columns->document->time_ns) {
+        fprintf(line->stream, "%16.9f", (double)columns->document->time_ns / NS_PER_SECOND);
+        end_column(line);
+    }
+    if (worker && !columns->cgroup)
+        write_column(line, worker);
+
+    /* Over repeated runs perf gives the mean and its standard error. */
+    long double value = line->figure->value;
+    double standard_error = 0;
+    if (line->figure->samples.count)
+        value = hwt_mean(line->figure->samples, &standard_error);
+
+    write_value_and_unit(line, value);
+    write_column(line, line->figure->name);
+    if (columns->cgroup)
+        write_column(line, worker ? worker : columns->cgroup);
+    if (line->result->calls > 1)
+        write_variation(line, value, standard_error);
+    write_running_time(line);
+    write_metric(line);
+    write_caveats(line);
+    fputc('\n', line->stream);
 }
 
 int hwt_write_perf_columns(const struct view *view, FILE *stream, bool colour)
 {
     (void)colour;
-    const struct perf_columns *options = view->subject;
-    const struct result *result = options->document->results;
-    struct line line = {stream, options->separator, options};
-    for (size_t i = 0; i < result->figure_count; i++) {
-        if (result->worker_count == 0)
-            write_figure(&line, result, &result->figures[i]);
-        for (const struct result *worker = result->workers;
-             worker != END_OF(result->workers, result->worker_count); worker++)
-            write_figure(&line, worker, &worker->figures[i]);
-    }
+    const struct perf_columns *columns = view->subject;
+    const struct result *total = columns->document->results;
+
+    /* If there are workers, their lines take the place of the total's. */
+    bool has_workers = total->worker_count > 0;
+    const struct result *shown = has_workers ? total->workers : total;
+    size_t shown_count = has_workers ? total->worker_count : 1;
+
+    for (size_t event = 0; event < total->figure_count; event++)
+        for (const struct result *result = shown; result < shown + shown_count; result++)
+            write_line(&(struct line){stream, columns, result, &result->figures[event]});
     return 0;
 }

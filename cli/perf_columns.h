@@ -8,8 +8,9 @@
 struct perf_columns {
     const struct document *document;
     const char *separator;
-    const char
-        *cgroup; /* if it is set, any workers are cgroups too; perf puts their names after the event's */
+    /* NULL unless there is a column for the cgroup, which perf puts after the event's name. The result's
+     * workers, if it has any, are then cgroups too, and their names go there instead. */
+    const char *cgroup;
 };
 
 /* The view's subject is a struct perf_columns. */

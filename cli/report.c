@@ -1,4 +1,4 @@
-/* hwtally report */
+/* hwtally report: writes saved results in any format, after merging them if there are several files. */
 #include "commands.h"
 
 #include "format/result_view.h"
@@ -17,25 +17,37 @@ static const char help[] =
     "sessions and regions add up, commands and benchmarks become samples of one run, and all get the\n"
     "sum, least, most and imbalance over the files.\n\n" OUTPUT_HELP;
 
+static const struct option words[] = {OUTPUT_OPTIONS, {0}};
+
+/* Each file's tree is many small blocks, which are freed before the next file is read. Left to itself, malloc
+ * would give their pages back to the kernel and fault them in again every time. */
+static void keep_freed_memory(void)
+{
+    enum { MEBIBYTE = 1 << 20 };
+    mallopt(M_TRIM_THRESHOLD, 64 * MEBIBYTE);
+    mallopt(M_MMAP_THRESHOLD, 16 * MEBIBYTE);
+    mallopt(M_MXFAST, 0);
+}
+
 static int merge_files(char **paths, size_t count, struct document *merged, hwtally_error *error)
 {
-    struct merger merger = {.document = merged,
-                            .flags = ACCUMULATE_AS_SAMPLE | ACCUMULATE_SPREAD |
-                                     (count <= MOST_FILES_LISTED ? ACCUMULATE_WORKER : 0)};
-    /* Each file's tree is many small blocks, freed before the next is read. Left to itself, malloc would give
-     * their pages back to the kernel and fault them in again every time. */
-    mallopt(M_TRIM_THRESHOLD, 64 << 20);
-    mallopt(M_MMAP_THRESHOLD, 16 << 20);
-    mallopt(M_MXFAST, 0);
+    struct merger merger = {.document = merged, .flags = ACCUMULATE_AS_SAMPLE | ACCUMULATE_SPREAD};
+    if (count <= MOST_FILES_LISTED)
+        merger.flags |= ACCUMULATE_WORKER;
+    keep_freed_memory();
+
     int result = 0;
     for (size_t i = 0; i < count && result == 0; i++) {
-        struct document share;
-        result = hwt_load_file(paths[i], &share, error);
+        struct document loaded;
+        result = hwt_load_file(paths[i], &loaded, error);
         if (result == 0)
-            hwt_merge_document(&merger, &share, paths[i]);
-        hwt_pool_free(&share.pool);
+            hwt_merge_document(&merger, &loaded, paths[i]);
+        hwt_pool_free(&loaded.pool);
     }
-    return hwt_merge_finish(&merger) < 0 && result == 0 ? OUT_OF_MEMORY(error) : result;
+
+    if (hwt_merge_finish(&merger) < 0 && result == 0)
+        return OUT_OF_MEMORY(error);
+    return result;
 }
 
 static int run(void *state, struct options *options, char **operands, size_t count)
@@ -43,18 +55,27 @@ static int run(void *state, struct options *options, char **operands, size_t cou
     struct document *document = state;
     if (count == 0)
         return FAIL(&options->error, EINVAL, "report needs a file of results");
-    int result = count == 1 ? hwt_load_file(operands[0], document, &options->error)
-                            : merge_files(operands, count, document, &options->error);
-    struct view view = hwt_result_view(document);
-    if (result == 0)
+
+    int result = 0;
+    if (count == 1)
+        result = hwt_load_file(operands[0], document, &options->error);
+    else
+        result = merge_files(operands, count, document, &options->error);
+
+    if (result == 0) {
+        struct view view = hwt_result_view(document);
         result = hwt_output_write(&options->output, &view, &options->error);
+    }
+
     hwt_pool_free(&document->pool);
     return result;
 }
 
-const struct subcommand report_command = {"report",
-                                          "merge and render saved results",
-                                          {":o:h", (const struct option[]){OUTPUT_OPTIONS, {0}}, help, NULL},
-                                          sizeof(struct document),
-                                          EXIT_TROUBLE,
-                                          run};
+const struct subcommand report_command = {
+    .name = "report",
+    .summary = "merge and render saved results",
+    .syntax = {.letters = ":o:h", .words = words, .help = help},
+    .state_size = sizeof(struct document),
+    .failure_status = EXIT_TROUBLE,
+    .run = run,
+};
