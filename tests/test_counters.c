@@ -121,7 +121,7 @@ static void sleeping_is_never_a_false_zero(void)
     hwtally_start(set);
     sleep_times(500);
     hwtally_pause(set);
-    assert_in_range(count_at(set, SWITCHES), 450, switches_by_getrusage() - before);
+    assert_in_range(count_at(set, SWITCHES), 500, switches_by_getrusage() - before);
     assert_string_equal(description_at(set, SWITCHES).mode, "all");
     hwtally_close(set);
 
@@ -306,7 +306,7 @@ static void a_set_outlives_its_thread(void)
         usleep(100000);
     }
     assert_faults(value_at(shared_set, FAULTS).count, 1000, 1020);
-    assert_in_range(value_at(shared_set, SWITCHES).count, 5, 1000);
+    assert_in_range(value_at(shared_set, SWITCHES).count, 10, 1000);
     assert_int_equal(hwtally_close(shared_set), 0);
 }
 

@@ -136,13 +136,13 @@ static void a_live_childs_switches_are_counted_or_partial(void)
     kill(child, SIGKILL);
     waitpid(child, NULL, 0);
     if (may_count_kernel()) {
-        assert_true(while_alive.status == HWTALLY_COUNTED && while_alive.count >= 450);
+        assert_true(while_alive.status == HWTALLY_COUNTED && while_alive.count >= 500);
     } else {
         assert_int_equal(while_alive.status, HWTALLY_PARTIAL);
         assert_string_equal(description.source, "rusage");
         assert_holds(description.reason, "children");
     }
-    assert_in_range(count_at(set, 0), 450, 5000);
+    assert_in_range(count_at(set, 0), 500, 5000);
     hwtally_close(set);
 }
 
@@ -215,7 +215,7 @@ static void check_software_counts(hwtally_counters *set)
     sleep_times(50);
     hwtally_pause(set);
     assert_in_range(count_at(set, 0), 1, UINT64_C(60000000000));
-    assert_in_range(count_at(set, 1), 45, 5000);
+    assert_in_range(count_at(set, 1), 50, 5000);
     assert_faults(count_at(set, 3), 1000, 1020);
 }
 

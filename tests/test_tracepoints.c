@@ -30,7 +30,7 @@ static void each_write_is_seen_by_the_next_read(void)
         assert_int_equal(count_at(set, 2), i);
     }
     sleep_times(10);
-    assert_in_range(count_at(set, 1), 8, 1000);
+    assert_in_range(count_at(set, 1), 10, 1000);
     hwtally_close(set);
 }
 

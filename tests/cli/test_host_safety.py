@@ -60,7 +60,7 @@ class Counters(HostCase):
         results = self.only_report()
         self.assert_counted(results["short"], 10)
         self.assert_counted(results["long"], 1000)
-        self.assertGreaterEqual(events_of(results["long"])["context-switches"]["value"], 45)
+        self.assertGreaterEqual(events_of(results["long"])["context-switches"]["value"], 50)
 
     def test_a_sandbox_without_faults_gives_none(self):
         self.need_plain_build()

@@ -107,7 +107,7 @@ class Commands(Case):
     def test_in_a_container_getrusage_stands_in(self):
         events = events_of(self.stat(TOOL, "faults", 3000, "sleeps", 50, before=[TOOL, "seccomp", 0, "exec"]))
         self.assertGreater(events["page-faults"]["value"], 3000)
-        self.assertGreaterEqual(events["context-switches"]["value"], 45)
+        self.assertGreaterEqual(events["context-switches"]["value"], 50)
         self.assertEqual({events[name]["source"] for name in ("task-clock", "page-faults")}, {"rusage"})
         self.assertIn("seccomp", events["cpu-migrations"]["reason"])
 
@@ -190,7 +190,7 @@ class AllEvents(Case):
     def test_with_tracefs(self):
         result = self.stat("-e", "@all", TOOL, "sleeps", 20, before=WITH_TRACEFS)
         self.check_all(result)
-        self.assertGreaterEqual(value(result, "sched:sched_switch"), 18)
+        self.assertGreaterEqual(value(result, "sched:sched_switch"), 20)
         self.assertEqual(value(result, "sched:sched_process_exec"), 1)
 
     def test_a_hundred_writes(self):

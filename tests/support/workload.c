@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -55,9 +56,20 @@ void take_faults(size_t count)
     free_pages(pages, count - 1);
 }
 
+static long voluntary_switches(void)
+{
+    struct rusage usage;
+    if (getrusage(RUSAGE_THREAD, &usage) != 0)
+        abort();
+    return usage.ru_nvcsw;
+}
+
+/* A sleep is no switch if its timer fires before the thread has left the CPU, as it can when a hypervisor
+ * takes the CPU away, so the switches are counted and not the sleeps. */
 void sleep_times(int count)
 {
-    for (int i = 0; i < count; i++)
+    long goal = voluntary_switches() + count;
+    while (voluntary_switches() < goal)
         nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
 }
 

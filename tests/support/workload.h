@@ -18,7 +18,7 @@ size_t page_size(void);
 /* All three at once. */
 void take_faults(size_t count);
 
-/* Each sleep is at least one context switch. */
+/* Sleeps until the thread has left the CPU that many times of its own accord. */
 void sleep_times(int count);
 /* Exactly two instructions a round, on x86-64 and arm64. `rounds` is at least 1. */
 void loop_of_two(uint64_t rounds);
