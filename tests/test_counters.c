@@ -2,6 +2,7 @@
 #include "check.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <sys/resource.h>
 
 enum { CLOCK, SWITCHES, MIGRATIONS, FAULTS };
@@ -276,8 +277,11 @@ static void a_forked_child_can_only_close(void)
     hwtally_close(shared_set);
 }
 
+static pid_t last_thread;
+
 static void *count_and_exit(void *unused)
 {
+    last_thread = gettid();
     shared_set = open_set(SOFTWARE_EVENTS, HWTALLY_THREAD);
     hwtally_start(shared_set);
     take_faults(1000);
@@ -289,10 +293,18 @@ static void *count_and_exit(void *unused)
 /* This thread is likely to get the exited one's pthread_t, and must not pass for it. */
 static void *read_twice(void *unused)
 {
+    last_thread = gettid();
     hwtally_value first = value_at(shared_set, CLOCK);
     loop_of_two(1000000);
     assert_int_equal(value_at(shared_set, CLOCK).count, first.count);
     return unused;
+}
+
+/* The kernel goes on counting a thread after the join returns, but stops before it frees the thread's id. */
+static void wait_until_gone(pid_t thread)
+{
+    while (tgkill(getpid(), thread, 0) == 0)
+        sleep_times(1);
 }
 
 static void a_set_outlives_its_thread(void)
@@ -302,8 +314,7 @@ static void a_set_outlives_its_thread(void)
         pthread_t thread;
         pthread_create(&thread, NULL, steps[i], NULL);
         pthread_join(thread, NULL);
-        /* The kernel goes on counting the thread for a moment after the join returns. */
-        usleep(100000);
+        wait_until_gone(last_thread);
     }
     assert_faults(value_at(shared_set, FAULTS).count, 1000, 1020);
     assert_in_range(value_at(shared_set, SWITCHES).count, 10, 1000);

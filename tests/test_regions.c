@@ -261,14 +261,24 @@ static void workers_may_grow_the_ledger_all_at_once(void)
 }
 
 static atomic_bool finished;
+static atomic_uint rounds_marked;
 
 static void *mark_until_finished(void *unused)
 {
     while (!finished) {
         HWTALLY_REGION("outer");
         HWTALLY_REGION("inner");
+        /* Relaxed, so that it hides no race from ThreadSanitizer. */
+        atomic_fetch_add_explicit(&rounds_marked, 1, memory_order_relaxed);
     }
     return unused;
+}
+
+static void wait_for_rounds(unsigned count)
+{
+    unsigned first = atomic_load_explicit(&rounds_marked, memory_order_relaxed);
+    while (atomic_load_explicit(&rounds_marked, memory_order_relaxed) - first < count)
+        sleep_times(1);
 }
 
 static void sessions_may_end_while_threads_are_marking(void)
@@ -280,7 +290,7 @@ static void sessions_may_end_while_threads_are_marking(void)
         configure_session(NULL);
         assert_int_equal(hwtally_session_start(), 0);
         fault_in_region("main", 10);
-        usleep(3000);
+        wait_for_rounds(1000);
         assert_int_equal(calls_of(end_session(), "main"), 1);
     }
     finished = true;

@@ -4,12 +4,15 @@ import os
 import re
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 from hosts import AWAKE, HOST, HWTALLY, NOBODY, TOOL, HostCase, calls_in_all_reports, faults_of, main, reports
 from support import parse
 
 NO_LEAK_CHECK = {"ASAN_OPTIONS": "detect_leaks=0"}
+# How long `stat --regions` waits for what its command has left running.
+STATS_PATIENCE_SECONDS = 1
 
 
 def marking(name):
@@ -29,8 +32,14 @@ class Forks(HostCase):
     def test_a_daemon_reports_for_its_parent_and_its_workers(self):
         for leaving in ("exit", "killed"):
             for run in self.both_ways():
+                start = time.monotonic()
                 run(HOST, "daemon", leaving)
-                self.assertEqual((len(reports()), calls_in_all_reports()), (1, {"configure": 1, "request": 41}))
+                stat_may_have_left = run == self.under_stat and time.monotonic() - start >= STATS_PATIENCE_SECONDS
+                self.assertEqual(calls_in_all_reports(), {"configure": 1, "request": 41})
+                if stat_may_have_left and len(reports()) > 1:
+                    self.assertIn("still running", parse(Path("out.json").read_text())["notes"][0])
+                else:
+                    self.assertEqual(len(reports()), 1)
 
     def test_workers_that_exit_do_not_rely_on_a_parent_that_is_killed(self):
         self.awake(HOST, "die-after-the-pool", status=-9)

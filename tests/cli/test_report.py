@@ -42,7 +42,7 @@ class FromOutside(Case):
         self.assertEqual(list(read(child)), ["child"])
 
     def test_a_daemon_reports_after_its_parent_has_gone(self):
-        self.run_program(TOOL, "daemon", 0, "sleeps", 2000, *region("late", 1), env={"HWTALLY_OUTPUT": "out.json"})
+        self.run_program(TOOL, "daemon", 0, *region("late", 1), env={"HWTALLY_OUTPUT": "out.json"})
         self.assertEqual([list(read(name)) for name in os.listdir()], [["late"]])
 
     def test_a_misspelt_event_is_named_and_time_is_still_measured(self):

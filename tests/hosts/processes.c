@@ -65,13 +65,24 @@ static void outlive_the_parent(const char *unused)
     serve(70);
 }
 
-/* It goes on when its stdin is closed. */
+/* The parent leaves once the daemon has served its first calls. The daemon goes on when its stdin is closed.
+ */
 static void linger_as_a_daemon(const char *unused)
 {
     (void)unused;
+    int served[2] = {0};
+    char byte = 0;
+    EXPECT(pipe(served) == 0);
     serve(3);
-    EXPECT(daemon(1, 1) == 0);
+    if (fork() != 0) {
+        close(served[1]);
+        EXPECT(read(served[0], &byte, 1) == 1);
+        _exit(0);
+    }
+
+    EXPECT(setsid() > 0);
     serve(4);
+    EXPECT(write(served[1], "", 1) == 1);
     close(STDOUT_FILENO);
     while (getchar() != EOF)
         continue;

@@ -69,6 +69,17 @@ static bool take_work_step(const char *word, uint64_t number)
     return true;
 }
 
+/* The next step is taken only once the parent has gone. */
+static bool become_a_daemon(void)
+{
+    pid_t parent = getpid();
+    if (daemon(1, 1) != 0)
+        return false;
+    while (getppid() == parent)
+        sleep_times(1);
+    return true;
+}
+
 static bool take_process_step(const char *word, char **value)
 {
     if (strcmp(word, "cd") == 0)
@@ -78,7 +89,7 @@ static bool take_process_step(const char *word, char **value)
     if (strcmp(word, "seccomp") == 0)
         return filter_system_call(SYS_perf_event_open, SECCOMP_RET_ERRNO | EPERM, SECCOMP_RET_ALLOW);
     if (strcmp(word, "daemon") == 0)
-        return daemon(1, 1) == 0;
+        return become_a_daemon();
     if (strcmp(word, "system") == 0)
         return system(*value) == 0;
     return strcmp(word, "exec") == 0 && execv(*value, value) == 0;
