@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 import unittest
 from pathlib import Path
 
@@ -19,6 +20,7 @@ BENCHMARKS = BUILD / "tests/known_benchmarks"
 SCHEMA = jsonschema.Draft202012Validator(json.loads((SOURCE / "docs/hwtally.schema.json").read_text()))
 IS_ROOT = os.geteuid() == 0
 SANITIZED = "-fsanitize" in (BUILD / "CMakeCache.txt").read_text()
+HUNG_AFTER_SECONDS = 300
 
 
 def table_of(name):
@@ -58,6 +60,11 @@ def made_up_document(results, cpu="Some CPU", host="host"):
     return dict(format="hwtally", version=1, machines=[dict(cpu=cpu, kernel="6.1", host=host)], results=results)
 
 
+def text_so_far(name):
+    """Of a file that another process may not have made yet, or may be in the middle of writing."""
+    return Path(name).read_text(errors="replace") if Path(name).exists() else ""
+
+
 class Case(unittest.TestCase):
     """Each test has a directory of its own to work in."""
 
@@ -77,13 +84,22 @@ class Case(unittest.TestCase):
 
     def run_program(self, *words, status=0, env=None, **more):
         words = [word if isinstance(word, bytes) else str(word) for word in words]
-        done = subprocess.run(words, capture_output=True, encoding="utf-8", errors="replace", timeout=300,
+        done = subprocess.run(words, capture_output=True, encoding="utf-8", errors="replace", timeout=HUNG_AFTER_SECONDS,
                               env=os.environ | (env or {}), check=False, **more)
         if done.returncode == 77 and status != 77:
             self.skipTest(done.stdout.strip())
         if status is not None:
             self.assertIn(done.returncode, status if isinstance(status, tuple) else (status,), done.stdout + done.stderr)
         return done
+
+    def run_until(self, condition, *words):
+        """Runs a program that ends with its stdin, and closes that once the condition holds. Its stderr is the file "stderr"."""
+        with open("stderr", "wb") as stderr, subprocess.Popen([str(word) for word in words], stdin=subprocess.PIPE, stderr=stderr) as process:
+            deadline = time.monotonic() + HUNG_AFTER_SECONDS
+            while not condition():
+                self.assertTrue(process.poll() is None and time.monotonic() < deadline, text_so_far("stderr"))
+                time.sleep(0.002)
+        self.assertEqual(process.returncode, 0, text_so_far("stderr"))
 
     def hwtally(self, *words, **more):
         return self.run_program(HWTALLY, *words, **more)

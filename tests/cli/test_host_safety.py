@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 from hosts import AWAKE, HOST, HWTALLY, PROGRAMS, HostCase, calls_in_all_reports, faults_of, main, numbers_in, reports
-from support import events_of, parse
+from support import events_of, parse, text_so_far
 
 
 def limited(kind, value):
@@ -260,7 +260,8 @@ class Files(HostCase):
 
     def test_a_file_of_intervals_that_is_cut_anywhere_keeps_its_whole_ones(self):
         for name, end in (("all.json", "\n"), ("all.yaml", "\n...\n")):
-            self.run_program(HWTALLY, "stat", "-I", 10, "--interval-count=3", "-e", "duration_time", "--name=é", "-o", name, "sleep", 0.2)
+            self.run_until(lambda: text_so_far(name).count(end) >= 3,
+                           HWTALLY, "stat", "-I", 10, "--interval-count=3", "-e", "duration_time", "--name=é", "-o", name, "cat")
             text = Path(name).read_bytes()
             whole = text[:text.rindex(end.encode(), 0, -len(end)) + len(end)]
             Path("cut").write_bytes(whole)

@@ -1,13 +1,14 @@
 """hwtally stat, against known workloads and against perf stat."""
 
 import os
+import re
 import resource
 import shutil
 import signal
 import subprocess
 from pathlib import Path
 
-from support import BUILD, HWTALLY, SOURCE, TOOL, Case, events_of, main, parse, table_of, value
+from support import BUILD, HWTALLY, SOURCE, TOOL, Case, events_of, main, parse, table_of, text_so_far, value
 
 WITH_TRACEFS = [SOURCE / "tests/with-tracefs"]
 
@@ -132,7 +133,8 @@ class Commands(Case):
                          "need 32 file descriptors, but the limit is 16")
 
     def test_intervals_add_up_and_open_again(self):
-        self.hwtally("stat", "-I", 5, "-e", "page-faults", "-o", "stream.json", TOOL, "faults", 4000, "sleeps", 200, "faults", 4000)
+        self.run_until(lambda: "\n" in text_so_far("stream.json"),
+                       HWTALLY, "stat", "-I", 5, "-e", "page-faults", "-o", "stream.json", TOOL, "faults", 4000, "read", 0, "faults", 4000)
         documents = [parse(line) for line in Path("stream.json").read_text().splitlines()]
         times = [document["time_ns"] for document in documents]
         self.assertTrue(len(times) > 1 and times == sorted(times))
@@ -140,10 +142,13 @@ class Commands(Case):
         self.assert_faults(total, 8000, 8500)
         merged = parse(self.hwtally("report", "stream.json", "--format=json").stdout)["results"][0]
         self.assertEqual((value(merged, "page-faults"), merged["events"][0]["status"]), (total, "counted"))
-        self.hwtally("stat", "-I", 5, "-e", "page-faults", "-o", "asleep.yaml", "sleep", 0.1)
+        self.run_until(lambda: re.search(r'(?s)status: "counted".*idle: true', text_so_far("asleep.yaml")),
+                       HWTALLY, "stat", "-I", 5, "-e", "page-faults", "-o", "asleep.yaml", "cat")
         self.assertIn("idle: true", Path("asleep.yaml").read_text())
         self.assertEqual(parse(self.hwtally("report", "asleep.yaml", "--format=json").stdout)["results"][0]["events"][0]["status"], "counted")
-        lines = self.hwtally("stat", "-I5", "--interval-count=2", "-x;", "-efaults", "sleep", "0.2").stderr.splitlines()
+        # Were the count ignored, the command's end would add a third line.
+        self.run_until(lambda: text_so_far("stderr").count("\n") >= 2, HWTALLY, "stat", "-I5", "--interval-count=2", "-x;", "-efaults", "cat")
+        lines = text_so_far("stderr").splitlines()
         self.assertEqual([line.split(";")[3] for line in lines], ["faults"] * 2)
 
 

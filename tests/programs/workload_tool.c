@@ -42,6 +42,13 @@ static void serve(size_t pages)
     pthread_join(thread, NULL);
 }
 
+static void read_to_end(int descriptor)
+{
+    char byte = 0;
+    while (read(descriptor, &byte, 1) == 1)
+        continue;
+}
+
 static void write_times(uint64_t count)
 {
     int null = open("/dev/null", O_WRONLY);
@@ -60,6 +67,8 @@ static bool take_work_step(const char *word, uint64_t number)
         loop_of_two(number);
     else if (strcmp(word, "writes") == 0)
         write_times(number);
+    else if (strcmp(word, "read") == 0)
+        read_to_end((int)number);
     else if (strcmp(word, "serve") == 0)
         serve((size_t)number);
     else if (strcmp(word, "raise") == 0)
