@@ -5,11 +5,9 @@ import os
 import re
 import resource
 import signal
-import subprocess
-import time
 from pathlib import Path
 
-from hosts import AWAKE, HOST, HWTALLY, PROGRAMS, HostCase, calls_in_all_reports, faults_of, main, numbers_in, reports
+from hosts import HOST, HWTALLY, PROGRAMS, HostCase, calls_in_all_reports, faults_of, main, numbers_in, reports
 from support import events_of, parse, text_so_far
 
 
@@ -274,12 +272,8 @@ class Files(HostCase):
 
     def test_a_kill_while_writing_leaves_the_old_file_and_nothing_else(self):
         Path("out.json").write_text("precious")
-        with subprocess.Popen([HOST, "names", "100000"], env=os.environ | AWAKE) as host:
-            written = lambda: int(re.search(r"wchar: (\d+)", Path(f"/proc/{host.pid}/io").read_text())[1])
-            while written() < 1000000:
-                time.sleep(0.005)
-            host.kill()
-        self.assertEqual((host.returncode, os.listdir(), Path("out.json").read_text()), (-signal.SIGKILL, ["out.json"], "precious"))
+        self.awake(HOST, "die-while-reporting", 10000, status=-signal.SIGKILL)
+        self.assertEqual((os.listdir(), Path("out.json").read_text()), (["out.json"], "precious"))
 
     def test_past_a_size_limit_the_report_goes_to_stderr(self):
         for limit in (0, 500):

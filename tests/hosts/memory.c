@@ -1,6 +1,9 @@
 /* Hosts that mark a great many regions, or limit, lock or use up their memory. */
 #include "host.h"
 
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/inotify.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
@@ -93,6 +96,17 @@ static void close_all_then_mark_names(const char *count)
     mark_names(count);
 }
 
+/* The kernel sends SIGKILL at the first write to a file in this directory. With enough names, that write is a
+ * small part of the report. */
+static void die_while_reporting(const char *count)
+{
+    mark_names(count);
+    int watcher = inotify_init1(IN_CLOEXEC);
+    EXPECT(watcher >= 0 && inotify_add_watch(watcher, ".", IN_MODIFY) >= 0);
+    EXPECT(fcntl(watcher, F_SETOWN, getpid()) == 0 && fcntl(watcher, F_SETSIG, SIGKILL) == 0);
+    EXPECT(fcntl(watcher, F_SETFL, O_ASYNC) == 0);
+}
+
 const struct scenario memory_scenarios[] = {{"names", mark_names},
                                             {"use-up-memory", use_up_memory},
                                             {"lower-the-address-limit", lower_the_address_limit},
@@ -100,4 +114,5 @@ const struct scenario memory_scenarios[] = {{"names", mark_names},
                                             {"try-locking", try_locking},
                                             {"lock-memory", lock_memory},
                                             {"close-then-names", close_all_then_mark_names},
+                                            {"die-while-reporting", die_while_reporting},
                                             {0}};
