@@ -87,15 +87,28 @@ static void ten_million_calls_take_no_memory_and_no_reads(void)
     reads_made();
     long memory = peak_memory_kib();
     uint64_t reads = reads_made();
+    uint64_t wall_ns = now_ns();
+    uint64_t cpu_ns = thread_cpu_ns();
     for (uint64_t i = 0; i < calls; i++) {
         HWTALLY_REGION("hot");
     }
+    cpu_ns = thread_cpu_ns() - cpu_ns;
+    wall_ns = now_ns() - wall_ns;
     assert_in_range(reads_made() - reads, 0, calls / 100);
     assert_in_range(peak_memory_kib() - memory, 0, SANITIZED ? 10000 : 256);
     json_object *report = end_session();
     assert_int_equal(calls_of(report, "hot"), calls);
-    assert_holds(text_of(result_named(report, "hot"), "warning"), "too short");
     assert_true(number_of(report, "marker_cost_ns") > 0);
+
+    /* The warning goes by wall time, which waiting for a CPU can stretch past any limit. */
+    json_object *hot = result_named(report, "hot");
+    uint64_t trusted_from_ns = 10 * calls * number_of(report, "marker_cost_ns");
+    assert_in_range(cpu_ns, 1, trusted_from_ns);
+    assert_in_range(number_of(hot, "duration_ns"), 1, wall_ns);
+    if (number_of(hot, "duration_ns") < trusted_from_ns)
+        assert_holds(text_of(hot, "warning"), "too short");
+    else
+        assert_null(json_object_object_get(hot, "warning"));
 }
 
 static void names_from_one_buffer_stay_apart_and_cost_the_parent_nothing(void)

@@ -20,7 +20,8 @@ class Harness(Case):
     def test_set_up_and_pauses_are_left_out_and_threads_are_not(self):
         if SANITIZED:
             self.skipTest("a sanitizer takes faults of its own")
-        results = self.measure()
+        # Batches that were sized by time could be so few and small that one stray fault would move the mean.
+        results = self.measure("--iterations=100")
         self.assert_between(value(results["paused"], "page-faults"), 3, 3.05)
         self.assert_between(value(results["threaded"], "page-faults"), 50, 60)
         rounds = results["rounds/1000"]
