@@ -3,7 +3,7 @@ BUILD ?= build
 JOBS := $(shell nproc)
 CONFIGURE = cmake -S . --log-level=WARNING
 
-.PHONY: all demo test lint bench fuzz clean
+.PHONY: all demo test test-all lint bench fuzz clean
 
 all:
 	@scripts/install-packages build
@@ -17,26 +17,30 @@ demo: all
 	@echo
 	HWTALLY_OUTPUT=- $(BUILD)/examples/regions
 
-# $(call check,DIRECTORY,COMPILER FLAGS,TEST LABEL)
+# $(call check,DIRECTORY,COMPILER FLAGS,CTEST OPTIONS THAT CHOOSE THE TESTS)
 define check
 	$(CONFIGURE) -B $(1) -DCMAKE_C_FLAGS='$(2)' -DCMAKE_CXX_FLAGS='$(2)' >/dev/null
 	cmake --build $(1) --parallel $(JOBS) >/dev/null
-	cd $(1) && ctest --output-on-failure -L '$(3)'
+	cd $(1) && ctest --output-on-failure --no-tests=error --parallel $(JOBS) $(3)
 	@grep -hE "^Skipped: |\.\.\. skipped " $(1)/Testing/Temporary/LastTest.log | sort -u
 endef
 
 test:
 	@scripts/install-packages build test
-	$(call check,$(BUILD)/address,-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all,code)
-	$(call check,$(BUILD)/thread,-fsanitize=thread -Wno-tsan,threads)
-	$(call check,$(BUILD),,.)
+	$(call check,$(BUILD),,--label-exclude slow)
+
+test-all: test
+	@scripts/install-packages build test guest slow
+	$(call check,$(BUILD)/address,-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all,--label-regex code)
+	$(call check,$(BUILD)/thread,-fsanitize=thread -Wno-tsan,--label-regex threads)
+	$(call check,$(BUILD),,--label-regex slow)
 
 lint:
-	@scripts/install-packages build test lint
+	@scripts/install-packages build lint
 	scripts/lint $(BUILD)/lint
 
 bench:
-	@scripts/install-packages build test bench
+	@scripts/install-packages build guest bench
 	benchmarks/run $(BUILD)
 
 fuzz:

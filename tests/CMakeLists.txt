@@ -38,10 +38,15 @@ if(CMAKE_CROSSCOMPILING)
   return()
 endif()
 
-# Tests labelled "code" run little but our own C, and are the ones to repeat under the sanitizers.
-function(add_check name label)
+# A test's labels say when it runs:
+#   slow      only in `make test-all`. It is for a test that takes over half a minute, or needs a package that
+#             `make test` does not install. One test of a Python script says the same with @slow.
+#   code      also under ASan and UBSan, since it runs little but our own C
+#   threads   also under ThreadSanitizer
+# Tests run side by side, so none may depend on how long something takes. The timeout only ends one that hangs.
+function(add_check name labels)
   add_test(NAME ${name} COMMAND ${ARGN})
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 400 LABELS "${label}")
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 400 LABELS "${labels}")
 endfunction()
 
 # The real kernel, as the present user and, if that is root, as an ordinary one too.
@@ -54,6 +59,8 @@ foreach(name counters scopes regions stress)
   add_check(${name} "code;threads" test_${name})
   add_check(${name}-ordinary code test_${name} ordinary)
 endforeach()
+# These use up a user's allowance of locked memory, which all of that user's processes share.
+set_tests_properties(scopes scopes-ordinary PROPERTIES RUN_SERIAL ON)
 add_program(test_tracepoints.c check hwtally::hwtally)
 add_check(tracepoints code ${CMAKE_CURRENT_SOURCE_DIR}/with-tracefs $<TARGET_FILE:test_tracepoints>)
 
@@ -101,34 +108,46 @@ add_executable(static_workload_tool programs/workload_tool.c)
 hwtally_own_code(static_workload_tool)
 target_link_libraries(static_workload_tool PRIVATE workload hwtally::static)
 find_program(PYTHON python3 HINTS /usr/bin REQUIRED)
-function(add_script name label)
-  add_check(${name} ${label} ${PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/test_${name}.py)
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT BUILD=${PROJECT_BINARY_DIR})
+
+# add_script(NAME LABELS FILE [THROUGH PROGRAM] [ARGUMENTS WORD...]) runs cli/FILE. Its @slow tests become NAME-slow.
+function(add_script name labels file)
+  cmake_parse_arguments(PARSE_ARGV 3 script "" THROUGH ARGUMENTS)
+  set(path ${CMAKE_CURRENT_SOURCE_DIR}/cli/${file})
+  set(command ${script_THROUGH} ${PYTHON} -B ${path} ${script_ARGUMENTS})
+  add_check(${name} "${labels}" ${command})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "BUILD=${PROJECT_BINARY_DIR};TIER=quick")
+
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  file(STRINGS ${path} slow_marks REGEX "^ *@slow")
+  if(slow_marks)
+    add_check(${name}-slow "${labels};slow" ${command})
+    set_tests_properties(${name}-slow PROPERTIES ENVIRONMENT "BUILD=${PROJECT_BINARY_DIR};TIER=slow")
+  endif()
 endfunction()
+
 foreach(name stat catalogue formats report verdicts)
-  add_script(${name} code)
+  add_script(${name} code test_${name}.py)
 endforeach()
-add_script(adoption packaging)
+add_script(adoption "packaging;slow" test_adoption.py)
 
 # The library inside other programs, as the present user and, if that is root, as an ordinary one too.
 add_subdirectory(hosts)
-foreach(name safety life programs tracepoints)
-  set(command ${PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/cli/test_host_${name}.py)
-  if(name STREQUAL tracepoints)
-    list(PREPEND command ${CMAKE_CURRENT_SOURCE_DIR}/with-tracefs)
-  endif()
-  if(name STREQUAL programs)
-    add_check(host-${name} hosts ${command})
-  else()
-    add_check(host-${name} code ${command})
-  endif()
-  add_check(host-${name}-ordinary hosts ${command} ordinary)
-  set_tests_properties(host-${name} host-${name}-ordinary PROPERTIES ENVIRONMENT BUILD=${PROJECT_BINARY_DIR})
+foreach(name safety life)
+  add_script(host-${name} code test_host_${name}.py)
+  add_script(host-${name}-ordinary hosts test_host_${name}.py ARGUMENTS ordinary)
 endforeach()
+add_script(host-programs hosts test_host_programs.py)
+add_script(host-programs-ordinary hosts test_host_programs.py ARGUMENTS ordinary)
+set(with_tracefs ${CMAKE_CURRENT_SOURCE_DIR}/with-tracefs)
+add_script(host-tracepoints code test_host_tracepoints.py THROUGH ${with_tracefs})
+add_script(host-tracepoints-ordinary hosts test_host_tracepoints.py THROUGH ${with_tracefs} ARGUMENTS ordinary)
 
-add_check(32-bit 32-bit ${CMAKE_CURRENT_SOURCE_DIR}/check-32-bit ${PROJECT_BINARY_DIR}/32-bit $<TARGET_FILE:hwtally_cli>)
+add_check(32-bit "32-bit;slow" ${CMAKE_CURRENT_SOURCE_DIR}/check-32-bit ${PROJECT_BINARY_DIR}/32-bit $<TARGET_FILE:hwtally_cli>)
 
-add_check(guest-build guest ${CMAKE_CURRENT_SOURCE_DIR}/guest/prepare ${PROJECT_BINARY_DIR}/guest)
-add_script(guest guest)
+add_check(guest-build "guest;slow" ${CMAKE_CURRENT_SOURCE_DIR}/guest/prepare ${PROJECT_BINARY_DIR}/guest)
+add_script(guest "guest;slow" test_guest.py)
 set_tests_properties(guest-build PROPERTIES FIXTURES_SETUP guest)
 set_tests_properties(guest PROPERTIES FIXTURES_REQUIRED guest)
+
+# The longest start first, so that no core is left with one of them at the end.
+set_tests_properties(verdicts host-safety host-safety-ordinary guest-build guest PROPERTIES COST 20)

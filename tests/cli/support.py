@@ -1,4 +1,5 @@
-"""What the tests of the command share. CTest sets BUILD to the build directory."""
+"""What the tests of the command share. CTest sets BUILD to the build directory, and TIER to quick or slow. Without TIER,
+a script runs the tests of both."""
 
 import json
 import os
@@ -126,6 +127,20 @@ class Case(unittest.TestCase):
         self.assertTrue(least <= number <= most, f"{number} is not between {least} and {most}")
 
 
+def slow(test):
+    """Leaves one test method to `make test-all`."""
+    test.tier = "slow"
+    return test
+
+
+class TierLoader(unittest.TestLoader):
+    def getTestCaseNames(self, testCaseClass):
+        names = super().getTestCaseNames(testCaseClass)
+        if "TIER" not in os.environ:
+            return names
+        return [name for name in names if getattr(getattr(testCaseClass, name), "tier", "quick") == os.environ["TIER"]]
+
+
 def main():
-    result = unittest.main(exit=False, verbosity=2).result
+    result = unittest.main(exit=False, verbosity=2, testLoader=TierLoader()).result
     sys.exit(1 if not result.wasSuccessful() else 77 if len(result.skipped) >= result.testsRun else 0)

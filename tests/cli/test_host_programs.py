@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from hosts import PROGRAMS, HostCase, calls_in_all_reports, main, numbers_in
+from support import slow
 
 PIPELINE = "exec 3>&1; seq 20000 | sort -r | while read -r n; do [ $n -gt 19990 ] && echo $n >&3; done; (yes | head -n 3); exit 7"
 
@@ -67,6 +68,7 @@ class RealPrograms(HostCase):
         self.need("git")
         self.check("bash", "-c", GIT, env=GIT_SETTINGS)
 
+    @slow
     def test_ssh(self):
         self.check("ssh", "-F", "/dev/null", "-G", "localhost")
 
@@ -74,6 +76,7 @@ class RealPrograms(HostCase):
         if Path("pid").exists():
             os.kill(int(Path("pid").read_text()), signal.SIGKILL)
 
+    @slow
     def test_a_daemonised_redis(self):
         # It is the server under another name. The package with the usual name would also start one as a service.
         self.need("redis-check-rdb")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import yaml
 from support import (BUILD, SCHEMA, SOURCE, TOOL, Case, events_of, made_up_document, made_up_event,
-                     made_up_result, main, parse, results_of, value)
+                     made_up_result, main, parse, results_of, slow, value)
 
 
 def region(name, faults):
@@ -161,6 +161,7 @@ class Examples(Case):
     def test_benchmark(self):
         self.assertIn("B/s", self.example("benchmark", "--time=0.002").stdout)
 
+    @slow
     def test_mpi(self):
         self.need("mpirun")
         if not (BUILD / "examples/mpi").exists():
