@@ -184,8 +184,10 @@ static void the_clock_follows_the_cpu_and_never_steps_back(void)
     uint64_t cpu = thread_cpu_ns();
     uint64_t last = 0;
     for (int i = 0; i < 200000; i++) {
-        if (i % 5000 == 0)
-            i % 10000 ? take_faults(3) : sleep_times(1);
+        if (i % 10000 == 0)
+            sleep_times(1);
+        else if (i % 5000 == 0)
+            take_faults(3);
         uint64_t clock = count_at(set, 0);
         assert_true(clock >= last);
         last = clock;

@@ -1,3 +1,5 @@
+/* The countdown to the planned failure, and the wrappers through which the linker sends each call that may
+ * fail. */
 #include "faults.h"
 
 #include "sys/launch.h"

@@ -24,10 +24,13 @@ static const char *under_root(const char *path)
 
 static const char *redirected(const char *path)
 {
-    return root[0] && (strncmp(path, "/sys/", 5) == 0 ||
-                       (strncmp(path, "/proc/", 6) == 0 && access(under_root(path), F_OK) == 0))
-               ? under_root(path)
-               : path;
+    if (!root[0])
+        return path;
+    if (strncmp(path, "/sys/", 5) == 0)
+        return under_root(path);
+    if (strncmp(path, "/proc/", 6) == 0 && access(under_root(path), F_OK) == 0)
+        return under_root(path);
+    return path;
 }
 
 static int remove_one(const char *path, const struct stat *status, int type, struct FTW *position)

@@ -1,4 +1,4 @@
-// The file that is built the usual way.
+/* The half of a program that is built the usual way, with exceptions and with markers. */
 #include "mixed_flags.hpp"
 
 static bool throws_when_paused(hwtally::counters &set)
@@ -16,10 +16,11 @@ try {
     hwtally::session session;
     hwtally::region region(std::string("enabled"));
     hwtally::counters set("page-faults");
-    return work_in_plain_file(set) && throws_when_paused(set) &&
-                   size_of_request_in_plain_file() == sizeof(request)
-               ? 0
-               : 1;
+    if (!work_in_plain_file(set) || !throws_when_paused(set))
+        return 1;
+    if (size_of_request_in_plain_file() != sizeof(request))
+        return 1;
+    return 0;
 } catch (...) {
     return 2;
 }

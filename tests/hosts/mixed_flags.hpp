@@ -1,4 +1,4 @@
-// What the two files of a program share, one of which is built with -fno-exceptions and HWTALLY_DISABLE.
+/* What the two files of a program share, one of which is built with -fno-exceptions and HWTALLY_DISABLE. */
 #include <hwtally.hpp>
 
 struct request {

@@ -1,4 +1,5 @@
-// It is linked first, so the linker would keep its copy of any function that has the same name in both files.
+/* The half of a program that is built with -fno-exceptions and HWTALLY_DISABLE. It is linked first, so the
+ * linker would keep its copy of any function that has the same name in both files. */
 #include "mixed_flags.hpp"
 
 #include <cerrno>

@@ -110,8 +110,10 @@ static bool take_library_step(const char *word, const char *value)
         hwtally_region_begin(value);
     else if (strcmp(word, "end") == 0)
         hwtally_region_end(value);
+    else if (strcmp(word, "session") == 0 && strcmp(value, "start") == 0)
+        hwtally_session_start();
     else if (strcmp(word, "session") == 0)
-        strcmp(value, "start") == 0 ? hwtally_session_start() : hwtally_session_end();
+        hwtally_session_end();
     else
         return false;
     return true;

@@ -1,3 +1,5 @@
+/* Runs each test in a process of its own, and wraps the counter API in calls that fail the test on an error.
+ */
 #include "check.h"
 
 #include <linux/seccomp.h>

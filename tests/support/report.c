@@ -1,3 +1,4 @@
+/* Sends a session's report to a temporary file, reads it back, and finds results and events in it. */
 #include "report.h"
 
 #include "check.h"

@@ -1,3 +1,4 @@
+/* Work whose cost is known in advance, and ways to measure it that owe nothing to hwtally. */
 #include "workload.h"
 
 #include <dirent.h>
