@@ -175,11 +175,19 @@ static void user_only_counts_are_labelled(void)
     hwtally_close(set);
 }
 
-/* The set's clock also runs while a hypervisor has taken the CPU away, and the thread's CPU clock may not. */
+/* perf's clocks also run while a hypervisor has taken the CPU away, and the thread's CPU clock may not. So
+ * the upper bound comes from a clock that was opened by hand, if this user may have one. */
+static uint64_t most_time_on_cpu(int task_clock)
+{
+    return task_clock >= 0 ? read_by_hand(task_clock) : thread_cpu_ns();
+}
+
 static void the_clock_follows_the_cpu_and_never_steps_back(void)
 {
+    enum { SLEEP_US = 50000, SLACK_NS = 1000000 };
+    int task_clock = open_by_hand(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK, -1, 0);
     hwtally_counters *set = open_set("task-clock,cpu-clock,page-faults", HWTALLY_THREAD);
-    uint64_t wall = now_ns();
+    uint64_t most = most_time_on_cpu(task_clock);
     hwtally_start(set);
     uint64_t cpu = thread_cpu_ns();
     uint64_t last = 0;
@@ -193,11 +201,13 @@ static void the_clock_follows_the_cpu_and_never_steps_back(void)
         last = clock;
     }
     cpu = thread_cpu_ns() - cpu;
-    usleep(50000);
+
+    /* A clock that ran on through this sleep would end far above the bound. */
+    usleep(SLEEP_US);
     hwtally_pause(set);
-    wall = now_ns() - wall;
+    most = most_time_on_cpu(task_clock) - most;
     for (size_t i = 0; i < 2; i++)
-        assert_in_range(count_at(set, i), cpu - cpu / 10, wall - 45000000);
+        assert_in_range(count_at(set, i), cpu - cpu / 10, most + SLACK_NS);
     hwtally_close(set);
 }
 
