@@ -310,9 +310,13 @@ static void check_comparison(const struct outcome *outcome)
     if (!failure_happened())
         assert_holds(outcome->out, ",faults,count,counted,");
 
-    const char *row = strstr(outcome->out, ",faults,count,");
-    if (!row)
+    /* An event that was asked for by name may go without figures only if the cause is given. */
+    const char *cause = strerror(chosen_errno);
+    if (failure_happened() && (strstr(outcome->out, cause) || strstr(outcome->err, cause)))
         return;
+
+    assert_holds(outcome->out, ",faults,count,");
+    const char *row = strstr(outcome->out, ",faults,count,");
     char *rest = strchr(row + strlen(",faults,count,"), ',');
     for (int side = 0; side < 2; side++)
         assert_in_range((uint64_t)strtod(rest + 1, &rest), FEWEST_FAULTS_OF_TRUE, MOST_FAULTS_OF_TRUE);
@@ -362,8 +366,7 @@ static void check_complaint(const struct outcome *outcome)
 
     /* An allocation has no errno to choose, so want of memory may be the cause in any run. */
     char pattern[128];
-    snprintf(pattern, sizeof pattern, "^hwtally: [^\n]*(memory|%s| takes a )[^\n]*\n",
-             strerror(chosen_errno));
+    snprintf(pattern, sizeof pattern, "^hwtally: [^\n]*(memory|%s)[^\n]*\n", strerror(chosen_errno));
     assert_matches(outcome->err, pattern);
 }
 
