@@ -1,6 +1,7 @@
+/* The tables of perf's generic event names, and the code that parses and lists them. */
 #include "event/builtin.h"
 
-#include "event/resolve.h"
+#include "event/name_source.h"
 #include "sys/usage.h"
 
 #include <stdio.h>
@@ -68,27 +69,53 @@ static const struct operation {
     {{"prefetch", "speculative-read"}, {"prefetches", "speculative-reads"}},
 };
 
+/* A cache event's config has a byte each for the cache, the operation and the result. */
+enum { OPERATION_SHIFT = 8, RESULT_SHIFT = 16, BYTE_MASK = 0xff };
+
+enum { CACHE_TEXT_SIZE = 64 };
+
+struct cache_event_text {
+    char name[CACHE_TEXT_SIZE];
+    char description[CACHE_TEXT_SIZE];
+};
+
 static uint64_t cache_config(size_t cache, size_t operation, bool misses)
 {
-    return cache | operation << 8 | (uint64_t)misses << 16;
+    uint64_t result = misses ? PERF_COUNT_HW_CACHE_RESULT_MISS : PERF_COUNT_HW_CACHE_RESULT_ACCESS;
+    return cache | operation << OPERATION_SHIFT | result << RESULT_SHIFT;
 }
 
+/* True if the text is a spelling of this operation: "loads", "load-access" or "load-misses", say. */
+static bool matches_operation(const char *text, const struct operation *operation, bool *misses)
+{
+    for (size_t i = 0; i < LENGTH(operation->singular); i++) {
+        const char *rest = hwt_after(text, operation->singular[i]);
+        *misses = rest && (hwt_same_word(rest, "-misses") || hwt_same_word(rest, "-miss"));
+        if (*misses)
+            return true;
+
+        if ((rest && hwt_same_word(rest, "-access")) || hwt_same_word(text, operation->plural[i]))
+            return true;
+    }
+    return false;
+}
+
+/* `text` is what follows the cache's name and its hyphen. */
 static bool parse_cache_operation(const char *text, size_t cache, uint64_t *config)
 {
-    static const char *const outcomes[] = {"-access", "-misses", "-miss"};
-    static const char *const predictions[] = {"predicts", "mispredicts"};
-    int prediction = hwt_word_index(text, predictions, LENGTH(predictions));
-    if (cache == PERF_COUNT_HW_CACHE_BPU && prediction >= 0) {
-        *config = cache_config(cache, PERF_COUNT_HW_CACHE_OP_READ, prediction > 0);
-        return true;
+    /* The branch predictor's loads and their misses have names of their own too. */
+    if (cache == PERF_COUNT_HW_CACHE_BPU) {
+        bool mispredicts = hwt_same_word(text, "mispredicts");
+        if (mispredicts || hwt_same_word(text, "predicts")) {
+            *config = cache_config(cache, PERF_COUNT_HW_CACHE_OP_READ, mispredicts);
+            return true;
+        }
     }
-    for (size_t i = 0; i < LENGTH(operations); i++) {
-        for (size_t j = 0; j < LENGTH(operations[i].singular); j++) {
-            const char *rest = hwt_after(text, operations[i].singular[j]);
-            int outcome = rest ? hwt_word_index(rest, outcomes, LENGTH(outcomes)) : -1;
-            if (outcome < 0 && !hwt_same_word(text, operations[i].plural[j]))
-                continue;
-            *config = cache_config(cache, i, outcome > 0);
+
+    for (size_t operation = 0; operation < LENGTH(operations); operation++) {
+        bool misses = false;
+        if (matches_operation(text, &operations[operation], &misses)) {
+            *config = cache_config(cache, operation, misses);
             return true;
         }
     }
@@ -107,35 +134,50 @@ static bool parse_cache_event(const char *name, uint64_t *config)
     return false;
 }
 
-static void describe_cache_event(uint64_t config, char *name, char *description, size_t size)
+static struct cache_event_text describe_cache_event(uint64_t config)
 {
-    const struct cache *cache = &caches[config & 0xff];
-    const struct operation *operation = &operations[config >> 8 & 0xff];
-    bool misses = config >> 16;
-    snprintf(name, size, "%s-%s%s", cache->spellings[0],
-             misses ? operation->singular[0] : operation->plural[0], misses ? "-misses" : "");
-    snprintf(description, size, "%s %s%s", cache->description, operation->plural[0],
-             misses ? " that missed" : "");
+    const struct cache *cache = &caches[config & BYTE_MASK];
+    const struct operation *operation = &operations[(config >> OPERATION_SHIFT) & BYTE_MASK];
+    const char *plural = operation->plural[0];
+
+    struct cache_event_text text;
+    if (config >> RESULT_SHIFT == PERF_COUNT_HW_CACHE_RESULT_MISS) {
+        snprintf(text.name, sizeof text.name, "%s-%s-misses", cache->spellings[0], operation->singular[0]);
+        snprintf(text.description, sizeof text.description, "%s %s that missed", cache->description, plural);
+    } else {
+        snprintf(text.name, sizeof text.name, "%s-%s", cache->spellings[0], plural);
+        snprintf(text.description, sizeof text.description, "%s %s", cache->description, plural);
+    }
+    return text;
 }
 
 static const struct named *find_named(const char *name)
 {
-    for (const struct named *row = named; row < named + LENGTH(named); row++)
-        if (hwt_word_index(name, row->spellings, row->spellings[1] ? 2 : 1) >= 0)
+    for (const struct named *row = named; row < named + LENGTH(named); row++) {
+        size_t spelling_count = row->spellings[1] ? 2 : 1;
+        if (hwt_word_index(name, row->spellings, spelling_count) >= 0)
             return row;
+    }
     return NULL;
 }
 
 bool hwt_find_builtin(const char *name, struct builtin *builtin)
 {
-    char bare[48] = "";
+    enum { MORE_THAN_ANY_NAME = 48 };
+    char bare[MORE_THAN_ANY_NAME] = "";
     size_t length = strcspn(name, ":");
     if (length >= sizeof bare)
         return false;
     memcpy(bare, name, length);
+
     const struct named *row = find_named(bare);
-    *builtin = row ? row->builtin : (struct builtin){KIND_CACHE, PERF_TYPE_HW_CACHE, 0};
-    return row || parse_cache_event(bare, &builtin->config);
+    if (row) {
+        *builtin = row->builtin;
+        return true;
+    }
+
+    *builtin = (struct builtin){.kind = KIND_CACHE, .type = PERF_TYPE_HW_CACHE};
+    return parse_cache_event(bare, &builtin->config);
 }
 
 bool hwt_is_tool_event(struct quantity quantity)
@@ -151,8 +193,9 @@ static bool is_spelling_of(const char *name, const char *other)
 {
     struct builtin first;
     struct builtin second;
-    return hwt_find_builtin(name, &first) && hwt_find_builtin(other, &second) &&
-           hwt_builtin_key(first) == hwt_builtin_key(second);
+    if (!hwt_find_builtin(name, &first) || !hwt_find_builtin(other, &second))
+        return false;
+    return hwt_builtin_key(first) == hwt_builtin_key(second);
 }
 
 bool hwt_name_selects(const char *wanted, const char *name)
@@ -164,8 +207,9 @@ bool hwt_name_selects(const char *wanted, const char *name)
 
 bool hwt_same_event_name(const char *one, const char *other)
 {
-    return strcmp(one, other) == 0 ||
-           (strcmp(hwt_builtin_suffix(one), hwt_builtin_suffix(other)) == 0 && is_spelling_of(one, other));
+    if (strcmp(one, other) == 0)
+        return true;
+    return strcmp(hwt_builtin_suffix(one), hwt_builtin_suffix(other)) == 0 && is_spelling_of(one, other);
 }
 
 int hwt_resolve_builtin(const struct request *request)
@@ -173,27 +217,32 @@ int hwt_resolve_builtin(const struct request *request)
     struct builtin builtin;
     if (strchr(request->name, ':') || !hwt_find_builtin(request->name, &builtin))
         return NOT_MINE;
+
     struct encoding encoding = {.type = builtin.type, .config = {builtin.config}};
     const struct named *row = find_named(request->name);
     if (row)
         return hwt_add_encoded(request, builtin.kind, encoding, row->description);
-    char name[64];
-    char description[64];
-    describe_cache_event(builtin.config, name, description, sizeof name);
-    return hwt_add_encoded(request, builtin.kind, encoding, hwt_pool_copy(&request->list->pool, description));
+
+    struct cache_event_text text = describe_cache_event(builtin.config);
+    return hwt_add_encoded(request, builtin.kind, encoding,
+                           hwt_pool_copy(&request->list->pool, text.description));
+}
+
+static void walk_cache_events(const struct event_callback *callback, bool misses)
+{
+    for (size_t operation = 0; operation < LENGTH(operations); operation++) {
+        for (size_t cache = 0; cache < LENGTH(caches); cache++) {
+            struct cache_event_text text = describe_cache_event(cache_config(cache, operation, misses));
+            callback->function(callback->context, text.name, KIND_CACHE, text.description);
+        }
+    }
 }
 
 void hwt_walk_builtin(const struct event_callback *callback)
 {
     for (const struct named *row = named; row < named + LENGTH(named); row++)
         callback->function(callback->context, row->spellings[0], row->builtin.kind, row->description);
-    for (size_t i = 0; i < 2 * LENGTH(operations) * LENGTH(caches); i++) {
-        size_t row = i / LENGTH(caches);
-        char name[64];
-        char description[64];
-        describe_cache_event(
-            cache_config(i % LENGTH(caches), row % LENGTH(operations), row >= LENGTH(operations)), name,
-            description, sizeof name);
-        callback->function(callback->context, name, KIND_CACHE, description);
-    }
+
+    walk_cache_events(callback, false);
+    walk_cache_events(callback, true);
 }

@@ -25,7 +25,7 @@ bool hwt_find_builtin(const char *name, struct builtin *builtin);
 /* A number that no other built-in event has, and that is never 0. */
 static inline uint32_t hwt_builtin_key(struct builtin builtin)
 {
-    enum { CONFIG_BITS = 24 };
+    enum { CONFIG_BITS = 24 }; /* the largest config is a cache event's, of three bytes */
     return ((uint32_t)builtin.kind + 1) << CONFIG_BITS | (uint32_t)builtin.config;
 }
 

@@ -1,6 +1,6 @@
 /* Names that the program gave with hwtally_define. They last as long as the process. */
 #include "event/builtin.h"
-#include "event/resolve.h"
+#include "event/name_source.h"
 
 #include <stdlib.h>
 
@@ -24,9 +24,11 @@ static const struct definition *find(const struct definition *head, const char *
 
 int hwtally_define(const char *name, uint32_t type, uint64_t config)
 {
-    struct builtin builtin;
     if (!name || !hwt_made_of(name, NAME_CHARACTERS) || strlen(name) > EVENT_NAME_MAX_BYTES)
         return -EINVAL;
+
+    /* A name that exists already may be defined again, but only as what it is. */
+    struct builtin builtin;
     if (hwt_find_builtin(name, &builtin))
         return builtin.type == type && builtin.config == config ? 0 : -EEXIST;
 
@@ -36,6 +38,8 @@ int hwtally_define(const char *name, uint32_t type, uint64_t config)
         return -ENOMEM;
     definition->encoding = (struct encoding){.type = type, .config = {config}};
     memcpy(definition->name, name, size);
+
+    /* If another thread adds a name first, the exchange fails and updates `next`, and we search again. */
     definition->next = LOAD_ACQUIRE(definitions);
     do {
         const struct definition *earlier = find(definition->next, name);
@@ -55,7 +59,9 @@ const void *hwt_definitions_version(void)
 int hwt_resolve_defined(const struct request *request)
 {
     const struct definition *definition = find(LOAD_ACQUIRE(definitions), request->name);
-    return definition ? hwt_add_encoded(request, KIND_RAW, definition->encoding, description) : NOT_MINE;
+    if (!definition)
+        return NOT_MINE;
+    return hwt_add_encoded(request, KIND_RAW, definition->encoding, description);
 }
 
 void hwt_walk_defined(const struct event_callback *callback)

@@ -34,17 +34,18 @@ enum obstacle {
     OBSTACLE_NO_SUCH_PMU,
     OBSTACLE_OTHER_CPU,
     OBSTACLE_NO_LIBPFM,
-    OBSTACLE_GAUGE
+    OBSTACLE_GAUGE /* sysfs marks it as a snapshot: it gives a level, and not a count */
 };
 
 struct pmu {
     const char *name;
     uint32_t type;
-    bool core; /* its counters are a CPU's own, shared by rotation */
-    bool whole_machine;
-    const char *cpus; /* where a core PMU exists or a whole-machine one is opened; NULL for everywhere */
+    bool core;          /* it is a CPU's own PMU, whose counters the kernel multiplexes */
+    bool whole_machine; /* it has a cpumask, as uncore PMUs do, and cannot count for one task */
+    const char *cpus;   /* where a core PMU exists or a whole-machine one is opened; NULL for everywhere */
 };
 
+/* What perf_event_attr needs to select an event on one PMU. */
 struct encoding {
     uint32_t type;
     uint32_t breakpoint_type;
@@ -81,11 +82,10 @@ struct event_list {
     bool tracefs_known;
 };
 
-/* Fills a zeroed list from `text`, where NULL means "@default". The caller frees the pool, also on failure.
- */
+/* Fills a zeroed list from `text`; NULL means "@default". The caller frees the pool, also on failure. */
 int hwt_parse_events(struct event_list *list, const char *text, hwtally_error *error);
 
-/* It changes whenever hwtally_define adds a name. */
+/* A value that changes whenever hwtally_define adds a name. */
 const void *hwt_definitions_version(void);
 
 /* The type, configs and modifier bits of one part of an event. */

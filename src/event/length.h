@@ -10,6 +10,7 @@ static inline size_t hwt_event_length(const char *text)
     bool breakpoint = hwt_after(text, "mem:") != NULL;
     bool in_terms = false;
     size_t length = 0;
+
     for (; text[length] && (in_terms || !strchr(",{}\r\n", text[length])); length++)
         if (text[length] == '/' && !breakpoint)
             in_terms = !in_terms;

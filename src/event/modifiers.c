@@ -1,3 +1,4 @@
+/* Parses modifier letters into bits, and sets the perf_event_attr flags that those bits stand for. */
 #include "event/modifiers.h"
 
 #include <string.h>
@@ -23,11 +24,14 @@ bool hwt_parse_modifiers(const char *letters, unsigned *modifiers)
         const char *known = strchr(hwt_modifier_letters, *letter);
         if (!known)
             return false;
+
+        /* Only "p" may be repeated, as in "ppp". */
         unsigned bit = 1U << (known - hwt_modifier_letters);
         if ((found & bit) && bit != MODIFIER_PRECISE)
             return false;
         found |= bit;
     }
+
     *modifiers |= found;
     return found != 0;
 }
@@ -39,10 +43,12 @@ void hwt_apply_modifiers(unsigned modifiers, struct perf_event_attr *attr)
         attr->exclude_kernel = !(modifiers & MODIFIER_KERNEL);
         attr->exclude_hv = !(modifiers & MODIFIER_HYPERVISOR);
     }
+
     if (modifiers & (MODIFIER_GUEST | MODIFIER_HOST)) {
         attr->exclude_guest = !(modifiers & MODIFIER_GUEST);
         attr->exclude_host = !(modifiers & MODIFIER_HOST);
     }
+
     attr->pinned = (modifiers & MODIFIER_PINNED) != 0;
     attr->exclude_idle = (modifiers & MODIFIER_NOT_IDLE) != 0;
     attr->exclusive = (modifiers & MODIFIER_EXCLUSIVE) != 0;

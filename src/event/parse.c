@@ -28,30 +28,36 @@ static int parse_event(struct parser *parser)
     const char *text = take_word(parser);
     if (parser->list->pool.failed)
         return OUT_OF_MEMORY(parser->error);
+
     if (!*text)
         return FAIL(parser->error, EINVAL, "the list of events has an empty name; look for a stray comma");
     if (strlen(text) > EVENT_NAME_MAX_BYTES)
         return FAIL(parser->error, E2BIG, "the event '%.40s...' is longer than %d bytes", text,
                     EVENT_NAME_MAX_BYTES);
+
     return hwt_resolve(parser->list, text, parser->error);
 }
 
-/* Moves to the next item and says whether there must be one. */
+/* Moves to the next item and says whether there must be one. A comma needs an item after it. A line end does
+ * not if the list or the group ends there. */
 static bool take_separator(struct parser *parser)
 {
     parser->next += strspn(parser->next, " \t");
     bool line_ended = *parser->next == '\r' || *parser->next == '\n';
     skip_blanks(parser);
-    if (*parser->next != ',')
-        return line_ended && *parser->next && *parser->next != '}';
-    parser->next++;
-    return true;
+
+    if (*parser->next == ',') {
+        parser->next++;
+        return true;
+    }
+    return line_ended && *parser->next && *parser->next != '}';
 }
 
-static int parse_group(struct parser *parser)
+/* From the opening brace to the closing one. */
+static int parse_group_members(struct parser *parser)
 {
-    size_t first = parser->list->count;
     parser->next++;
+
     do {
         skip_blanks(parser);
         if (*parser->next == '{')
@@ -60,20 +66,48 @@ static int parse_group(struct parser *parser)
         if (result < 0)
             return result;
     } while (take_separator(parser));
+
     if (*parser->next != '}')
         return FAIL(parser->error, EINVAL, "a group of events lacks its closing '}'");
     parser->next++;
+    return 0;
+}
+
+static int parse_group(struct parser *parser)
+{
+    size_t first = parser->list->count;
+    int result = parse_group_members(parser);
+    if (result < 0)
+        return result;
 
     unsigned modifiers = 0;
     const char *suffix = take_word(parser);
     if (*suffix && (*suffix != ':' || !hwt_parse_modifiers(suffix + 1, &modifiers)))
         return FAIL(parser->error, EINVAL, "'%.100s' after a group is not a colon and modifiers (%s)", suffix,
                     hwt_modifier_letters);
+
     parser->groups++;
     for (size_t i = first; i < parser->list->count; i++) {
         parser->list->events[i].group = parser->groups;
         parser->list->events[i].modifiers |= modifiers;
     }
+    return 0;
+}
+
+static int parse_items(struct parser *parser)
+{
+    do {
+        skip_blanks(parser);
+
+        int result;
+        if (*parser->next == '{')
+            result = parse_group(parser);
+        else
+            result = parse_event(parser);
+        if (result != 0)
+            return result;
+    } while (take_separator(parser));
+
     return 0;
 }
 
@@ -83,13 +117,10 @@ int hwt_parse_events(struct event_list *list, const char *text, hwtally_error *e
         text = "@default";
     if (strnlen(text, EVENT_LIST_MAX_BYTES + 1) > EVENT_LIST_MAX_BYTES)
         return FAIL(error, E2BIG, "the list of events is longer than %d bytes", EVENT_LIST_MAX_BYTES);
+
     const char *after_mark = hwt_after(text, BYTE_ORDER_MARK);
     struct parser parser = {.list = list, .error = error, .next = after_mark ? after_mark : text};
-    int result = 0;
-    do {
-        skip_blanks(&parser);
-        result = *parser.next == '{' ? parse_group(&parser) : parse_event(&parser);
-    } while (result == 0 && take_separator(&parser));
+    int result = parse_items(&parser);
     if (list->pool.failed)
         return OUT_OF_MEMORY(error);
     if (result == 0 && *parser.next)

@@ -14,7 +14,8 @@ const struct pmu *hwt_pmu_of_type(struct event_list *list, uint32_t type);
 /* The text of FOLDER/NAME+ENDING in a PMU's directory, or NULL. */
 const char *hwt_pmu_file(struct pool *pool, const char *pmu, const char *folder, const char *name,
                          const char *ending);
-/* The names in a PMU's "events" or "format" folder, without side files such as NAME.scale. */
+/* The names in a PMU's "events" or "format" folder, without the files that only describe an event, such as
+ * NAME.scale. */
 struct names hwt_pmu_names(struct pool *pool, const struct pmu *pmu, const char *folder);
 
 #endif

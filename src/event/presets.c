@@ -1,3 +1,4 @@
+/* The events of each preset. It needs nothing from Linux, since the portable build uses it too. */
 #include "event/presets.h"
 
 #include "base/text.h"
@@ -64,8 +65,10 @@ const char *hwt_preset_events(struct pool *pool, const char *name)
     for (const struct preset *preset = hwt_presets; preset < hwt_presets + PRESET_COUNT; preset++) {
         if (!hwt_same_word(name, preset->name))
             continue;
-        return preset->lists[1] ? hwt_pool_text(pool, "%s,%s", preset->lists[0], preset->lists[1])
-                                : preset->lists[0];
+
+        if (!preset->lists[1])
+            return preset->lists[0];
+        return hwt_pool_text(pool, "%s,%s", preset->lists[0], preset->lists[1]);
     }
     return NULL;
 }

@@ -1,4 +1,4 @@
-/* Names for lists of events. */
+/* Presets: names such as @cache that stand for lists of events. */
 #ifndef HWT_EVENT_PRESETS_H
 #define HWT_EVENT_PRESETS_H
 
@@ -9,7 +9,7 @@
 struct preset {
     const char *name;
     const char *description;
-    const char *lists[2];
+    const char *lists[2]; /* each separated by commas; the second may be NULL */
 };
 
 enum { PRESET_COUNT = 6 };

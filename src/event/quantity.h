@@ -41,8 +41,9 @@ struct quantity {
 #define COUNT_UNIT "count"
 #define TIME_UNIT "ns"
 
+/* Both are in classify.c. */
 struct quantity hwt_quantity_of_duration(void);
-/* For the parser of events, and for the loader of files, which store only these two. */
+/* For the parser of events, and for the loader of result files, which store only a name and a unit. */
 struct quantity hwt_quantity_of(const char *name, const char *unit);
 
 #endif

@@ -1,3 +1,4 @@
+/* A row for each metric: its name, the two built-in events that it divides, and its unit. */
 #include "event/ratios.h"
 
 #include "sys/usage.h"

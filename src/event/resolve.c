@@ -3,25 +3,41 @@
 
 #include "event/builtin.h"
 #include "event/modifiers.h"
+#include "event/name_source.h"
 #include "event/presets.h"
+#include "event/vendor.h"
 
-/* Modifiers follow the last colon, or a PMU's closing slash with or without a colon. */
+/* Where modifiers would be: after a PMU's closing slash, or from the last colon on. NULL if nowhere. */
+static const char *find_suffix(const char *text)
+{
+    const char *slash = strrchr(text, '/');
+    bool is_breakpoint = hwt_after(text, "mem:") != NULL;
+
+    if (slash && !is_breakpoint)
+        return slash + 1;
+    return strrchr(text, ':');
+}
+
+/* A suffix that is not made of modifiers stays in the name, as the second half of a tracepoint's does. */
 static void split_modifiers(struct request *request)
 {
     const char *text = request->text;
-    const char *suffix = strrchr(text, ':');
-    const char *slash = hwt_after(text, "mem:") ? NULL : strrchr(text, '/');
-    if (slash)
-        suffix = slash + 1;
     request->name = text;
     request->suffix = "";
-    if (!suffix || !hwt_parse_modifiers(suffix + (*suffix == ':'), &request->modifiers))
+
+    const char *suffix = find_suffix(text);
+    if (!suffix)
         return;
+    const char *letters = *suffix == ':' ? suffix + 1 : suffix;
+    if (!hwt_parse_modifiers(letters, &request->modifiers))
+        return;
+
     request->name = hwt_pool_slice(&request->list->pool, text, (size_t)(suffix - text));
     request->suffix = suffix;
 }
 
-static void offer(void *nearest, const char *name, enum event_kind kind, const char *description)
+static void offer_as_correction(void *nearest, const char *name, enum event_kind kind,
+                                const char *description)
 {
     (void)kind;
     (void)description;
@@ -37,24 +53,27 @@ void hwt_for_each_event(struct event_list *list, const struct event_callback *ca
     hwt_walk_tracepoints(list, callback);
 }
 
-static int reject_unknown(const struct request *request)
+/* For a name that no source knows. It is an error, unless the source that might know it is not available. */
+static int resolve_unknown(const struct request *request)
 {
+    /* Valid modifiers have been split off, so whatever still follows a known name is not one. */
     struct builtin builtin;
-    if (hwt_find_builtin(request->name, &builtin) || (*request->name == '@' && strchr(request->name, ':')))
+    bool is_preset_with_suffix = *request->name == '@' && strchr(request->name, ':');
+    if (hwt_find_builtin(request->name, &builtin) || is_preset_with_suffix)
         return FAIL(request->error, EINVAL, "'%.200s' has an unknown modifier; the modifiers are %s",
                     request->text, hwt_modifier_letters);
     if (hwt_tracepoint_uncheckable(request))
-        return hwt_add_obstructed(request, KIND_TRACEPOINT, request->list->tracefs_obstacle);
+        return hwt_add_unavailable(request, KIND_TRACEPOINT, request->list->tracefs_obstacle);
 
     struct nearest nearest = {.word = request->name};
     for (size_t i = 0; i < PRESET_COUNT; i++)
         hwt_nearest_offer(&nearest, hwt_presets[i].name);
-    hwt_for_each_event(request->list, &(struct event_callback){offer, &nearest});
+    hwt_for_each_event(request->list, &(struct event_callback){offer_as_correction, &nearest});
 
-    /* Vendors write INST_RETIRED.ANY; a name that is nearly one of ours is more likely a slip. */
-    bool may_be_vendors = hwt_made_of(request->name, NAME_CHARACTERS ":=") && strpbrk(request->name, "_.");
-    if (may_be_vendors && nearest.distance > 2 && !hwt_vendor_names_available())
-        return hwt_add_obstructed(request, KIND_VENDOR, OBSTACLE_NO_LIBPFM);
+    /* Vendors write INST_RETIRED.ANY; a name that is nearly one of ours is more likely a typo. */
+    bool may_be_vendors = hwt_made_of(request->name, VENDOR_NAME_CHARACTERS) && strpbrk(request->name, "_.");
+    if (may_be_vendors && nearest.distance > MOST_EDITS_IN_A_TYPO && !hwt_vendor_names_available())
+        return hwt_add_unavailable(request, KIND_VENDOR, OBSTACLE_NO_LIBPFM);
     return FAIL(request->error, ENOENT,
                 "unknown event '%.200s'; did you mean '%s'? (`hwtally list` has them all)", request->text,
                 nearest.best);
@@ -66,21 +85,25 @@ static int resolve_one(const struct request *request)
         hwt_resolve_builtin,   hwt_resolve_defined,   hwt_resolve_raw,        hwt_resolve_breakpoint,
         hwt_resolve_pmu_terms, hwt_resolve_pmu_alias, hwt_resolve_tracepoint, hwt_resolve_vendor,
     };
+
     for (size_t i = 0; i < LENGTH(resolvers); i++) {
         int result = resolvers[i](request);
         if (result != NOT_MINE)
             return result;
     }
-    return reject_unknown(request);
+    return resolve_unknown(request);
 }
 
 int hwt_resolve(struct event_list *list, const char *text, hwtally_error *error)
 {
     struct request request = {.list = list, .error = error, .text = text};
     split_modifiers(&request);
+
     const char *members = hwt_preset_events(&list->pool, request.name);
     if (!members)
         return resolve_one(&request);
+
+    /* Each of a preset's events gets the preset's modifiers. */
     int result = 0;
     while (members && result == 0) {
         request.name = hwt_next_field(&list->pool, &members, ',');

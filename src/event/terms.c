@@ -1,16 +1,18 @@
 /* Events of the PMUs in sysfs: PMU/TERM=VALUE,ALIAS/, and an alias on its own. */
 #include "event/builtin.h"
+#include "event/name_source.h"
 #include "event/pmu.h"
-#include "event/resolve.h"
 
-/* One PMU's share of an event, while it is being put together. */
+/* An event's encoding for one PMU, while its terms are being applied. */
 struct draft {
     const struct request *request;
     struct pool *pool;
-    const char *users_terms;
+    const char *users_terms; /* as they were typed; they override an alias's terms */
     struct event *event;
     struct encoding encoding;
 };
+
+enum { CONFIG_WIDTH = 64 };
 
 static const char *const config_fields[] = {"config", "config1", "config2"};
 
@@ -19,10 +21,14 @@ static const char *find_name(struct pool *pool, const struct pmu *pmu, const cha
 {
     if (!hwt_made_of(name, NAME_CHARACTERS))
         return NULL;
+
     struct pool scratch = {0};
     struct names names = hwt_pmu_names(&scratch, pmu, folder);
     int index = hwt_word_index(name, names.items, names.count);
-    const char *found = index < 0 ? NULL : hwt_pool_copy(pool, names.items[index]);
+    const char *found = NULL;
+    if (index >= 0)
+        found = hwt_pool_copy(pool, names.items[index]);
+
     pool->failed |= scratch.failed;
     hwt_pool_free(&scratch);
     return found;
@@ -32,12 +38,14 @@ static int reject_term(const struct draft *draft, const char *term)
 {
     static const char *const folders[] = {"events", "format"};
     struct nearest nearest = {.word = term};
+
     hwt_nearest_offer(&nearest, "config");
     for (size_t i = 0; i < LENGTH(folders); i++) {
         struct names names = hwt_pmu_names(draft->pool, draft->encoding.pmu, folders[i]);
         for (size_t j = 0; j < names.count; j++)
             hwt_nearest_offer(&nearest, names.items[j]);
     }
+
     return FAIL(draft->request->error, ENOENT, "the PMU %s has no event or term '%.100s'; did you mean '%s'?",
                 draft->encoding.pmu->name, term, nearest.best);
 }
@@ -45,35 +53,56 @@ static int reject_term(const struct draft *draft, const char *term)
 /* A format such as "config:0-7,32-35" names the bits that take the value, lowest first. */
 static int scatter_bits(struct draft *draft, const char *term, const char *format, uint64_t value)
 {
-    int field =
-        hwt_word_index(hwt_next_field(draft->pool, &format, ':'), config_fields, LENGTH(config_fields));
+    const char *ranges = format;
+    const char *field_name = hwt_next_field(draft->pool, &ranges, ':');
+    int field = hwt_word_index(field_name, config_fields, LENGTH(config_fields));
+
     struct numbers bits;
-    if (field < 0 || !format || !hwt_parse_ranges(draft->pool, format, 64, &bits))
+    if (field < 0 || !ranges || !hwt_parse_ranges(draft->pool, ranges, CONFIG_WIDTH, &bits))
         return FAIL(draft->request->error, ENOTSUP, "the term '%.100s' has a format that hwtally cannot use",
                     term);
-    if (bits.count < 64 && value >> bits.count)
+    if (bits.count < CONFIG_WIDTH && value >> bits.count)
         return FAIL(draft->request->error, ERANGE,
                     "in '%.200s', the value of '%.100s' needs more than its %zu bits", draft->request->text,
                     term, bits.count);
+
     uint64_t *config = &draft->encoding.config[field];
-    for (size_t i = 0; i < bits.count; i++)
-        *config = (*config & ~(UINT64_C(1) << bits.items[i])) | (value >> i & 1) << bits.items[i];
+    for (size_t i = 0; i < bits.count; i++) {
+        uint64_t mask = UINT64_C(1) << bits.items[i];
+        if ((value >> i) & 1)
+            *config |= mask;
+        else
+            *config &= ~mask;
+    }
     return 0;
+}
+
+/* The term's format from sysfs, or NULL. Every PMU also takes config, config1 and config2 whole. */
+static const char *find_format(struct pool *pool, const struct pmu *pmu, const char *term)
+{
+    const char *spelling = find_name(pool, pmu, "format", term);
+    if (spelling) {
+        const char *format = hwt_pmu_file(pool, pmu->name, "format", spelling, "");
+        if (format)
+            return format;
+    }
+
+    if (hwt_word_index(term, config_fields, LENGTH(config_fields)) >= 0)
+        return hwt_pool_text(pool, "%s:0-63", term);
+    return NULL;
 }
 
 /* Sets a field from TERM=VALUE, or from a bare TERM, which means 1. */
 static int apply_field(struct draft *draft, const char *term, const char *value_text)
 {
     static const char *const sampling_only[] = {"period", "freq", "percore", "metric-id"};
-    const struct pmu *pmu = draft->encoding.pmu;
     if (hwt_word_index(term, sampling_only, LENGTH(sampling_only)) >= 0)
         return 0;
-    const char *spelling = find_name(draft->pool, pmu, "format", term);
-    const char *format = spelling ? hwt_pmu_file(draft->pool, pmu->name, "format", spelling, "") : NULL;
-    if (!format && hwt_word_index(term, config_fields, LENGTH(config_fields)) >= 0)
-        format = hwt_pool_text(draft->pool, "%s:0-63", term);
+
+    const char *format = find_format(draft->pool, draft->encoding.pmu, term);
     if (!format)
         return reject_term(draft, term);
+
     uint64_t value = 1;
     if (value_text && !hwt_parse_integer(value_text, &value))
         return FAIL(draft->request->error, EINVAL, "in '%.200s', the value of '%.100s' is not a number",
@@ -100,11 +129,13 @@ static bool user_gave(const struct draft *draft, const char *wanted)
     return false;
 }
 
-static int read_side_files(struct draft *draft, const char *alias)
+/* Applies ALIAS.scale, ALIAS.unit and ALIAS.snapshot, and notes whether the alias is a topdown metric. */
+static int apply_alias_attributes(struct draft *draft, const char *alias)
 {
     const struct pmu *pmu = draft->encoding.pmu;
     const char *scale = hwt_pmu_file(draft->pool, pmu->name, "events", alias, ".scale");
     const char *unit = hwt_pmu_file(draft->pool, pmu->name, "events", alias, ".unit");
+
     if (scale && !hwt_parse_real(scale, &draft->event->scale))
         return FAIL(draft->request->error, EINVAL, "sysfs gives '%.40s' as the scale of '%.100s'", scale,
                     alias);
@@ -112,8 +143,9 @@ static int read_side_files(struct draft *draft, const char *alias)
         draft->event->unit = unit;
     if (hwt_pmu_file(draft->pool, pmu->name, "events", alias, ".snapshot"))
         draft->event->obstacle = OBSTACLE_GAUGE;
-    draft->encoding.needs_slots =
-        pmu->core && hwt_after(alias, "topdown-") && find_name(draft->pool, pmu, "events", "slots");
+
+    bool is_topdown = pmu->core && hwt_after(alias, "topdown-");
+    draft->encoding.needs_slots = is_topdown && find_name(draft->pool, pmu, "events", "slots");
     return 0;
 }
 
@@ -122,11 +154,13 @@ static int apply_alias(struct draft *draft, const char *alias)
     const char *terms = hwt_pmu_file(draft->pool, draft->encoding.pmu->name, "events", alias, "");
     if (!terms)
         return FAIL(draft->request->error, EIO, "sysfs lists the event '%.100s' but will not show it", alias);
+
     while (terms) {
         const char *value = NULL;
         const char *term = next_term(draft->pool, &terms, &value);
         if (user_gave(draft, term))
             continue;
+
         if (value && strcmp(value, "?") == 0)
             return FAIL(draft->request->error, EINVAL, "'%.200s' needs a value for '%.100s' among its terms",
                         draft->request->text, term);
@@ -134,44 +168,72 @@ static int apply_alias(struct draft *draft, const char *alias)
         if (result < 0)
             return result;
     }
-    return read_side_files(draft, alias);
+
+    return apply_alias_attributes(draft, alias);
 }
 
+/* A term with no value is, in this order, an alias, a generic event, a raw code, or a field to set to 1. */
 static int apply_bare_term(struct draft *draft, const char *term)
 {
     const struct pmu *pmu = draft->encoding.pmu;
     const char *alias = find_name(draft->pool, pmu, "events", term);
     if (alias)
         return apply_alias(draft, alias);
+
     struct builtin builtin;
-    if (pmu->core && hwt_find_builtin(term, &builtin) && builtin.kind <= KIND_CACHE) {
+    if (pmu->core && hwt_find_builtin(term, &builtin) &&
+        (builtin.kind == KIND_HARDWARE || builtin.kind == KIND_CACHE)) {
         draft->encoding.type = builtin.type;
         draft->encoding.config[0] = builtin.config;
         return 0;
     }
-    if (*term == 'r' &&
-        hwt_parse_integer(hwt_pool_text(draft->pool, "0x%s", term + 1), draft->encoding.config))
-        return 0;
+
+    if (*term == 'r') {
+        const char *number = hwt_pool_text(draft->pool, "0x%s", term + 1);
+        if (hwt_parse_integer(number, &draft->encoding.config[0]))
+            return 0;
+    }
+
     return apply_field(draft, term, NULL);
 }
 
-static int add_share(const struct request *request, struct event *event, const struct pmu *pmu,
-                     const char *terms)
+static int apply_term(struct draft *draft, const char *term, const char *value)
 {
-    struct draft draft = {request, &request->list->pool, terms, event, {.type = pmu->type, .pmu = pmu}};
-    while (terms && *draft.users_terms) {
-        const char *value = NULL;
-        const char *term = next_term(draft.pool, &terms, &value);
-        int result = 0;
-        if (value && *value && hwt_same_word(term, "name"))
-            event->name = value;
-        else
-            result = value ? apply_field(&draft, term, value) : apply_bare_term(&draft, term);
+    if (!value)
+        return apply_bare_term(draft, term);
+
+    if (*value && hwt_same_word(term, "name")) {
+        draft->event->name = value;
+        return 0;
+    }
+    return apply_field(draft, term, value);
+}
+
+/* Encodes the terms for one PMU, as a part of `*event`. If that is still NULL, the event is added first. */
+static int add_part_for_pmu(const struct request *request, struct event **event, const struct pmu *pmu,
+                            const char *terms)
+{
+    if (!*event) {
+        int result = hwt_add_event(request, KIND_PMU, event);
         if (result < 0)
             return result;
     }
-    event->description = pmu->whole_machine ? "counts for the whole machine, whatever the scope" : "";
-    return hwt_add_part(request, event, draft.encoding);
+
+    struct draft draft = {.request = request,
+                          .pool = &request->list->pool,
+                          .users_terms = terms,
+                          .event = *event,
+                          .encoding = {.type = pmu->type, .pmu = pmu}};
+    for (const char *rest = *terms ? terms : NULL; rest;) {
+        const char *value = NULL;
+        const char *term = next_term(draft.pool, &rest, &value);
+        int result = apply_term(&draft, term, value);
+        if (result < 0)
+            return result;
+    }
+
+    draft.event->description = pmu->whole_machine ? "counts for the whole machine, whatever the scope" : "";
+    return hwt_add_part(request, draft.event, draft.encoding);
 }
 
 /* "imc" and "uncore_imc" both cover uncore_imc_0, uncore_imc_1 and so on. */
@@ -181,21 +243,30 @@ static bool covers(const char *name, const struct pmu *pmu)
     const char *rest = hwt_after(pmu->name, name);
     if (!rest && unprefixed)
         rest = hwt_after(unprefixed, name);
-    return rest && (!*rest || (*rest == '_' && hwt_made_of(rest + 1, "0123456789")));
+    if (!rest)
+        return false;
+
+    bool is_numbered = *rest == '_' && hwt_made_of(rest + 1, "0123456789");
+    return !*rest || is_numbered;
 }
 
+/* A PMU that this machine lacks makes the event unavailable, unless its name looks like a typo. */
 static int add_absent_pmu(const struct request *request, const char *name)
 {
     static const char *const core_names[] = {"cpu", "cpu_core", "cpu_atom"};
     if (hwt_word_index(name, core_names, LENGTH(core_names)) >= 0 || hwt_after(name, "armv"))
-        return hwt_add_obstructed(request, KIND_PMU, OBSTACLE_OTHER_CPU);
+        return hwt_add_unavailable(request, KIND_PMU, OBSTACLE_OTHER_CPU);
+
     struct nearest nearest = {.word = name};
     hwt_nearest_offer(&nearest, "cpu");
     for (size_t i = 0; i < request->list->pmu_count; i++)
         hwt_nearest_offer(&nearest, request->list->pmus[i].name);
-    if (nearest.distance <= 2 && !hwt_same_word(name, "imc") && !hwt_same_word(name, "kprobe"))
+
+    /* These are real PMUs whose names are close to those of others. */
+    bool is_real = hwt_same_word(name, "imc") || hwt_same_word(name, "kprobe");
+    if (nearest.distance <= MOST_EDITS_IN_A_TYPO && !is_real)
         return FAIL(request->error, ENOENT, "unknown PMU '%.100s'; did you mean '%s'?", name, nearest.best);
-    return hwt_add_obstructed(request, KIND_PMU, OBSTACLE_NO_SUCH_PMU);
+    return hwt_add_unavailable(request, KIND_PMU, OBSTACLE_NO_SUCH_PMU);
 }
 
 int hwt_resolve_pmu_terms(const struct request *request)
@@ -204,6 +275,7 @@ int hwt_resolve_pmu_terms(const struct request *request)
     const char *rest = request->name;
     if (!strchr(rest, '/'))
         return NOT_MINE;
+
     const char *name = hwt_next_field(&list->pool, &rest, '/');
     const char *terms = hwt_next_field(&list->pool, &rest, '/');
     if (!rest || *rest || !hwt_made_of(name, NAME_CHARACTERS))
@@ -212,16 +284,17 @@ int hwt_resolve_pmu_terms(const struct request *request)
 
     hwt_load_pmus(list);
     struct event *event = NULL;
-    int result = 0;
-    for (size_t i = 0; i < list->pmu_count && result == 0; i++) {
+    for (size_t i = 0; i < list->pmu_count; i++) {
         if (!covers(name, &list->pmus[i]))
             continue;
-        if (!event)
-            result = hwt_add_event(request, KIND_PMU, &event);
-        if (result == 0)
-            result = add_share(request, event, &list->pmus[i], terms);
+        int result = add_part_for_pmu(request, &event, &list->pmus[i], terms);
+        if (result < 0)
+            return result;
     }
-    return event || result < 0 ? result : add_absent_pmu(request, name);
+
+    if (!event)
+        return add_absent_pmu(request, name);
+    return 0;
 }
 
 int hwt_resolve_pmu_alias(const struct request *request)
@@ -229,19 +302,21 @@ int hwt_resolve_pmu_alias(const struct request *request)
     struct event_list *list = request->list;
     if (!hwt_made_of(request->name, NAME_CHARACTERS))
         return NOT_MINE;
+
     hwt_load_pmus(list);
     struct event *event = NULL;
-    int result = NOT_MINE;
-    for (size_t i = 0; i < list->pmu_count && result >= 0; i++) {
+    for (size_t i = 0; i < list->pmu_count; i++) {
         if (!find_name(&list->pool, &list->pmus[i], "events", request->name))
             continue;
-        if (!event)
-            result = hwt_add_event(request, KIND_PMU, &event);
-        if (result == 0)
-            result = add_share(request, event, &list->pmus[i], request->name);
+        int result = add_part_for_pmu(request, &event, &list->pmus[i], request->name);
+        if (result < 0)
+            return result;
     }
-    bool topdown = hwt_after(request->name, "topdown-") || hwt_same_word(request->name, "slots");
-    if (result == NOT_MINE && topdown)
-        return hwt_add_obstructed(request, KIND_PMU, OBSTACLE_OTHER_CPU);
-    return result;
+    if (event)
+        return 0;
+
+    /* No PMU here has it, but the topdown events are known to exist on other CPUs. */
+    if (hwt_after(request->name, "topdown-") || hwt_same_word(request->name, "slots"))
+        return hwt_add_unavailable(request, KIND_PMU, OBSTACLE_OTHER_CPU);
+    return NOT_MINE;
 }

@@ -1,6 +1,6 @@
 /* Tracepoints: SUBSYSTEM:NAME, with globs, looked up in tracefs. */
+#include "event/name_source.h"
 #include "event/presets.h"
-#include "event/resolve.h"
 #include "sys/files.h"
 #include "sys/perf.h"
 
@@ -8,10 +8,13 @@
 
 #define GLOB_CHARACTERS "*?[]!"
 
+static const char description[] = "kernel tracepoint";
+
 static void try_tracefs(struct event_list *list, const char *mount)
 {
     if (list->tracefs || !mount)
         return;
+
     const char *events = hwt_pool_text(&list->pool, "%s/events", mount);
     int descriptor = hwt_sys_open_directory(events);
     if (descriptor >= 0) {
@@ -23,12 +26,14 @@ static void try_tracefs(struct event_list *list, const char *mount)
     }
 }
 
+/* The "events" directory of tracefs, which is looked for once. If NULL, `tracefs_obstacle` says why. */
 static const char *find_tracefs(struct event_list *list)
 {
     if (list->tracefs_known)
         return list->tracefs;
     list->tracefs_known = true;
     list->tracefs_obstacle = OBSTACLE_TRACEFS_UNMOUNTED;
+
     try_tracefs(list, "/sys/kernel/tracing");
     try_tracefs(list, "/sys/kernel/debug/tracing");
     if (!list->tracefs)
@@ -36,11 +41,15 @@ static const char *find_tracefs(struct event_list *list)
     return list->tracefs;
 }
 
+/* Two names or globs with one colon between them, and no dot. */
 static bool has_tracepoint_form(const char *name)
 {
     const char *colon = strchr(name, ':');
-    return colon && colon != name && colon[1] && !strchr(colon + 1, ':') && !strchr(name, '.') &&
-           hwt_made_of(name, NAME_CHARACTERS GLOB_CHARACTERS ":");
+    if (!colon || colon == name || !colon[1])
+        return false;
+    if (strchr(colon + 1, ':') || strchr(name, '.'))
+        return false;
+    return hwt_made_of(name, NAME_CHARACTERS GLOB_CHARACTERS ":");
 }
 
 bool hwt_tracepoint_uncheckable(const struct request *request)
@@ -51,74 +60,96 @@ bool hwt_tracepoint_uncheckable(const struct request *request)
 /* The kernel's spelling of a well-known tracepoint, or NULL. */
 static const char *well_known(struct pool *pool, const char *name)
 {
-    for (const char *entry = hwt_well_known_tracepoints; *entry; entry += *entry == ',') {
+    const char *entry = hwt_well_known_tracepoints;
+    while (*entry) {
         const char *rest = hwt_after(entry, name);
         if (rest && (!*rest || *rest == ','))
             return hwt_pool_slice(pool, entry, strlen(name));
+
         entry += strcspn(entry, ",");
+        if (*entry == ',')
+            entry++;
     }
     return NULL;
 }
 
 static int add_tracepoint(const struct request *request, const char *name)
 {
-    int split = (int)strcspn(name, ":");
+    int colon = (int)strcspn(name, ":");
     char path[2 * EVENT_NAME_MAX_BYTES];
+    snprintf(path, sizeof path, "%s/%.*s/%s/id", request->list->tracefs, colon, name, name + colon + 1);
+
     char id[32];
-    snprintf(path, sizeof path, "%s/%.*s/%s/id", request->list->tracefs, split, name, name + split + 1);
     int result = hwt_sys_read_text(path, id, sizeof id);
     if (result == -EACCES || result == -EPERM)
-        return hwt_add_obstructed(request, KIND_TRACEPOINT, OBSTACLE_TRACEFS_UNREADABLE);
+        return hwt_add_unavailable(request, KIND_TRACEPOINT, OBSTACLE_TRACEFS_UNREADABLE);
     if (result == -ENOENT || result == -ENOTDIR || result == -ENAMETOOLONG)
         return NOT_MINE;
+
     struct encoding encoding = {.type = PERF_TYPE_TRACEPOINT};
     if (result < 0 || !hwt_parse_integer(id, &encoding.config[0])) {
         int code = result < 0 ? -result : EIO;
         return FAIL(request->error, code, "cannot read %.300s: %s", path, hwt_error_text(code));
     }
-    return hwt_add_encoded(request, KIND_TRACEPOINT, encoding, "kernel tracepoint");
+    return hwt_add_encoded(request, KIND_TRACEPOINT, encoding, description);
 }
 
-/* The names in tracefs that match a glob of the form SUBSYSTEM:NAME. */
-static struct names expand(struct pool *pool, const char *tracefs, const char *glob)
+/* Adds SUBSYSTEM:NAME to `matches` for each of one subsystem's tracepoints whose name matches the glob. */
+static void match_in_subsystem(struct pool *pool, const char *tracefs, const char *subsystem,
+                               const char *glob, struct names *matches)
 {
-    const char *subsystem_glob = hwt_next_field(pool, &glob, ':');
-    struct names matches = {0};
+    struct names names;
+    hwt_sys_list_directory(pool, hwt_pool_text(pool, "%s/%s", tracefs, subsystem), &names);
+
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
+        bool is_control_file = strcmp(name, "enable") == 0 || strcmp(name, "filter") == 0;
+        if (is_control_file || fnmatch(glob, name, FNM_CASEFOLD) != 0)
+            continue;
+
+        const char **match = POOL_APPEND(pool, matches->items, matches->count);
+        if (match)
+            *match = hwt_pool_text(pool, "%s:%s", subsystem, name);
+    }
+}
+
+/* The names in tracefs that match a glob of the form SUBSYSTEM:NAME, in any letter case. */
+static struct names expand_glob(struct pool *pool, const char *tracefs, const char *glob)
+{
+    const char *name_glob = glob;
+    const char *subsystem_glob = hwt_next_field(pool, &name_glob, ':');
     struct names subsystems;
     hwt_sys_list_directory(pool, tracefs, &subsystems);
+
+    struct names matches = {0};
     for (size_t i = 0; i < subsystems.count; i++) {
+        /* "ftrace" holds the tracer's own kinds of record, which are not tracepoints. */
         const char *subsystem = subsystems.items[i];
-        struct names names;
-        /* The tracer's own records sit beside the tracepoints, but are none. */
-        if (strcmp(subsystem, "ftrace") == 0 || fnmatch(subsystem_glob, subsystem, FNM_CASEFOLD) != 0)
-            continue;
-        hwt_sys_list_directory(pool, hwt_pool_text(pool, "%s/%s", tracefs, subsystem), &names);
-        for (size_t j = 0; j < names.count; j++) {
-            const char *name = names.items[j];
-            if (strcmp(name, "enable") == 0 || strcmp(name, "filter") == 0 ||
-                fnmatch(glob, name, FNM_CASEFOLD))
-                continue;
-            const char **match = POOL_APPEND(pool, matches.items, matches.count);
-            if (match)
-                *match = hwt_pool_text(pool, "%s:%s", subsystem, name);
-        }
+        if (strcmp(subsystem, "ftrace") != 0 && fnmatch(subsystem_glob, subsystem, FNM_CASEFOLD) == 0)
+            match_in_subsystem(pool, tracefs, subsystem, name_glob, &matches);
     }
     return matches;
 }
 
+/* A glob's events are named after their tracepoints. A plain name stays as it was typed. */
 static int add_matches(const struct request *request, bool is_glob)
 {
     struct pool scratch = {0};
-    struct names matches = expand(&scratch, request->list->tracefs, request->name);
-    int outcome = scratch.failed ? OUT_OF_MEMORY(request->error) : NOT_MINE;
+    struct names matches = expand_glob(&scratch, request->list->tracefs, request->name);
+    int outcome = NOT_MINE;
+    if (scratch.failed)
+        outcome = OUT_OF_MEMORY(request->error);
+
     for (size_t i = 0; i < matches.count && outcome >= 0; i++) {
         struct request match = *request;
         if (is_glob)
             match.text = hwt_pool_text(&request->list->pool, "%s%s", matches.items[i], request->suffix);
+
         int result = add_tracepoint(&match, matches.items[i]);
         if (result != NOT_MINE)
             outcome = result;
     }
+
     hwt_pool_free(&scratch);
     return outcome;
 }
@@ -129,26 +160,37 @@ int hwt_resolve_tracepoint(const struct request *request)
         return NOT_MINE;
     bool is_glob = strpbrk(request->name, GLOB_CHARACTERS) != NULL;
     const char *known = well_known(&request->list->pool, request->name);
-    if (!find_tracefs(request->list))
-        return known || is_glob
-                   ? hwt_add_obstructed(request, KIND_TRACEPOINT, request->list->tracefs_obstacle)
-                   : NOT_MINE;
-    int result = is_glob ? NOT_MINE : add_tracepoint(request, known ? known : request->name);
+
+    /* Without tracefs, any other name of this form is left for libpfm4 to try, as EVENT:MASK. */
+    if (!find_tracefs(request->list)) {
+        if (known || is_glob)
+            return hwt_add_unavailable(request, KIND_TRACEPOINT, request->list->tracefs_obstacle);
+        return NOT_MINE;
+    }
+    if (is_glob)
+        return add_matches(request, true);
+
+    int result = add_tracepoint(request, known ? known : request->name);
     if (result != NOT_MINE)
         return result;
-    return known ? hwt_add_obstructed(request, KIND_TRACEPOINT, OBSTACLE_NO_SUCH_TRACEPOINT)
-                 : add_matches(request, is_glob);
+    if (known)
+        return hwt_add_unavailable(request, KIND_TRACEPOINT, OBSTACLE_NO_SUCH_TRACEPOINT);
+
+    /* It may be there in another letter case. */
+    return add_matches(request, false);
 }
 
 void hwt_walk_tracepoints(struct event_list *list, const struct event_callback *callback)
 {
     if (!find_tracefs(list)) {
-        for (const char *rest = hwt_well_known_tracepoints; rest;)
-            callback->function(callback->context, hwt_next_field(&list->pool, &rest, ','), KIND_TRACEPOINT,
-                               "kernel tracepoint");
+        for (const char *rest = hwt_well_known_tracepoints; rest;) {
+            const char *name = hwt_next_field(&list->pool, &rest, ',');
+            callback->function(callback->context, name, KIND_TRACEPOINT, description);
+        }
         return;
     }
-    struct names names = expand(&list->pool, list->tracefs, "*:*");
+
+    struct names names = expand_glob(&list->pool, list->tracefs, "*:*");
     for (size_t i = 0; i < names.count; i++)
-        callback->function(callback->context, names.items[i], KIND_TRACEPOINT, "kernel tracepoint");
+        callback->function(callback->context, names.items[i], KIND_TRACEPOINT, description);
 }

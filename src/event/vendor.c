@@ -1,7 +1,9 @@
 /* The CPU vendors' own event names, through libpfm4. Linking it would cost every program 1.6 ms, so it is
  * loaded on first need. It has no locks, and is never terminated because the host may be using it too. */
+#include "event/vendor.h"
+
 #include "event/modifiers.h"
-#include "event/resolve.h"
+#include "event/name_source.h"
 #include "sys/library.h"
 
 /* After <linux/perf_event.h>, or it brings a copy of its own. */
@@ -32,25 +34,33 @@ bool hwt_vendor_names_available(void)
         {"pfm_get_event_next", &pfm.next_event},
         {"pfm_strerror", &pfm.describe_error},
     };
+
     pthread_mutex_lock(&pfm.lock);
-    if (!pfm.tried)
-        pfm.loaded =
-            hwt_sys_load_library("libpfm.so.4", symbols, LENGTH(symbols)) && pfm.initialize() == PFM_SUCCESS;
-    pfm.tried = true;
+    if (!pfm.tried) {
+        pfm.tried = true;
+        if (hwt_sys_load_library("libpfm.so.4", symbols, LENGTH(symbols)))
+            pfm.loaded = pfm.initialize() == PFM_SUCCESS;
+    }
     pthread_mutex_unlock(&pfm.lock);
+
     return pfm.loaded;
 }
 
-/* Calls `found` for the events of this CPU's tables, or of every other CPU's, until it returns true. */
+/* Calls `found` for each event until it returns true. With `present` these are the events of this machine's
+ * PMUs, and without it those of every other PMU that libpfm4 knows. */
 static bool search_tables(bool present, bool (*found)(const pfm_event_info_t *, const void *),
                           const void *context)
 {
     /* The loaded library may know more PMUs than its header did. */
-    for (unsigned id = 0; id < 4 * PFM_PMU_MAX; id++) {
+    enum { PMU_IDS_TO_TRY = 4 * PFM_PMU_MAX };
+
+    for (unsigned id = 0; id < PMU_IDS_TO_TRY; id++) {
         pfm_pmu_info_t pmu = {.size = sizeof pmu};
-        if (pfm.pmu_info((pfm_pmu_t)id, &pmu) != PFM_SUCCESS || (bool)pmu.is_present != present ||
-            pmu.type == PFM_PMU_TYPE_OS_GENERIC)
+        if (pfm.pmu_info((pfm_pmu_t)id, &pmu) != PFM_SUCCESS)
             continue;
+        if ((bool)pmu.is_present != present || pmu.type == PFM_PMU_TYPE_OS_GENERIC)
+            continue;
+
         for (int index = pmu.first_event; index >= 0; index = pfm.next_event(index)) {
             pfm_event_info_t event = {.size = sizeof event};
             if (pfm.event_info(index, PFM_OS_NONE, &event) == PFM_SUCCESS && found(&event, context))
@@ -68,14 +78,18 @@ static bool starts_the_name(const pfm_event_info_t *event, const void *name)
 
 static int add_from_libpfm(const struct request *request, const struct perf_event_attr *attr, int index)
 {
-    struct request refined = *request;
+    /* The name may have chosen a mode in libpfm4's own way. */
+    struct request with_mode = *request;
     if (attr->exclude_user != attr->exclude_kernel)
-        refined.modifiers |= attr->exclude_user ? MODIFIER_KERNEL : MODIFIER_USER;
+        with_mode.modifiers |= attr->exclude_user ? MODIFIER_KERNEL : MODIFIER_USER;
+
+    const char *description = "";
     pfm_event_info_t info = {.size = sizeof info};
-    bool described = pfm.event_info(index, PFM_OS_NONE, &info) == PFM_SUCCESS && info.desc;
+    if (pfm.event_info(index, PFM_OS_NONE, &info) == PFM_SUCCESS && info.desc)
+        description = hwt_pool_copy(&request->list->pool, info.desc);
+
     struct encoding encoding = {.type = attr->type, .config = {attr->config, attr->config1, attr->config2}};
-    return hwt_add_encoded(&refined, KIND_VENDOR, encoding,
-                           described ? hwt_pool_copy(&request->list->pool, info.desc) : "");
+    return hwt_add_encoded(&with_mode, KIND_VENDOR, encoding, description);
 }
 
 static int resolve_locked(const struct request *request)
@@ -83,53 +97,65 @@ static int resolve_locked(const struct request *request)
     struct perf_event_attr attr = {.size = sizeof attr};
     pfm_perf_encode_arg_t argument = {.attr = &attr, .size = sizeof argument};
     int result = pfm.encode(request->name, PFM_PLM0 | PFM_PLM3 | PFM_PLMH, PFM_OS_PERF_EVENT, &argument);
-    /* Its generic names, such as llc-load, are looser than ours; only its own PERF_COUNT ones are taken. */
-    bool generic = attr.type <= PERF_TYPE_HW_CACHE && !strcasestr(request->name, "perf");
-    if (result == PFM_SUCCESS)
-        return generic ? NOT_MINE : add_from_libpfm(request, &attr, argument.idx);
+
+    if (result == PFM_SUCCESS) {
+        /* libpfm4 accepts looser spellings of the generic events than we do, such as llc-load. Of its generic
+         * names, only those that say "perf", as PERF_COUNT_HW_CPU_CYCLES does, are taken. */
+        if (attr.type <= PERF_TYPE_HW_CACHE && !strcasestr(request->name, "perf"))
+            return NOT_MINE;
+        return add_from_libpfm(request, &attr, argument.idx);
+    }
 
     const char *after_pmu = strstr(request->name, "::");
-    const char *name = after_pmu ? after_pmu + 2 : request->name;
+    const char *name = after_pmu ? after_pmu + strlen("::") : request->name;
     if (result != PFM_ERR_NOTFOUND && search_tables(true, starts_the_name, name))
         return FAIL(request->error, EINVAL,
                     "libpfm4 refuses '%.200s': %s (`hwtally list vendor` has the names)", request->text,
                     pfm.describe_error(result));
-    /* A plain word in lower case is far more often a slip than some other CPU's event. */
+
+    /* A plain word in lower case is far more often a typo than some other CPU's event. */
     if (strpbrk(name, "_.ABCDEFGHIJKLMNOPQRSTUVWXYZ") && search_tables(false, starts_the_name, name))
-        return hwt_add_obstructed(request, KIND_VENDOR, OBSTACLE_OTHER_CPU);
+        return hwt_add_unavailable(request, KIND_VENDOR, OBSTACLE_OTHER_CPU);
     return NOT_MINE;
 }
 
 int hwt_resolve_vendor(const struct request *request)
 {
-    if (!hwt_made_of(request->name, NAME_CHARACTERS ":=") || !hwt_vendor_names_available())
+    if (!hwt_made_of(request->name, VENDOR_NAME_CHARACTERS) || !hwt_vendor_names_available())
         return NOT_MINE;
-    /* To libpfm4 a lone "e" is edge detection. */
+
+    /* To libpfm4 a lone ":e" means edge detection, so it is part of the name and not our modifier. */
     struct request whole = *request;
     if (strcmp(request->suffix, ":e") == 0) {
         whole.name = request->text;
         whole.modifiers = 0;
     }
+
     pthread_mutex_lock(&pfm.lock);
     int result = resolve_locked(&whole);
     pthread_mutex_unlock(&pfm.lock);
     return result;
 }
 
-static bool visit_unit_masks(const pfm_event_info_t *event, const void *context)
+/* Calls back with EVENT.MASK for each unit mask, or with the bare name if there are none. It returns false so
+ * that search_tables goes on to the next event. */
+static bool list_with_unit_masks(const pfm_event_info_t *event, const void *context)
 {
     const struct event_callback *callback = context;
     bool has_masks = false;
+
     for (int i = 0; i < event->nattrs; i++) {
         pfm_event_attr_info_t mask = {.size = sizeof mask};
         if (pfm.attribute_info(event->idx, i, PFM_OS_NONE, &mask) != PFM_SUCCESS ||
             mask.type != PFM_ATTR_UMASK)
             continue;
+
         char name[256];
         snprintf(name, sizeof name, "%s.%s", event->name, mask.name);
         callback->function(callback->context, name, KIND_VENDOR, mask.desc ? mask.desc : "");
         has_masks = true;
     }
+
     if (!has_masks)
         callback->function(callback->context, event->name, KIND_VENDOR, event->desc ? event->desc : "");
     return false;
@@ -139,7 +165,8 @@ void hwt_walk_vendor(const struct event_callback *callback)
 {
     if (!hwt_vendor_names_available())
         return;
+
     pthread_mutex_lock(&pfm.lock);
-    search_tables(true, visit_unit_masks, callback);
+    search_tables(true, list_with_unit_masks, callback);
     pthread_mutex_unlock(&pfm.lock);
 }

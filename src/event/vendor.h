@@ -1,7 +1,11 @@
+/* What others need to know about the CPU vendors' event names, which come from libpfm4. */
 #ifndef HWT_EVENT_VENDOR_H
 #define HWT_EVENT_VENDOR_H
 
-#include "base/compiler.h"
+#include "base/text.h"
+
+/* libpfm4's names have unit masks and attributes after colons, as in INST_RETIRED:ANY_P:c=1. */
+#define VENDOR_NAME_CHARACTERS NAME_CHARACTERS ":="
 
 /* Loads libpfm4 on the first call. */
 bool hwt_vendor_names_available(void);

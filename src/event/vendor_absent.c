@@ -1,5 +1,6 @@
 /* Takes the place of vendor.c in the core-only build, which must not need the dynamic loader. */
-#include "event/resolve.h"
+#include "event/name_source.h"
+#include "event/vendor.h"
 
 bool hwt_vendor_names_available(void)
 {

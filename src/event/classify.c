@@ -1,4 +1,4 @@
-/* The one place where names and units are turned into kinds of quantity. */
+/* The one place where names and units are turned into the kinds of quantity that quantity.h declares. */
 #include "event/quantity.h"
 
 #include "event/ratios.h"
