@@ -134,7 +134,7 @@ static OUT_OF_LINE int measure_round(struct harness *harness, struct subject *su
                      .warm_up_ns = time_ns / WARM_UP_SHARE / rounds,
                      .measuring_ns = (time_ns - time_ns / WARM_UP_SHARE) / rounds,
                      .fewest_batches = rounds > 1 ? 1 : FEWEST_BATCHES,
-                     .visits_it_may_replace = subject->result.shares ? 0 : rounds,
+                     .visits_it_may_replace = subject->result.parts ? 0 : rounds,
                      .watches_for_threads = true};
         result = pay_visit(harness, &run, pool, &subject->result, &subject->error);
         subject->iterations = run.iterations;

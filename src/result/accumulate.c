@@ -1,30 +1,37 @@
+/* Adds results up figure by figure. Besides the values it merges each figure's status, mode and reason, so
+ * that a total never claims to be more complete than its parts. */
 #include "result/accumulate.h"
 
 #include "result/statistics.h"
 
-static void copy_labels(struct pool *pool, struct figure *total, const struct figure *share)
+static void copy_labels(struct pool *pool, struct figure *total, const struct figure *part)
 {
-    total->name = hwt_pool_label(pool, share->name);
-    total->unit = hwt_pool_label(pool, share->unit);
-    total->quantity = share->quantity;
+    total->name = hwt_pool_label(pool, part->name);
+    total->unit = hwt_pool_label(pool, part->unit);
+    total->quantity = part->quantity;
 }
 
-/* A name that a share repeats, such as one event asked for twice, gets a figure for each time. */
-static struct figure *counterpart(struct pool *pool, struct result *total, const struct figure *share,
-                                  size_t index)
+/* The figure of the total that a part's figure adds to, which is created if need be. NULL if the pool fails.
+ * If a part repeats a name, as when one event was asked for twice, each repeat gets a figure of its own. */
+static struct figure *find_or_add_figure(struct pool *pool, struct result *total, const struct figure *part,
+                                         size_t index)
 {
-    struct figure *found = total->shares > 1 ? hwt_find_figure(total, share, index) : NULL;
-    while (found && found->last_share == total->shares) {
-        struct result rest = {.figures = found + 1,
-                              .figure_count = total->figure_count - (size_t)(found + 1 - total->figures)};
-        found = hwt_find_figure(&rest, share, 0);
+    bool is_first_part = total->parts == 1;
+    struct figure *found = is_first_part ? NULL : hwt_find_figure(total, part, index);
+
+    /* Skip the figures that this part has added to already. */
+    while (found && found->last_part == total->parts) {
+        size_t skipped = (size_t)(found + 1 - total->figures);
+        struct result rest = {.figures = found + 1, .figure_count = total->figure_count - skipped};
+        found = hwt_find_figure(&rest, part, 0);
     }
     if (found)
         return found;
-    found = POOL_APPEND(pool, total->figures, total->figure_count);
-    if (found)
-        copy_labels(pool, found, share);
-    return found;
+
+    struct figure *added = POOL_APPEND(pool, total->figures, total->figure_count);
+    if (added)
+        copy_labels(pool, added, part);
+    return added;
 }
 
 static void widen_spread(struct pool *pool, struct figure *total, long double value, const char *worker)
@@ -47,45 +54,52 @@ static void widen_spread(struct pool *pool, struct figure *total, long double va
     spread->workers++;
 }
 
-/* A total is no stronger than its weakest part. */
-static void merge_labels(struct pool *pool, struct figure *total, const struct figure *share)
+/* For a part that has a value. The total takes the least trustworthy status and the lowest coverage. */
+static void merge_labels(struct pool *pool, struct figure *total, const struct figure *part)
 {
     if (!hwt_has_value(total)) {
-        total->status = share->status;
-        total->mode = share->mode;
-        total->source = share->source;
-        total->coverage = share->coverage;
-        total->has_self = share->has_self;
+        total->status = part->status;
+        total->mode = part->mode;
+        total->source = part->source;
+        total->coverage = part->coverage;
+        total->has_self = part->has_self;
         if (total->idle)
             total->reason = NULL;
         total->idle = false;
     }
-    if (share->mode != total->mode) {
+
+    if (part->mode != total->mode) {
         total->mode = MODE_ALL;
         total->status = HWTALLY_PARTIAL;
         total->reason = "some of it was counted in user mode only";
     }
+
     if (!total->reason)
-        total->reason = hwt_pool_label(pool, share->reason);
-    total->status = hwt_weaker(total->status, share->status);
-    if (share->source > total->source)
-        total->source = share->source;
-    if (share->coverage < total->coverage)
-        total->coverage = share->coverage;
-    total->has_self &= share->has_self;
+        total->reason = hwt_pool_label(pool, part->reason);
+    total->status = hwt_weaker(total->status, part->status);
+    if (part->source > total->source)
+        total->source = part->source;
+    if (part->coverage < total->coverage)
+        total->coverage = part->coverage;
+    total->has_self &= part->has_self;
 }
 
-static void note_absence(struct pool *pool, struct figure *total, const struct figure *share)
+/* For a part that has no value. An idle part had nothing to count, so the total does not lack it, and its
+ * reason gives way to any other. */
+static void merge_missing_value(struct pool *pool, struct figure *total, const struct figure *part)
 {
-    total->shares += share->idle;
-    if (hwt_has_value(total) && share->idle)
-        return;
-    if (!total->reason || (total->idle && !share->idle)) {
-        total->reason = hwt_pool_label(pool, share->reason);
-        total->idle = share->idle;
+    if (part->idle) {
+        total->parts++;
+        if (hwt_has_value(total))
+            return;
     }
-    if (!hwt_has_value(total) && share->status > total->status)
-        total->status = share->status;
+
+    if (!total->reason || (total->idle && !part->idle)) {
+        total->reason = hwt_pool_label(pool, part->reason);
+        total->idle = part->idle;
+    }
+    if (!hwt_has_value(total) && part->status > total->status)
+        total->status = part->status;
 }
 
 static long double combined(const struct figure *total, long double so_far, long double more)
@@ -95,46 +109,52 @@ static long double combined(const struct figure *total, long double so_far, long
     return so_far + more;
 }
 
-static void accumulate_figure(struct pool *pool, struct figure *total, const struct figure *share,
+static void accumulate_figure(struct pool *pool, struct figure *total, const struct figure *part,
                               const char *worker, unsigned flags)
 {
-    if (!hwt_has_value(share)) {
-        note_absence(pool, total, share);
+    if (!hwt_has_value(part)) {
+        merge_missing_value(pool, total, part);
         return;
     }
-    merge_labels(pool, total, share);
-    total->shares++;
-    total->value = combined(total, total->value, share->value);
-    total->self = combined(total, total->self, share->self);
-    total->running_ns += share->running_ns;
+
+    merge_labels(pool, total, part);
+    total->parts++;
+    total->value = combined(total, total->value, part->value);
+    total->self = combined(total, total->self, part->self);
+    total->running_ns += part->running_ns;
+
     if (flags & ACCUMULATE_SPREAD)
-        widen_spread(pool, total, share->value, worker);
-    double *sample =
-        flags & ACCUMULATE_AS_SAMPLE ? POOL_APPEND(pool, total->samples.items, total->samples.count) : NULL;
-    if (sample)
-        *sample = (double)share->value;
+        widen_spread(pool, total, part->value, worker);
+    if (flags & ACCUMULATE_AS_SAMPLE)
+        hwt_add_sample(pool, &total->samples, (double)part->value);
 }
 
-/* A worker's figure shares its strings with the total's wherever they are the same. */
-static struct figure workers_figure(struct pool *pool, const struct figure *total, const struct figure *share)
+/* A copy of a part's figure for the list of workers. It reuses the total's strings where they are equal. */
+static struct figure workers_figure(struct pool *pool, const struct figure *total, const struct figure *part)
 {
-    struct figure figure = *share;
+    struct figure figure = *part;
     figure.name = total->name;
     figure.unit = total->unit;
-    bool same_reason = share->reason && total->reason && strcmp(share->reason, total->reason) == 0;
-    figure.reason = same_reason ? total->reason : hwt_pool_label(pool, share->reason);
     figure.samples = (struct samples){0};
     figure.spread = NULL;
+
+    if (part->reason && total->reason && strcmp(part->reason, total->reason) == 0)
+        figure.reason = total->reason;
+    else
+        figure.reason = hwt_pool_label(pool, part->reason);
     return figure;
 }
 
-static struct result *add_worker(struct pool *pool, struct result *total, const struct result *share)
+static struct result *add_worker(struct pool *pool, struct result *total, const struct result *part)
 {
-    struct figure *figures = POOL_ARRAY(pool, struct figure, share->figure_count);
-    struct result *worker = figures ? POOL_APPEND(pool, total->workers, total->worker_count) : NULL;
+    struct figure *figures = POOL_ARRAY(pool, struct figure, part->figure_count);
+    if (!figures)
+        return NULL;
+    struct result *worker = POOL_APPEND(pool, total->workers, total->worker_count);
     if (!worker)
         return NULL;
-    *worker = *share;
+
+    *worker = *part;
     worker->path = total->path;
     worker->depth = total->depth;
     worker->figures = figures;
@@ -144,54 +164,65 @@ static struct result *add_worker(struct pool *pool, struct result *total, const 
     return worker;
 }
 
-static void accumulate_details(struct pool *pool, struct result *total, const struct result *share)
+static void accumulate_details(struct pool *pool, struct result *total, const struct result *part)
 {
-    if (total->shares++ == 0) {
-        total->machine = share->machine;
-        total->items = share->items;
-        total->bytes = share->bytes;
+    total->parts++;
+    if (total->parts == 1) {
+        total->machine = part->machine;
+        total->items = part->items;
+        total->bytes = part->bytes;
     }
-    total->calls += share->calls;
-    total->has_exit_status |= share->has_exit_status;
+
+    total->calls += part->calls;
+    total->has_exit_status |= part->has_exit_status;
     if (total->exit_status == 0)
-        total->exit_status = share->exit_status;
+        total->exit_status = part->exit_status;
     if (!total->warning)
-        total->warning = hwt_pool_label(pool, share->warning);
+        total->warning = hwt_pool_label(pool, part->warning);
 }
 
-void hwt_accumulate(struct pool *pool, struct result *total, const struct result *share, unsigned flags)
+void hwt_accumulate(struct pool *pool, struct result *total, const struct result *part, unsigned flags)
 {
-    accumulate_details(pool, total, share);
-    struct result *worker = flags & ACCUMULATE_WORKER ? add_worker(pool, total, share) : NULL;
-    for (size_t i = 0; i <= share->figure_count; i++) {
-        const struct figure *part = hwt_figure_at(share, i);
-        struct figure *whole = i ? counterpart(pool, total, part, i - 1) : &total->duration;
-        if (!whole)
+    accumulate_details(pool, total, part);
+
+    struct result *worker = NULL;
+    if (flags & ACCUMULATE_WORKER)
+        worker = add_worker(pool, total, part);
+
+    for (size_t i = 0; i <= part->figure_count; i++) {
+        const struct figure *figure = hwt_figure_at(part, i);
+        struct figure *sum = &total->duration;
+        if (figure != &part->duration)
+            sum = find_or_add_figure(pool, total, figure, i - 1);
+        if (!sum)
             return;
-        whole->last_share = total->shares;
-        accumulate_figure(pool, whole, part, share->worker.name, flags);
+
+        sum->last_part = total->parts;
+        accumulate_figure(pool, sum, figure, part->worker.name, flags);
         if (worker)
-            *hwt_figure_at(worker, i) = workers_figure(pool, whole, part);
+            *hwt_figure_at(worker, i) = workers_figure(pool, sum, figure);
     }
 }
 
-static void settle_figure(struct pool *pool, struct figure *figure, uint64_t shares)
+static void settle_figure(struct pool *pool, struct figure *figure, uint64_t parts)
 {
-    uint64_t missing = shares - figure->shares;
+    uint64_t missing = parts - figure->parts;
+
     if (figure->samples.count) {
-        /* Samples that lack a value, such as batches that missed their turn on a counter, are stood in for by
-         * the rest. */
+        /* Some parts may have no value, such as batches that multiplexing never gave a counter. The value is
+         * then estimated from the others. */
         if (missing)
             figure->status = hwt_weaker(figure->status, HWTALLY_ESTIMATED);
-        figure->coverage *= (float)figure->shares / (float)shares;
+        figure->coverage *= (float)figure->parts / (float)parts;
         figure->running_ns /= figure->samples.count;
         hwt_summarise(pool, figure);
     } else if (missing && hwt_has_value(figure)) {
+        const char *cause = figure->reason ? figure->reason : "it was not asked for";
         figure->status = HWTALLY_PARTIAL;
         figure->reason = hwt_pool_text(pool, "%llu of %llu workers could not count it: %s",
-                                       (unsigned long long)missing, (unsigned long long)shares,
-                                       figure->reason ? figure->reason : "it was not asked for");
+                                       (unsigned long long)missing, (unsigned long long)parts, cause);
     }
+
     if (figure->status > HWTALLY_PARTIAL)
         figure->reason = NULL;
 }
@@ -199,5 +230,5 @@ static void settle_figure(struct pool *pool, struct figure *figure, uint64_t sha
 void hwt_settle(struct pool *pool, struct result *total)
 {
     for (size_t i = 0; i <= total->figure_count; i++)
-        settle_figure(pool, hwt_figure_at(total, i), total->shares);
+        settle_figure(pool, hwt_figure_at(total, i), total->parts);
 }

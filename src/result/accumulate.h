@@ -5,16 +5,17 @@
 #include "result/document.h"
 
 enum accumulate_flag {
-    ACCUMULATE_AS_SAMPLE = 1 << 0, /* each share is one sample; otherwise they add up */
-    ACCUMULATE_SPREAD = 1 << 1,    /* record the least and the most */
-    ACCUMULATE_WORKER = 1 << 2     /* keep the share in the total's list of workers */
+    ACCUMULATE_AS_SAMPLE = 1 << 0, /* each part is one sample; otherwise the parts add up */
+    ACCUMULATE_SPREAD = 1 << 1,    /* record the smallest part and the largest */
+    ACCUMULATE_WORKER = 1 << 2     /* keep the part in the total's list of workers */
 };
 
-/* Adds a share to a total that has a kind and a path, copying into the pool what it keeps. The share's worker
- * name is kept as it is, and must live as long as the total. */
-void hwt_accumulate(struct pool *pool, struct result *total, const struct result *share, unsigned flags);
+/* Adds a part (one worker's result, or one run's) to a total that has a kind and a path. What the total keeps
+ * is copied into the pool, except for the part's worker name, which must live as long as the total. */
+void hwt_accumulate(struct pool *pool, struct result *total, const struct result *part, unsigned flags);
 
-/* Call it after the last share. A sum that some shares are missing from becomes partial. */
+/* Finishes a total after its last part. Samples are reduced to a value and an interval, and a sum that some
+ * parts are missing from is marked as partial. */
 void hwt_settle(struct pool *pool, struct result *total);
 
 #endif

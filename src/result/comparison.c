@@ -1,3 +1,5 @@
+/* Pairs the results of two sides, has verdict.c judge each figure, and combines those verdicts into one for
+ * each result and one for the whole. It also writes the note that explains a result's verdict. */
 #include "result/comparison.h"
 
 #include "result/statistics.h"
@@ -5,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-static enum verdict graver(enum verdict one, enum verdict other)
+static enum verdict more_serious(enum verdict one, enum verdict other)
 {
     return one > other ? one : other;
 }
@@ -13,94 +15,122 @@ static enum verdict graver(enum verdict one, enum verdict other)
 static void add_change(struct comparison *comparison, struct compared *row, const struct figure *before,
                        const struct figure *after)
 {
+    if (!hwt_is_measured(before) && !hwt_is_measured(after))
+        return;
+
     struct change change = hwt_judge(&comparison->pool, before, after, &comparison->rules);
-    bool on_neither_side = change.verdict == VERDICT_NOT_JUDGED && isnan(change.effect);
-    struct change *added =
-        on_neither_side ? NULL : POOL_APPEND(&comparison->pool, row->changes, row->change_count);
+    struct change *added = POOL_APPEND(&comparison->pool, row->changes, row->change_count);
     if (added)
         *added = change;
 }
 
-/* Time has the last word on speed: code that is clearly faster may well retire more instructions. */
-static enum verdict sum_up(const struct compared *row)
+/* The most serious of the figures' verdicts, except that a faster time overrides the counts: code that is
+ * clearly faster may well retire more instructions. It never overrides a figure that cannot be compared. */
+static enum verdict combine_verdicts(const struct compared *row)
 {
     enum verdict of_times = VERDICT_NOT_JUDGED;
     enum verdict of_counts = VERDICT_NOT_JUDGED;
-    for (const struct change *change = row->changes; change != END_OF(row->changes, row->change_count);
-         change++) {
-        bool timed = change->verdict == VERDICT_CANNOT_COMPARE || hwt_is_time(change->before);
-        if (timed)
-            of_times = graver(of_times, change->verdict);
+
+    for (size_t i = 0; i < row->change_count; i++) {
+        const struct change *change = &row->changes[i];
+        if (change->verdict == VERDICT_CANNOT_COMPARE || hwt_is_time(change->before))
+            of_times = more_serious(of_times, change->verdict);
         else
-            of_counts = graver(of_counts, change->verdict);
+            of_counts = more_serious(of_counts, change->verdict);
     }
-    return of_times == VERDICT_FASTER ? of_times : graver(of_times, of_counts);
+
+    if (of_times == VERDICT_FASTER)
+        return VERDICT_FASTER;
+    return more_serious(of_times, of_counts);
 }
 
-static const char *remark_on(const struct compared *row, const struct rules *rules)
+/* Advice for when the duration's change is too noisy or too small to rely on, or NULL. */
+static const char *note_on_time(const struct compared *row, const struct rules *rules)
+{
+    if (!row->changes || !hwt_has_value(&row->before->duration))
+        return NULL;
+    if (row->verdict == VERDICT_SAME || row->verdict == VERDICT_CANNOT_COMPARE)
+        return NULL;
+
+    const struct change *time = &row->changes[0];
+    if (row->verdict == VERDICT_INCONCLUSIVE) {
+        if (time->has_interval)
+            return "too noisy to tell; measure for longer, raise --threshold, or count with --sim";
+        return "one measurement of time shows only gross changes; repeat it, or count with --sim";
+    }
+
+    if (time->verdict == row->verdict && fabs(time->effect) < LAYOUT_EFFECT && rules->design != DESIGN_SAVED)
+        return "a difference in time under 3% can come from the layout of code or data alone; "
+               "--sim counts the work itself";
+    return NULL;
+}
+
+static const char *note_on_row(const struct compared *row, const struct rules *rules)
 {
     if (row->verdict == VERDICT_NOT_JUDGED)
         return "none of the events to be judged was measured";
-    if (row->after->warning || row->before->warning)
-        return row->after->warning ? row->after->warning : row->before->warning;
+
+    if (row->after->warning)
+        return row->after->warning;
+    if (row->before->warning)
+        return row->before->warning;
+
     if (!hwt_is_per_call(row->before) && row->before->calls != row->after->calls)
         return "the number of calls differs, and it is the totals that are compared";
-    const struct change *time = row->changes;
-    if (!time || !hwt_has_value(&row->before->duration) || row->verdict == VERDICT_SAME ||
-        row->verdict == VERDICT_CANNOT_COMPARE)
-        return NULL;
-    if (row->verdict == VERDICT_INCONCLUSIVE)
-        return time->has_interval
-                   ? "too noisy to tell; measure for longer, raise --threshold, or count with --sim"
-                   : "one measurement of time shows only gross changes; repeat it, or count with --sim";
-    if (time->verdict == row->verdict && fabs(time->effect) < LAYOUT_EFFECT && rules->design != DESIGN_SAVED)
-        return "a difference in time under 3% can come from the layout of code or data alone; --sim counts "
-               "the work "
-               "itself";
-    return NULL;
+    return note_on_time(row, rules);
 }
 
 static void judge_row(struct comparison *comparison, struct compared *row)
 {
     const struct result *before = row->before;
     const struct result *after = row->after;
+
     add_change(comparison, row, &before->duration, &after->duration);
     for (size_t i = 0; i < before->figure_count; i++)
         add_change(comparison, row, &before->figures[i], hwt_find_figure(after, &before->figures[i], i));
-    for (size_t i = 0; i < after->figure_count && !comparison->allow_new; i++)
-        if (!hwt_find_figure(before, &after->figures[i], i))
-            add_change(comparison, row, NULL, &after->figures[i]);
-    row->verdict = sum_up(row);
-    row->note = remark_on(row, &comparison->rules);
+    if (!comparison->allow_new) {
+        for (size_t i = 0; i < after->figure_count; i++)
+            if (!hwt_find_figure(before, &after->figures[i], i))
+                add_change(comparison, row, NULL, &after->figures[i]);
+    }
+
+    row->verdict = combine_verdicts(row);
+    row->note = note_on_row(row, &comparison->rules);
+
     const char *missing = hwt_judged_but_missing(&comparison->pool, after, &comparison->rules);
     if (missing)
         row->note = hwt_pool_text(&comparison->pool, "'%s' is to be judged, but was not measured", missing);
     if (missing || row->verdict == VERDICT_NOT_JUDGED)
-        row->verdict = graver(row->verdict, VERDICT_CANNOT_COMPARE);
+        row->verdict = more_serious(row->verdict, VERDICT_CANNOT_COMPARE);
 }
 
+/* `cpu_mismatch` is NULL, or the note that says that the two results come from different CPUs. */
 static void add_row(struct comparison *comparison, const struct result *before, const struct result *after,
-                    const char *obstacle)
+                    const char *cpu_mismatch)
 {
     struct compared *row = POOL_APPEND(&comparison->pool, comparison->rows, comparison->row_count);
     if (!row)
         return;
-    *row = (struct compared){
-        .before = before, .after = after, .verdict = VERDICT_CANNOT_COMPARE, .note = obstacle};
-    if (!before) {
-        row->verdict = comparison->allow_new ? VERDICT_NOT_JUDGED : VERDICT_CANNOT_COMPARE;
-        row->note =
-            comparison->allow_new ? "it is new" : "it is missing from the old side; --allow-new accepts that";
+    *row = (struct compared){.before = before, .after = after, .verdict = VERDICT_CANNOT_COMPARE};
+
+    if (!before && comparison->allow_new) {
+        row->verdict = VERDICT_NOT_JUDGED;
+        row->note = "it is new";
+    } else if (!before) {
+        row->note = "it is missing from the old side; --allow-new accepts that";
+    } else if (!after && before->kind == RESULT_COMMAND) {
+        row->note = "it is missing from the new side; `stat --name` gives two commands one name";
     } else if (!after) {
-        row->note = before->kind == RESULT_COMMAND
-                        ? "it is missing from the new side; `stat --name` gives two commands one name"
-                        : "it is missing from the new side";
+        row->note = "it is missing from the new side";
     } else if (before->exit_status || after->exit_status) {
         row->note = "the command failed, so its figures say nothing about its speed";
-    } else if (!obstacle) {
+    } else if (cpu_mismatch) {
+        row->note = cpu_mismatch;
+    } else {
         judge_row(comparison, row);
     }
-    comparison->verdict = graver(comparison->verdict, row->verdict);
+
+    comparison->verdict = more_serious(comparison->verdict, row->verdict);
 }
 
 void hwt_compare_results(struct comparison *comparison, const struct result *before,
@@ -114,8 +144,22 @@ bool hwt_is_decided(const struct rules *rules, const struct result *before, cons
     struct comparison comparison = {.rules = *rules};
     hwt_compare_results(&comparison, before, after);
     bool decided = comparison.verdict != VERDICT_INCONCLUSIVE;
+
     hwt_pool_free(&comparison.pool);
     return decided;
+}
+
+/* True for each word of "@ 2.50GHz" and of "@ 2.50 GHz". `rest` is the text after the word, or NULL. */
+static bool is_clock_speed(const char *word, const char *rest)
+{
+    const char *after_number = word + strspn(word, "@0123456789.");
+    if (*after_number)
+        return hwt_same_word(after_number, "GHz") || hwt_same_word(after_number, "MHz");
+    if (*word == '@')
+        return true;
+
+    /* A bare number is a speed if its unit follows: one letter and then "Hz". */
+    return rest && *rest && hwt_after(rest + 1, "Hz");
 }
 
 /* A model's name without the clock speed that some vendors put in it: "Xeon(R) 8175M CPU @ 2.50GHz". */
@@ -124,20 +168,20 @@ static const char *model_of(struct pool *pool, const char *cpu)
     const char *model = "";
     for (const char *rest = cpu; rest;) {
         const char *word = hwt_next_field(pool, &rest, ' ');
-        size_t digits = strspn(word, "@0123456789.");
-        bool is_speed = hwt_same_word(word + digits, "GHz") || hwt_same_word(word + digits, "MHz") ||
-                        (!word[digits] && (*word == '@' || (rest && hwt_after(rest + !!*rest, "Hz"))));
-        if (*word && !is_speed)
+        if (*word && !is_clock_speed(word, rest))
             model = hwt_pool_text(pool, "%s %s", model, word);
     }
     return model;
 }
 
-static const char *cpu_obstacle(struct comparison *comparison, const char *before, const char *after)
+/* Why results from these two CPUs must not be compared, or NULL if they may be. */
+static const char *describe_cpu_mismatch(struct comparison *comparison, const char *before, const char *after)
 {
     struct pool *pool = &comparison->pool;
-    if (comparison->any_cpu || strcmp(before, after) == 0 ||
-        hwt_same_word(model_of(pool, before), model_of(pool, after)))
+
+    if (comparison->any_cpu || strcmp(before, after) == 0)
+        return NULL;
+    if (hwt_same_word(model_of(pool, before), model_of(pool, after)))
         return NULL;
     return hwt_pool_text(pool, "the CPU changed from %s to %s; --any-cpu compares all the same", before,
                          after);
@@ -147,83 +191,118 @@ static int by_kind_and_path(const void *one, const void *other)
 {
     const struct result *first = *(const struct result *const *)one;
     const struct result *second = *(const struct result *const *)other;
+
     if (first->kind != second->kind)
         return first->kind < second->kind ? -1 : 1;
+
     for (size_t i = 0; i < first->depth && i < second->depth; i++) {
         int order = strcmp(first->path[i], second->path[i]);
         if (order)
             return order;
     }
-    return (first->depth > second->depth) - (first->depth < second->depth);
+
+    if (first->depth != second->depth)
+        return first->depth < second->depth ? -1 : 1;
+    return 0;
 }
 
-/* For each old result, the new one of the same kind and path, or NULL. Each new one is used at most once. */
-static const struct result **match(struct pool *pool, const struct document *before,
-                                   const struct document *after, bool *matched)
+/* For each old result, the new one of the same kind and path, or NULL. Each new one is used at most once, and
+ * is then marked in `matched`. */
+static const struct result **match_results(struct pool *pool, const struct document *before,
+                                           const struct document *after, bool *matched)
 {
     typedef const struct result *entry;
     entry *sorted = POOL_ARRAY(pool, entry, after->result_count);
     entry *matches = POOL_ARRAY(pool, entry, before->result_count);
     if (!sorted || !matches)
         return NULL;
+
     for (size_t i = 0; i < after->result_count; i++)
         sorted[i] = &after->results[i];
     qsort(sorted, after->result_count, sizeof(entry), by_kind_and_path);
+
     for (size_t i = 0; i < before->result_count; i++) {
         entry key = &before->results[i];
         const entry *found = bsearch(&key, sorted, after->result_count, sizeof(entry), by_kind_and_path);
         if (!found || matched[*found - after->results])
             continue;
+
         matches[i] = *found;
         matched[*found - after->results] = true;
     }
     return matches;
 }
 
-/* Most of a suite is untouched by any one change, so the scatter of its times between the two files shows how
- * much the machine drifted, which each result's own samples cannot. */
+/* How far times differ between two files for no reason, as a fraction. A result's own samples cannot show
+ * that. But any one change leaves most of a suite untouched, so the scatter of the suite's new-to-old ratios
+ * does. It is 0 for a suite that is too small to tell. */
 static double measure_drift(struct pool *pool, const struct document *before,
                             const struct result *const *matches)
 {
     enum { FEWEST_RESULTS = 8 };
-    const double deviations_allowed = 4 * 1.4826; /* four standard deviations, from the median absolute one */
+    /* Four standard deviations. One is 1.4826 times the median absolute deviation. */
+    const double deviations_allowed = 4 * 1.4826;
+
     struct samples logs = {POOL_ARRAY(pool, double, before->result_count), 0};
-    for (size_t i = 0; logs.items && i < before->result_count; i++)
-        if (matches[i] && before->results[i].duration.value > 0 && matches[i]->duration.value > 0)
-            logs.items[logs.count++] =
-                log((double)(matches[i]->duration.value / before->results[i].duration.value));
+    if (!logs.items)
+        return 0;
+
+    for (size_t i = 0; i < before->result_count; i++) {
+        long double old_ns = before->results[i].duration.value;
+        if (matches[i] && old_ns > 0 && matches[i]->duration.value > 0)
+            logs.items[logs.count++] = log((double)(matches[i]->duration.value / old_ns));
+    }
     if (logs.count < FEWEST_RESULTS)
         return 0;
-    double middle = hwt_median(hwt_sorted(pool, logs), 1).middle;
+
+    double middle = hwt_plain_median(pool, logs);
     for (size_t i = 0; i < logs.count; i++)
         logs.items[i] = fabs(logs.items[i] - middle);
-    return expm1(deviations_allowed * hwt_median(hwt_sorted(pool, logs), 1).middle);
+    return expm1(deviations_allowed * hwt_plain_median(pool, logs));
+}
+
+/* Sets `machine_change` from how long the same reference work took on each side, if both timed it. */
+static void set_machine_change(struct rules *rules, const struct document *before,
+                               const struct document *after)
+{
+    /* No CPU's clock changes by more than this. A larger ratio comes from an unoptimised library. */
+    const double largest_ratio = 1.5;
+
+    if (before->reference_ns <= 0)
+        return;
+
+    double ratio = after->reference_ns / before->reference_ns;
+    if (ratio > 1 / largest_ratio && ratio < largest_ratio)
+        rules->machine_change = ratio - 1;
 }
 
 void hwt_compare_documents(struct comparison *comparison, const struct document *before,
                            const struct document *after)
 {
     bool *matched = POOL_ARRAY(&comparison->pool, bool, after->result_count);
-    const struct result **matches = matched ? match(&comparison->pool, before, after, matched) : NULL;
+    if (!matched)
+        return;
+    const struct result **matches = match_results(&comparison->pool, before, after, matched);
     if (!matches)
         return;
+
     comparison->rules.suite_size = before->result_count;
     if (comparison->rules.design == DESIGN_SAVED)
         comparison->rules.drift = measure_drift(&comparison->pool, before, matches);
-    /* No clock changes by more than this; an unoptimised build of the library does. */
-    double reference_ratio = before->reference_ns > 0 ? after->reference_ns / before->reference_ns : 0;
-    if (reference_ratio > 1 / 1.5 && reference_ratio < 1.5)
-        comparison->rules.machine_change = reference_ratio - 1;
+    set_machine_change(&comparison->rules, before, after);
+
     for (size_t i = 0; i < before->result_count; i++) {
         const struct result *old = &before->results[i];
-        add_row(comparison, old, matches[i],
-                matches[i] ? cpu_obstacle(comparison, before->machines[old->machine].cpu,
-                                          after->machines[matches[i]->machine].cpu)
-                           : NULL);
+        const char *cpu_mismatch = NULL;
+        if (matches[i])
+            cpu_mismatch = describe_cpu_mismatch(comparison, before->machines[old->machine].cpu,
+                                                 after->machines[matches[i]->machine].cpu);
+        add_row(comparison, old, matches[i], cpu_mismatch);
     }
     for (size_t i = 0; i < after->result_count; i++)
         if (!matched[i])
             add_row(comparison, NULL, &after->results[i], NULL);
+
     if (comparison->verdict == VERDICT_NOT_JUDGED)
         comparison->verdict = VERDICT_CANNOT_COMPARE;
 }

@@ -4,6 +4,7 @@
 
 #include "result/verdict.h"
 
+/* One row of a comparison: a result on its old and new sides, and how each of its figures changed. */
 struct compared {
     const struct result *before; /* either may be NULL */
     const struct result *after;
@@ -16,7 +17,7 @@ struct compared {
 /* Set the labels and the rules, and zero the rest. It points into the results that it was given. */
 struct comparison {
     struct pool pool;
-    const char *labels[2];
+    const char *labels[2]; /* what to call the old side and the new */
     struct rules rules;
     bool allow_new; /* a result with no old counterpart is only listed */
     bool any_cpu;   /* results from different CPU models are compared all the same */

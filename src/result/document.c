@@ -1,3 +1,4 @@
+/* Building a document and its results, going through them, and finding a figure in one. */
 #include "result/document.h"
 
 #include "event/builtin.h"
@@ -7,6 +8,7 @@ const char *const hwt_result_kind_names[] = {"command", "session", "region", "be
 void hwt_document_begin(struct document *document)
 {
     *document = (struct document){0};
+
     struct machine *machine = POOL_APPEND(&document->pool, document->machines, document->machine_count);
     if (machine)
         *machine = hwt_sys_machine(&document->pool);
@@ -33,12 +35,15 @@ struct result hwt_document_result(const struct document *document, size_t index,
 
 const struct result *hwt_next_result(struct result_walk *walk)
 {
-    size_t side = walk->steps % 2;
-    hwt_pool_free(&walk->pools[side]);
+    /* Two slots are used in turn, so that the previous result stays valid. */
+    size_t slot = walk->steps % 2;
+    hwt_pool_free(&walk->pools[slot]);
+
     if (walk->steps < hwt_document_size(walk->document) && !walk->failures->failed) {
-        walk->results[side] = hwt_document_result(walk->document, walk->steps++, &walk->pools[side]);
-        if (!walk->pools[side].failed)
-            return &walk->results[side];
+        walk->results[slot] = hwt_document_result(walk->document, walk->steps, &walk->pools[slot]);
+        walk->steps++;
+        if (!walk->pools[slot].failed)
+            return &walk->results[slot];
         walk->failures->failed = true;
     }
 
@@ -50,9 +55,13 @@ const struct result *hwt_next_result(struct result_walk *walk)
 void hwt_document_note(struct document *document, const char *note)
 {
     enum { MOST_NOTES = 100 };
+
+    if (document->note_count > MOST_NOTES)
+        return;
     for (size_t i = 0; i < document->note_count; i++)
-        if (i == MOST_NOTES || strcmp(document->notes[i], note) == 0)
+        if (strcmp(document->notes[i], note) == 0)
             return;
+
     if (document->note_count == MOST_NOTES)
         note = "further notes are left out";
     const char **added = POOL_APPEND(&document->pool, document->notes, document->note_count);
@@ -68,11 +77,14 @@ static struct figure unmeasured_duration(void)
 struct result hwt_result_named(struct pool *pool, enum result_kind kind, const char *name)
 {
     static const char *nameless[] = {""};
+    struct result result = {.kind = kind, .path = nameless, .depth = 1, .duration = unmeasured_duration()};
+
     const char **path = POOL_ARRAY(pool, const char *, 1);
-    if (path)
+    if (path) {
         path[0] = name;
-    return (struct result){
-        .kind = kind, .path = path ? path : nameless, .depth = 1, .duration = unmeasured_duration()};
+        result.path = path;
+    }
+    return result;
 }
 
 struct figure hwt_duration_of(uint64_t nanoseconds)
@@ -100,6 +112,7 @@ struct figure *hwt_find_figure(const struct result *result, const struct figure 
 {
     if (hint < result->figure_count && is_like(&result->figures[hint], like))
         return &result->figures[hint];
+
     for (size_t i = 0; i < result->figure_count; i++)
         if (is_like(&result->figures[i], like))
             return &result->figures[i];
@@ -113,5 +126,7 @@ const char *hwt_path_text(struct pool *pool, const struct result *result)
 
 double hwt_imbalance(const struct spread *spread)
 {
-    return spread->sum > 0 ? (double)(spread->max * (long double)spread->workers / spread->sum - 1) : 0;
+    if (spread->sum > 0)
+        return (double)(spread->max * (long double)spread->workers / spread->sum - 1);
+    return 0;
 }

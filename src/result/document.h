@@ -16,7 +16,7 @@ struct samples {
     size_t count;
 };
 
-/* How a figure is shared among workers. */
+/* How a figure is divided among workers: the threads, processes or CPUs that it was summed over. */
 struct spread {
     uint64_t workers;
     long double sum;
@@ -30,22 +30,22 @@ struct spread {
 struct figure {
     const char *name;
     const char *unit;
-    const char *reason;
+    const char *reason; /* why the value is missing or partial; may be NULL */
     struct quantity quantity;
-    uint32_t status;
+    uint32_t status; /* HWTALLY_COUNTED or the like; a lower status is less trustworthy */
     enum mode mode;
     enum source source;
-    float coverage;
+    float coverage; /* the fraction of the time for which the event had a counter */
     long double value;
-    long double self;
+    long double self; /* a region's value without the regions nested in it, if `has_self` */
     uint64_t running_ns;
-    double low;
+    double low; /* the ends of the value's 95% interval, if `has_interval` */
     double high;
     struct samples samples;
     struct spread *spread; /* see hwt_spread_of */
-    uint32_t shares;       /* while accumulating: how many shares have had a value or been idle */
-    uint32_t last_share;
-    bool idle; /* not counted only because the target never ran, so it takes nothing from a sum */
+    uint32_t parts;        /* while accumulating: how many parts have had a value or been idle */
+    uint32_t last_part;    /* while accumulating: the number of the last part that was added to it */
+    bool idle;             /* not counted only because the target never ran, so it takes nothing from a sum */
     bool has_self;
     bool has_interval;
 };
@@ -59,11 +59,12 @@ struct worker {
     int tid;
 };
 
+/* What was measured of one command, session, region or benchmark. */
 struct result {
     struct figure duration;
     const char **path; /* ends with the result's own name */
     size_t depth;
-    size_t machine;
+    size_t machine; /* an index into the document's machines */
     uint64_t calls;
     struct figure *figures;
     size_t figure_count;
@@ -73,10 +74,10 @@ struct result {
     double items; /* for each iteration; 0 if not given, as for bytes */
     double bytes;
     const char *warning;
-    struct worker worker; /* if this is one worker's share */
+    struct worker worker; /* if this is one worker's part of a total */
     struct result *workers;
     size_t worker_count;
-    uint32_t shares; /* while accumulating */
+    uint32_t parts; /* while accumulating: how many have been added */
 };
 
 /* Results that are too many to hold, and are made one at a time whenever they are needed. */
@@ -106,10 +107,18 @@ static inline bool hwt_has_value(const struct figure *figure)
     return figure->status > HWTALLY_NOT_COUNTED;
 }
 
-/* NULL unless the figure is shared among two or more workers. */
+/* hwt_has_value for a figure that may be NULL. */
+static inline bool hwt_is_measured(const struct figure *figure)
+{
+    return figure && hwt_has_value(figure);
+}
+
+/* NULL unless the figure is divided among two or more workers. */
 static inline const struct spread *hwt_spread_of(const struct figure *figure)
 {
-    return figure->spread && figure->spread->workers > 1 ? figure->spread : NULL;
+    if (figure->spread && figure->spread->workers > 1)
+        return figure->spread;
+    return NULL;
 }
 
 static inline bool hwt_is_time(const struct figure *figure)
@@ -137,14 +146,17 @@ static inline const char *hwt_result_name(const struct result *result)
 /* The duration is figure 0, and the events follow it. */
 static inline struct figure *hwt_figure_at(const struct result *result, size_t index)
 {
-    return index ? &result->figures[index - 1] : (struct figure *)(uintptr_t)&result->duration;
+    if (index == 0)
+        return (struct figure *)(uintptr_t)&result->duration;
+    return &result->figures[index - 1];
 }
 
-/* Unless it is that weak already. */
+/* Marks the value as a lower bound. A figure that is partial already, or has no value, keeps its reason. */
 static inline void hwt_make_partial(struct figure *figure, const char *reason)
 {
     if (figure->status <= HWTALLY_PARTIAL)
         return;
+
     figure->status = HWTALLY_PARTIAL;
     figure->reason = reason;
 }
@@ -155,15 +167,16 @@ void hwt_document_add(struct document *document, const struct result *result);
 /* Copies the note, unless the document has it already. */
 void hwt_document_note(struct document *document, const char *note);
 
-/* These two take in the further results. One that is made lives in the pool, which records any failure. */
+/* Both cover `results` and then `further`. A result from `further` is built in the pool, which records any
+ * failure. */
 size_t hwt_document_size(const struct document *document);
 struct result hwt_document_result(const struct document *document, size_t index, struct pool *pool);
 
-/* Goes through all of a document's results. Set the first two fields, zero the rest, and walk to the end. A
- * result and its strings last until the second step after it, or until the end. */
+/* An iterator over all of a document's results. Set the first two fields, zero the rest, and always go on to
+ * the end, which frees its memory. The current result and the one before it are valid, with their strings. */
 struct result_walk {
     const struct document *document;
-    struct pool *failures; /* told if a result cannot be made */
+    struct pool *failures; /* marked as failed if a result cannot be built */
     size_t steps;
     struct result results[2];
     struct pool pools[2];
@@ -177,11 +190,11 @@ struct result hwt_result_named(struct pool *pool, enum result_kind kind, const c
 struct figure hwt_duration_of(uint64_t nanoseconds);
 void hwt_result_add_figure(struct pool *pool, struct result *result, struct figure figure);
 
-/* The event of that name and unit, or NULL. Where the event at `hint` fits, it is that one. */
+/* The event of that name and unit, or NULL. The event at index `hint` is tried first. */
 struct figure *hwt_find_figure(const struct result *result, const struct figure *like, size_t hint);
 /* The path with " / " between its names. */
 const char *hwt_path_text(struct pool *pool, const struct result *result);
-/* How far the busiest worker is above the mean, as a share of the mean. */
+/* How far the busiest worker is above the mean, as a fraction of the mean. */
 double hwt_imbalance(const struct spread *spread);
 
 #endif

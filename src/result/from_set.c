@@ -1,4 +1,5 @@
-/* The only file of this folder that knows that sets exist. */
+/* Copies a counter set's event names, outcomes and values into figures. No other file of this folder depends
+ * on counter sets. */
 #include "result/from_set.h"
 
 #include "set/set.h"
@@ -7,6 +8,7 @@ struct figure hwt_labels_of_slot(const hwtally_counters *set, size_t slot)
 {
     const struct event *event = hwt_set_event(set, slot);
     const struct outcome *outcome = hwt_set_outcome(set, slot);
+
     return (struct figure){.name = event->name,
                            .unit = event->unit,
                            .quantity = event->quantity,
@@ -44,9 +46,10 @@ void hwt_result_add_values(struct pool *pool, struct result *result, const hwtal
 
 int hwt_result_read(struct pool *pool, struct result *result, hwtally_counters *set)
 {
-    int refusal = hwt_set_check(set);
-    if (refusal < 0)
-        return refusal;
+    int check = hwt_set_check(set);
+    if (check < 0)
+        return check;
+
     hwtally_value *values = POOL_ARRAY(pool, hwtally_value, hwt_set_size(set));
     if (!values)
         return -ENOMEM;

@@ -1,29 +1,37 @@
+/* Computes a result's metrics: each ratio of event/ratios.c whose two inputs it has, and its throughput. */
 #include "result/metrics.h"
 
 #include "event/ratios.h"
 
+enum { MOST_INPUTS = 256 };
+
 /* The figures of a result that a ratio could use: those of built-in events that have a value. */
 struct inputs {
-    const struct figure *items[256];
+    const struct figure *items[MOST_INPUTS];
     size_t count;
 };
 
 static void add_metric(struct metrics *metrics, const char *name, const char *suffix, struct metric metric)
 {
     snprintf(metric.name, sizeof metric.name, "%s%s", name, suffix);
+
     for (size_t i = 0; i < metrics->count; i++)
         if (strcmp(metrics->items[i].name, metric.name) == 0)
             return;
+
     if (metrics->count < MOST_METRICS)
         metrics->items[metrics->count++] = metric;
 }
 
-/* User-mode cycles over all of the CPU time, say, would be a frequency that nothing ran at. */
+/* A ratio makes sense only if both figures cover the same code. User-mode cycles over all of the CPU time,
+ * say, would be a frequency that nothing ran at. */
 static bool count_the_same_code(const struct figure *numerator, const struct figure *denominator)
 {
-    return numerator->mode == denominator->mode &&
-           (hwt_is_time(denominator) ||
-            strcmp(hwt_builtin_suffix(numerator->name), hwt_builtin_suffix(denominator->name)) == 0);
+    if (numerator->mode != denominator->mode)
+        return false;
+    if (hwt_is_time(denominator))
+        return true;
+    return strcmp(hwt_builtin_suffix(numerator->name), hwt_builtin_suffix(denominator->name)) == 0;
 }
 
 static void add_ratio(struct metrics *metrics, const struct ratio *ratio, const struct figure *numerator,
@@ -31,8 +39,9 @@ static void add_ratio(struct metrics *metrics, const struct ratio *ratio, const 
 {
     for (size_t i = 0; i < inputs->count; i++) {
         const struct figure *denominator = inputs->items[i];
-        if (!hwt_is_builtin(denominator->quantity, ratio->denominator) || denominator->value <= 0 ||
-            !count_the_same_code(numerator, denominator))
+        if (!hwt_is_builtin(denominator->quantity, ratio->denominator))
+            continue;
+        if (denominator->value <= 0 || !count_the_same_code(numerator, denominator))
             continue;
 
         struct metric metric = {.unit = ratio->unit,
@@ -41,6 +50,7 @@ static void add_ratio(struct metrics *metrics, const struct ratio *ratio, const 
                                 .status = hwt_weaker(numerator->status, denominator->status)};
         if (ratio->quantity.dimension == DIMENSION_PERCENT)
             metric.value *= 100;
+
         add_metric(metrics, ratio->name, hwt_builtin_suffix(numerator->name), metric);
         return;
     }
@@ -62,7 +72,7 @@ void hwt_metrics_of(const struct result *result, struct metrics *metrics)
 {
     struct inputs inputs;
     inputs.count = 0;
-    for (size_t i = 0; i <= result->figure_count && inputs.count < LENGTH(inputs.items); i++) {
+    for (size_t i = 0; i <= result->figure_count && inputs.count < MOST_INPUTS; i++) {
         const struct figure *figure = hwt_figure_at(result, i);
         if (hwt_has_value(figure) && figure->quantity.builtin)
             inputs.items[inputs.count++] = figure;
@@ -82,6 +92,7 @@ bool hwt_per_second(const struct result *result, const struct figure *figure, do
 {
     if (!hwt_has_value(figure) || !hwt_has_value(&result->duration) || result->duration.value <= 0)
         return false;
+
     *rate = (double)(figure->value * 1e9L / result->duration.value);
     return true;
 }

@@ -1,5 +1,5 @@
-/* Figures derived from a result's events. One whose inputs are missing, or whose divisor is 0, does not
- * exist. */
+/* Metrics: the numbers derived from a result's events, such as instructions per cycle. A metric is left out
+ * if one of its inputs is missing or its divisor is 0. */
 #ifndef HWT_RESULT_METRICS_H
 #define HWT_RESULT_METRICS_H
 
@@ -12,7 +12,7 @@ struct metric {
     const char *unit;
     struct quantity quantity;
     double value;
-    uint32_t status; /* the weakest of its inputs' */
+    uint32_t status; /* the least trustworthy status among its inputs */
 };
 
 struct metrics {
@@ -21,7 +21,7 @@ struct metrics {
 };
 
 void hwt_metrics_of(const struct result *result, struct metrics *metrics);
-/* False if there is no such rate. */
+/* The figure's value over the result's duration. False if either is missing, or the duration is 0. */
 bool hwt_per_second(const struct result *result, const struct figure *figure, double *rate);
 
 #endif

@@ -1,3 +1,5 @@
+/* Each node is linked to its siblings, which keeps their order, and is also in a tsearch index by parent,
+ * kind and name, which finds it quickly. */
 #include "result/paths.h"
 
 #include <search.h>
@@ -6,6 +8,7 @@ static int compare_nodes(const void *one, const void *other)
 {
     const struct path_node *first = one;
     const struct path_node *second = other;
+
     if (first->parent != second->parent)
         return (uintptr_t)first->parent < (uintptr_t)second->parent ? -1 : 1;
     if (first->kind != second->kind)
@@ -13,11 +16,20 @@ static int compare_nodes(const void *one, const void *other)
     return strcmp(first->name, second->name);
 }
 
+static void append_sibling(struct path_node **first, struct path_node **last, struct path_node *node)
+{
+    if (*last)
+        (*last)->next = node;
+    else
+        *first = node;
+    *last = node;
+}
+
 struct path_node *hwt_path_node(struct path_tree *tree, struct pool *pool, struct path_node *parent,
                                 enum result_kind kind, const char *name)
 {
-    struct path_node key = {
-        .parent = parent, .name = name, .kind = kind, .depth = parent ? parent->depth + 1 : 1};
+    unsigned depth = parent ? parent->depth + 1 : 1;
+    struct path_node key = {.parent = parent, .name = name, .kind = kind, .depth = depth};
     struct path_node *const *found = tfind(&key, &tree->index, compare_nodes);
     if (found)
         return *found;
@@ -32,10 +44,10 @@ struct path_node *hwt_path_node(struct path_tree *tree, struct pool *pool, struc
         return NULL;
     }
 
-    struct path_node **last = parent ? &parent->last_child : &tree->last;
-    struct path_node **first = parent ? &parent->first_child : &tree->first;
-    *(*last ? &(*last)->next : first) = node;
-    *last = node;
+    if (parent)
+        append_sibling(&parent->first_child, &parent->last_child, node);
+    else
+        append_sibling(&tree->first, &tree->last, node);
     return node;
 }
 
@@ -49,6 +61,7 @@ struct path_node *hwt_next_path(const struct path_node *node)
 {
     if (node->first_child)
         return node->first_child;
+
     while (node && !node->next)
         node = node->parent;
     return node ? node->next : NULL;
@@ -57,7 +70,10 @@ struct path_node *hwt_next_path(const struct path_node *node)
 struct result hwt_result_at_path(struct pool *pool, const struct path_node *node)
 {
     struct result result = hwt_result_named(pool, node->kind, node->name);
-    const char **path = node->parent ? POOL_ARRAY(pool, const char *, node->depth) : NULL;
+    if (!node->parent)
+        return result;
+
+    const char **path = POOL_ARRAY(pool, const char *, node->depth);
     if (!path)
         return result;
 

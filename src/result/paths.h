@@ -8,7 +8,7 @@ struct path_node {
     struct path_node *parent;
     struct path_node *first_child;
     struct path_node *last_child;
-    struct path_node *next;
+    struct path_node *next; /* its next sibling */
     const char *name;
     enum result_kind kind;
     unsigned depth;
@@ -18,13 +18,13 @@ struct path_node {
 struct path_tree {
     struct path_node *first;
     struct path_node *last;
-    void *index;
+    void *index; /* for tsearch */
 };
 
 /* Finds or adds the node of that name under `parent`, which is NULL at the top. NULL if the pool fails. */
 struct path_node *hwt_path_node(struct path_tree *tree, struct pool *pool, struct path_node *parent,
                                 enum result_kind kind, const char *name);
-/* Frees what finding needs. The nodes stay. */
+/* Frees the search index, once no more nodes are to be found or added. The nodes stay. */
 void hwt_path_tree_finish(struct path_tree *tree);
 
 /* From `first`, this walks the nodes in order of first appearance, each followed by those nested in it. */

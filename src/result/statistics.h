@@ -8,16 +8,20 @@ struct estimate {
     double middle;
     double low;
     double high;
-    bool confident; /* false if there were too few samples for the confidence asked; the bounds are then their
-                       range */
+    /* False if there were too few samples for the confidence asked. The bounds are then their range. */
+    bool confident;
 };
 
+/* Appends to samples that were built only this way. The pool records a failure. */
+void hwt_add_sample(struct pool *pool, struct samples *samples, double value);
 /* A sorted copy. It is empty if the pool fails. */
 struct samples hwt_sorted(struct pool *pool, struct samples samples);
 
 /* The median of sorted samples and its sign-test interval, which assumes nothing about their distribution and
  * misses the true median with a chance of at most `risk`. */
 struct estimate hwt_median(struct samples sorted, double risk);
+/* Only the median, of samples in any order. It sorts a copy in the pool. */
+double hwt_plain_median(struct pool *pool, struct samples samples);
 double hwt_mean(struct samples samples, double *standard_error);
 
 /* Sets a figure's value and 95% interval from its samples: the median for times, and for counts the mean, so

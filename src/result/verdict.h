@@ -4,7 +4,7 @@
 
 #include "result/document.h"
 
-/* In order of precedence, when several are summed up in one. */
+/* From the least serious to the most. When several verdicts are combined, the most serious wins. */
 enum verdict {
     VERDICT_NOT_JUDGED,
     VERDICT_SAME,
@@ -24,26 +24,27 @@ enum design {
     DESIGN_SAVED        /* one side after the other, with whatever drift came between */
 };
 
-/* Between two builds, time under about this much can come from where the code happens to lie. */
+/* Two builds can differ in time by about this fraction only because their code lies at other addresses. */
 #define LAYOUT_EFFECT 0.03
 
 struct rules {
     enum design design;
-    double threshold;      /* the least change that matters, as a share; negative for the defaults */
+    double threshold;      /* the least change that matters, as a fraction; negative for the defaults */
     const char *judged;    /* names separated by commas; NULL for wall time, CPU time and instructions */
     size_t suite_size;     /* how many results are judged together, and share the risk of a false alarm */
     double drift;          /* how far saved times may differ for no reason, beyond what their samples show */
-    double machine_change; /* how much longer the same reference work took on the new side, as a share */
+    double machine_change; /* how much longer the same reference work took on the new side, as a fraction */
     bool interim; /* more samples can be had, so give a verdict only where they could not change it */
 };
 
-/* Effects are shares of the old value: 0.03 is 3% more. */
+/* How one figure changed. The effect and its interval are fractions of the old value: 0.03 is 3% more. */
 struct change {
     const struct figure *before;
     const struct figure *after;
-    double effect; /* NaN if there is none */
+    bool has_effect; /* false if a side has no value, or the two cannot be compared */
+    double effect;
     bool has_interval;
-    double low; /* of the 95% interval */
+    double low; /* the ends of the effect's 95% interval */
     double high;
     double threshold;
     enum verdict verdict;
@@ -57,8 +58,8 @@ struct change hwt_judge(struct pool *pool, const struct figure *before, const st
 /* The first of the names given as `judged` that the result has no value for, or NULL. */
 const char *hwt_judged_but_missing(struct pool *pool, const struct result *result, const struct rules *rules);
 
-/* True at the numbers of pairs where an interim verdict may be asked for. Looking at will would raise false
- * alarms. */
+/* True at the numbers of pairs where an interim verdict may be asked for. Each look is one more chance of a
+ * false alarm, so they are few. */
 bool hwt_is_time_to_look(size_t pairs);
 
 /* With fewer pairs than this, not even a change that shows in every one of them could be told from chance. */
