@@ -1,3 +1,5 @@
+/* Decides how often and for how long each benchmark is called. A suite is measured in rounds, each of which
+ * calls every benchmark once. Two benchmarks that are compared are called in turns. */
 #include "bench/harness.h"
 
 #include "result/accumulate.h"
@@ -8,84 +10,123 @@
 
 #include <math.h>
 
-/* Batches are short, so that most of them fall between the interruptions of a busy machine. */
 enum {
+    /* Batches are short, so that most of them fall between the interruptions of a busy machine. */
     BATCHES = 128,
     SHORTEST_BATCH_NS = 100 * 1000,
     PAIRED_BATCH_NS = 25 * 1000,
-    WARM_UP_SHARE = 12,
+
+    WARM_UP_DIVISOR = 12, /* a benchmark's time over this goes to warming up */
     ROUNDS = 8,
     SHORTEST_ROUND_NS = 1000 * 1000,
-    SET_UPS_ALLOWED_FOR = 12,
-    AGAIN =
-        1 /* other threads turned up, so the measurement must be made anew with the whole process counted */
+    SET_UPS_ALLOWED_FOR = 12, /* a comparison's time is extended by this many set-ups of each side */
+    CALIBRATION_BATCHES = 7
 };
 
-static struct own_cost *own_cost(struct harness *harness)
+/* A return value besides 0 and a negative errno. Other threads turned up, so the measurement must be made
+ * anew with the whole process counted. */
+enum { RETRY_WITH_WHOLE_PROCESS = 1 };
+
+static struct overhead *current_overhead(struct harness *harness)
 {
-    return &harness->costs[harness->instrument.whole_process];
+    return harness->instrument.whole_process ? &harness->process_overhead : &harness->thread_overhead;
 }
 
-/* The medians of a few batches of one of the harness's own loops. */
+/* Gives `cost` the medians of a few whole batches of one of the harness's own loops. */
 static int measure_own_loop(struct harness *harness, const struct benchmark *loop, long double iterations,
                             struct result *cost, hwtally_error *error)
 {
     *cost = hwt_result_named(&harness->pool, RESULT_BENCHMARK, loop->name);
-    int result = hwt_visit(&(visit){.benchmark = loop,
-                                    .instrument = &harness->instrument,
-                                    .iterations = (uint64_t)iterations,
-                                    .fewest_batches = 7,
-                                    .pool = &harness->pool,
-                                    .total = cost},
-                           error);
+    bench_call call = {.benchmark = loop,
+                       .instrument = &harness->instrument,
+                       .iterations = (uint64_t)iterations,
+                       .fewest_batches = CALIBRATION_BATCHES,
+                       .pool = &harness->pool,
+                       .total = cost};
+    int result = hwt_call_benchmark(&call, error);
+    if (result < 0)
+        return result;
+
     for (size_t i = 0; i <= cost->figure_count; i++) {
         struct figure *figure = hwt_figure_at(cost, i);
-        figure->value =
-            figure->samples.count ? hwt_median(hwt_sorted(&harness->pool, figure->samples), 1).middle : 0;
+        figure->value = 0;
+        if (figure->samples.count)
+            figure->value = hwt_plain_median(&harness->pool, figure->samples);
     }
-    return result == 0 && harness->pool.failed ? OUT_OF_MEMORY(error) : result;
+
+    if (harness->pool.failed)
+        return OUT_OF_MEMORY(error);
+    return 0;
 }
 
-/* Two loops give two equations, in the cost of an iteration and the cost of an interval. */
+/* Finds the cost of an iteration and of an interval (a resume and its pause) by solving two equations:
+ *
+ *     a batch of the empty loop   = loops * iteration + interval
+ *     a batch of the pausing loop = pauses * iteration + (pauses + 1) * interval
+ */
 static int calibrate(struct harness *harness, hwtally_error *error)
 {
     const long double loops = harness->instrument.simulated ? 1000 : 50000;
     const long double pauses = harness->instrument.whole_process ? 8 : 64;
-    struct own_cost *cost = own_cost(harness);
-    if (cost->known)
+    struct overhead *overhead = current_overhead(harness);
+    if (overhead->known)
         return 0;
-    int result = measure_own_loop(harness, &harness->empty_loop, loops, &cost->per_iteration, error);
-    if (result == 0)
-        result = measure_own_loop(harness, &harness->pausing_loop, pauses, &cost->per_interval, error);
-    for (size_t i = 0; result == 0 && i <= cost->per_iteration.figure_count; i++) {
-        long double *iteration = &hwt_figure_at(&cost->per_iteration, i)->value;
-        long double *interval = &hwt_figure_at(&cost->per_interval, i)->value;
-        *interval = fmaxl(0, (*interval * loops - *iteration * pauses) / ((pauses + 1) * loops - pauses));
-        *iteration = fmaxl(0, (*iteration - *interval) / loops);
+
+    int result = measure_own_loop(harness, &harness->empty_loop, loops, &overhead->per_iteration, error);
+    if (result < 0)
+        return result;
+    result = measure_own_loop(harness, &harness->pausing_loop, pauses, &overhead->per_interval, error);
+    if (result < 0)
+        return result;
+
+    /* The two results hold the batches' totals so far, and the solutions take their place. */
+    for (size_t i = 0; i <= overhead->per_iteration.figure_count; i++) {
+        struct figure *iteration = hwt_figure_at(&overhead->per_iteration, i);
+        struct figure *interval = hwt_figure_at(&overhead->per_interval, i);
+        long double empty = iteration->value;
+        long double pausing = interval->value;
+
+        interval->value = fmaxl(0, (pausing * loops - empty * pauses) / ((pauses + 1) * loops - pauses));
+        iteration->value = fmaxl(0, (empty - interval->value) / loops);
     }
-    cost->known = result == 0;
-    return result;
+
+    overhead->known = true;
+    return 0;
 }
 
+/* True if an iteration retires no instructions or, where those are not counted, takes about as long as one of
+ * the empty loop. */
 static bool seems_optimised_away(struct harness *harness, const struct result *result)
 {
-    for (const struct figure *figure = result->figures;
-         figure != END_OF(result->figures, result->figure_count); figure++)
+    const long double fewest_instructions = 0.5L;
+    const long double fewest_empty_iterations = 1.5L;
+
+    for (size_t i = 0; i < result->figure_count; i++) {
+        const struct figure *figure = &result->figures[i];
         if (hwt_has_value(figure) && figure->quantity.role == ROLE_INSTRUCTIONS &&
             figure->mode != MODE_KERNEL)
-            return figure->value < 0.5L;
-    return hwt_has_value(&result->duration) &&
-           result->duration.value < 1.5L * own_cost(harness)->per_iteration.duration.value;
+            return figure->value < fewest_instructions;
+    }
+
+    long double empty_ns = current_overhead(harness)->per_iteration.duration.value;
+    return hwt_has_value(&result->duration) && result->duration.value < fewest_empty_iterations * empty_ns;
 }
 
-/* CPU time, since waiting for a busy machine makes wall time uneven too. */
+/* True if the batches' mean is far above their median. It looks at CPU time, since merely waiting for a busy
+ * machine makes wall time uneven. */
 static bool is_uneven(const struct result *result)
 {
-    double standard_error = 0;
-    for (const struct figure *figure = result->figures;
-         figure != END_OF(result->figures, result->figure_count); figure++)
-        if (figure->samples.count && figure->quantity.role == ROLE_CPU_TIME)
-            return hwt_mean(figure->samples, &standard_error) > 1.5 * (double)figure->value + 1;
+    const double largest_ratio = 1.5;
+    const double slack_ns = 1;
+
+    for (size_t i = 0; i < result->figure_count; i++) {
+        const struct figure *figure = &result->figures[i];
+        if (figure->samples.count && figure->quantity.role == ROLE_CPU_TIME) {
+            double standard_error = 0;
+            double mean = hwt_mean(figure->samples, &standard_error);
+            return mean > largest_ratio * (double)figure->value + slack_ns;
+        }
+    }
     return false;
 }
 
@@ -95,110 +136,156 @@ static void add_warning(struct harness *harness, struct result *result)
         result->warning =
             "some batches took far longer than most, which a median leaves out; if the body has a rare "
             "large cost, raise --iterations until every batch includes it";
+
     if (seems_optimised_away(harness, result))
         result->warning =
             "no slower than an empty loop, so the body may have been optimised away; pass its result to "
             "HWTALLY_KEEP";
 }
 
-/* Counting this thread alone is many times cheaper, so it is tried first. */
-static int get_ready(struct harness *harness, bool whole_process, hwtally_error *error)
+/* Counts only this thread, which is many times cheaper, unless the caller asks for the whole process or there
+ * are other threads already. */
+static int prepare_instrument(struct harness *harness, bool whole_process, hwtally_error *error)
 {
-    int result =
-        hwt_instrument_set_scope(&harness->instrument, whole_process || hwt_sys_has_other_threads(), error);
-    return result < 0 ? result : calibrate(harness, error);
+    if (!whole_process)
+        whole_process = hwt_sys_has_other_threads();
+
+    int result = hwt_instrument_set_scope(&harness->instrument, whole_process, error);
+    if (result < 0)
+        return result;
+    return calibrate(harness, error);
 }
 
-/* `run` comes with its benchmark and its times. */
-static int pay_visit(struct harness *harness, visit *run, struct pool *pool, struct result *total,
+/* The caller sets the call's benchmark, sizes and times, and this sets the rest. */
+static int make_call(struct harness *harness, bench_call *call, struct pool *pool, struct result *total,
                      hwtally_error *error)
 {
-    run->instrument = &harness->instrument;
-    run->cost = own_cost(harness);
-    run->pool = pool;
-    run->total = total;
-    int result = hwt_visit(run, error);
-    return result == 0 && run->missed_threads ? AGAIN : result;
+    call->instrument = &harness->instrument;
+    call->overhead = current_overhead(harness);
+    call->pool = pool;
+    call->total = total;
+
+    int result = hwt_call_benchmark(call, error);
+    if (result == 0 && call->missed_threads)
+        return RETRY_WITH_WHOLE_PROCESS;
+    return result;
 }
 
-static OUT_OF_LINE int measure_round(struct harness *harness, struct subject *subject, uint64_t rounds,
+static bench_call call_for_round(const struct harness *harness, const struct suite_member *member,
+                                 uint64_t rounds)
+{
+    uint64_t batch_ns = harness->time_ns / BATCHES;
+    uint64_t warm_up_ns = harness->time_ns / WARM_UP_DIVISOR;
+    bool has_no_samples = member->result.parts == 0;
+
+    return (bench_call){.benchmark = member->benchmark,
+                        .iterations = member->iterations,
+                        .batch_ns = batch_ns > SHORTEST_BATCH_NS ? batch_ns : SHORTEST_BATCH_NS,
+                        .warm_up_ns = warm_up_ns / rounds,
+                        .measuring_ns = (harness->time_ns - warm_up_ns) / rounds,
+                        .fewest_batches = rounds > 1 ? 1 : FEWEST_BATCHES,
+                        .rounds = rounds,
+                        .may_do_all_rounds = has_no_samples,
+                        .watches_for_threads = true};
+}
+
+static OUT_OF_LINE int measure_round(struct harness *harness, struct suite_member *member, uint64_t rounds,
                                      struct pool *pool)
 {
-    uint64_t time_ns = harness->time_ns;
-    int result = AGAIN;
-    while (result == AGAIN && (result = get_ready(harness, subject->whole_process, &subject->error)) == 0) {
-        visit run = {.benchmark = subject->benchmark,
-                     .iterations = subject->iterations,
-                     .batch_ns =
-                         time_ns / BATCHES > SHORTEST_BATCH_NS ? time_ns / BATCHES : SHORTEST_BATCH_NS,
-                     .warm_up_ns = time_ns / WARM_UP_SHARE / rounds,
-                     .measuring_ns = (time_ns - time_ns / WARM_UP_SHARE) / rounds,
-                     .fewest_batches = rounds > 1 ? 1 : FEWEST_BATCHES,
-                     .visits_it_may_replace = subject->result.parts ? 0 : rounds,
-                     .watches_for_threads = true};
-        result = pay_visit(harness, &run, pool, &subject->result, &subject->error);
-        subject->iterations = run.iterations;
-        subject->finished = run.replaced_visits;
-        subject->whole_process |= result == AGAIN;
-        if (result == AGAIN)
-            subject->result = hwt_result_named(pool, RESULT_BENCHMARK, subject->benchmark->name);
+    for (;;) {
+        int result = prepare_instrument(harness, member->whole_process, &member->error);
+        if (result < 0)
+            return result;
+
+        bench_call call = call_for_round(harness, member, rounds);
+        result = make_call(harness, &call, pool, &member->result, &member->error);
+        member->iterations = call.iterations;
+        member->finished = call.did_all_rounds;
+        if (result != RETRY_WITH_WHOLE_PROCESS)
+            return result;
+
+        /* The samples so far may lack the other threads' work, so they are dropped. */
+        member->whole_process = true;
+        member->result = hwt_result_named(pool, RESULT_BENCHMARK, member->benchmark->name);
     }
-    return result;
 }
 
 /* A chain of multiplications, whose time depends on the CPU's clock and on little else. */
 static void time_reference_work(struct pool *pool, struct samples *times)
 {
     enum { STEPS = 5000 };
+
     uint64_t start = hwt_sys_now();
     uint64_t number = start;
     for (int step = 0; step < STEPS; step++)
         number = number * number + 1;
     HWTALLY_KEEP(number);
-    double elapsed = (double)(hwt_sys_now() - start);
-    double *time = POOL_APPEND(pool, times->items, times->count);
-    if (time)
-        *time = elapsed;
+    uint64_t elapsed = hwt_sys_now() - start;
+
+    hwt_add_sample(pool, times, (double)elapsed);
 }
 
 /* Where the stack lies, relative to a benchmark's data, can cost several percent for a whole process's life.
  * With the stack somewhere else in each round, one unlucky place does not move the median. */
-static OUT_OF_LINE int measure_round_on_moved_stack(struct harness *harness, struct subject *subject,
+static OUT_OF_LINE int measure_round_on_moved_stack(struct harness *harness, struct suite_member *member,
                                                     uint64_t round, uint64_t rounds, struct pool *pool)
 {
-    enum { STEP = 4096 + 7 * 64 + 16 };
+    /* Each round gets another page, another cache line in the page, and another place in the line. */
+    enum {
+        PAGE = 4096,
+        CACHE_LINE = 64,
+        STACK_ALIGNMENT = 16,
+        STEP = PAGE + 7 * CACHE_LINE + STACK_ALIGNMENT
+    };
     HWTALLY_KEEP(__builtin_alloca((size_t)round * STEP));
-    int result = measure_round(harness, subject, rounds, pool);
-    COMPILER_BARRIER();
+
+    int result = measure_round(harness, member, rounds, pool);
+    COMPILER_BARRIER(); /* a tail call would move the stack back first */
     return result;
 }
 
-/* A machine's speed wanders over seconds, so each benchmark's time is spread over the whole suite's. */
-double hwt_measure_suite(struct harness *harness, struct subject *subjects, size_t count, struct pool *pool)
+static uint64_t count_rounds(const struct harness *harness)
 {
-    uint64_t rounds =
-        harness->time_ns >= ROUNDS * SHORTEST_ROUND_NS && !harness->instrument.simulated ? ROUNDS : 1;
-    struct samples reference = {0};
-    for (uint64_t round = 1; round <= rounds; round++) {
-        for (struct subject *subject = subjects; subject < subjects + count; subject++) {
-            if (round == 1)
-                subject->iterations = harness->iterations;
-            if (subject->finished || subject->error.code ||
-                measure_round_on_moved_stack(harness, subject, round, rounds, pool) < 0)
-                continue;
-            time_reference_work(pool, &reference);
-            if (!subject->finished && round < rounds)
-                continue;
-            hwt_settle(pool, &subject->result);
-            add_warning(harness, &subject->result);
-        }
-    }
-    return reference.count >= ROUNDS && rounds > 1 ? hwt_median(hwt_sorted(pool, reference), 1).middle : 0;
+    if (harness->instrument.simulated || harness->time_ns < ROUNDS * SHORTEST_ROUND_NS)
+        return 1;
+    return ROUNDS;
 }
 
-struct contest {
+/* A machine's speed wanders over seconds, so rounds spread each benchmark's samples over the suite's time. */
+double hwt_measure_suite(struct harness *harness, struct suite_member *members, size_t count,
+                         struct pool *pool)
+{
+    uint64_t rounds = count_rounds(harness);
+    struct samples reference = {0};
+    for (size_t i = 0; i < count; i++)
+        members[i].iterations = harness->iterations;
+
+    for (uint64_t round = 1; round <= rounds; round++) {
+        for (size_t i = 0; i < count; i++) {
+            struct suite_member *member = &members[i];
+            if (member->finished || member->error.code)
+                continue;
+
+            if (measure_round_on_moved_stack(harness, member, round, rounds, pool) < 0)
+                continue;
+            time_reference_work(pool, &reference);
+
+            if (member->finished || round == rounds) {
+                hwt_settle(pool, &member->result);
+                add_warning(harness, &member->result);
+            }
+        }
+    }
+
+    if (rounds == 1 || reference.count < ROUNDS)
+        return 0;
+    return hwt_plain_median(pool, reference);
+}
+
+/* Two benchmarks that are being compared. */
+struct benchmark_pair {
     struct harness *harness;
-    visit first_visits[2];
+    bench_call trials[2]; /* the first call of each, which sizes its batches and times its set-up */
 };
 
 /* Each sample is a whole call of the function. Two calls that were alive at once would have their stacks and
@@ -207,15 +294,17 @@ struct contest {
 static int sample_side(void *context, int side, struct pool *pool, struct result *sample,
                        hwtally_error *error)
 {
-    const struct contest *contest = context;
-    const visit *first = contest->first_visits;
-    uint64_t unmeasured_ns = first[0].unmeasured_ns + first[1].unmeasured_ns;
-    visit run = {.benchmark = first[side].benchmark,
-                 .iterations = first[side].iterations,
-                 .warm_up_ns = unmeasured_ns / 16,
-                 .measuring_ns = unmeasured_ns / 4};
-    *sample = hwt_result_named(pool, RESULT_BENCHMARK, run.benchmark->name);
-    int result = pay_visit(contest->harness, &run, pool, sample, error);
+    enum { SET_UP_OVER_WARM_UP = 16, SET_UP_OVER_MEASURING = 4 };
+    const struct benchmark_pair *pair = context;
+    const bench_call *trials = pair->trials;
+    uint64_t unmeasured_ns = trials[0].unmeasured_ns + trials[1].unmeasured_ns;
+    bench_call call = {.benchmark = trials[side].benchmark,
+                       .iterations = trials[side].iterations,
+                       .warm_up_ns = unmeasured_ns / SET_UP_OVER_WARM_UP,
+                       .measuring_ns = unmeasured_ns / SET_UP_OVER_MEASURING};
+
+    *sample = hwt_result_named(pool, RESULT_BENCHMARK, call.benchmark->name);
+    int result = make_call(pair->harness, &call, pool, sample, error);
     hwt_settle(pool, sample);
     return result;
 }
@@ -224,42 +313,54 @@ static int measure_in_turns(struct harness *harness, const struct benchmark *con
                             const struct rules *rules, struct pool *pool, struct result results[2],
                             hwtally_error *error)
 {
-    struct contest contest = {.harness = harness};
-    struct pairing pairing = {.sample = sample_side,
-                              .context = &contest,
-                              .rules = rules,
-                              .budget_ns = harness->time_ns,
-                              .pairs = harness->instrument.simulated};
-    visit *first = contest.first_visits;
+    struct benchmark_pair pair = {.harness = harness};
+    bench_call *trials = pair.trials;
+    struct pairing pairing = {
+        .sample = sample_side, .context = &pair, .rules = rules, .budget_ns = harness->time_ns};
+    if (harness->instrument.simulated)
+        pairing.pairs = 1;
+
     for (size_t side = 0; side < 2; side++) {
-        first[side] = (visit){.benchmark = benchmarks[side],
-                              .iterations = harness->iterations,
-                              .batch_ns = PAIRED_BATCH_NS,
-                              .warm_up_ns = harness->time_ns / WARM_UP_SHARE / 2,
-                              .watches_for_threads = true};
+        trials[side] = (bench_call){.benchmark = benchmarks[side],
+                                    .iterations = harness->iterations,
+                                    .batch_ns = PAIRED_BATCH_NS,
+                                    .warm_up_ns = harness->time_ns / WARM_UP_DIVISOR / 2,
+                                    .watches_for_threads = true};
         results[side] = hwt_result_named(pool, RESULT_BENCHMARK, benchmarks[side]->name);
+
         struct result discarded = results[side];
-        int result = pay_visit(harness, &first[side], pool, &discarded, error);
+        int result = make_call(harness, &trials[side], pool, &discarded, error);
         if (result != 0)
             return result;
-        pairing.budget_ns += SET_UPS_ALLOWED_FOR * first[side].unmeasured_ns;
+        pairing.budget_ns += SET_UPS_ALLOWED_FOR * trials[side].unmeasured_ns;
     }
-    /* Equal batches share the cost of a cold start equally. */
-    if (first[0].iterations < 2 * first[1].iterations && first[1].iterations < 2 * first[0].iterations)
-        first[1].iterations = first[0].iterations;
+
+    /* Batches of about the same size are made equal, so that a cold start weighs the same on both sides. */
+    if (trials[0].iterations < 2 * trials[1].iterations && trials[1].iterations < 2 * trials[0].iterations)
+        trials[1].iterations = trials[0].iterations;
+
     int result = hwt_run_paired(&pairing, pool, results, error);
-    return result == 0 && hwt_instrument_misses_threads(&harness->instrument) ? AGAIN : result;
+    if (result == 0 && hwt_instrument_misses_threads(&harness->instrument))
+        return RETRY_WITH_WHOLE_PROCESS;
+    return result;
 }
 
 int hwt_measure_pair(struct harness *harness, const struct benchmark *const benchmarks[2],
                      const struct rules *rules, struct pool *pool, struct result results[2],
                      hwtally_error *error)
 {
-    int result = AGAIN;
-    for (bool whole_process = false;
-         result == AGAIN && (result = get_ready(harness, whole_process, error)) == 0; whole_process = true)
-        result = measure_in_turns(harness, benchmarks, rules, pool, results, error);
-    for (size_t side = 0; side < 2 && result == 0; side++)
-        add_warning(harness, &results[side]);
-    return result;
+    bool whole_process = false;
+    int result;
+    do {
+        result = prepare_instrument(harness, whole_process, error);
+        if (result == 0)
+            result = measure_in_turns(harness, benchmarks, rules, pool, results, error);
+        whole_process = true;
+    } while (result == RETRY_WITH_WHOLE_PROCESS);
+    if (result != 0)
+        return result;
+
+    add_warning(harness, &results[0]);
+    add_warning(harness, &results[1]);
+    return 0;
 }

@@ -1,3 +1,5 @@
+/* Drives either a counter set and the clock, or Callgrind through its client requests. It also notices when
+ * other threads or children are doing work that a set for one thread would miss. */
 #include "bench/instrument.h"
 
 #include "result/from_set.h"
@@ -8,20 +10,30 @@
 
 #include <valgrind/callgrind.h>
 
+/* A close in the background would start a thread, which would be taken for one of the benchmark's. */
+static void close_set(struct instrument *instrument)
+{
+    const bool in_background = false;
+    if (instrument->set)
+        hwt_set_close(instrument->set, in_background);
+}
+
 int hwt_instrument_set_scope(struct instrument *instrument, bool whole_process, hwtally_error *error)
 {
     if (instrument->simulated || (instrument->set && instrument->whole_process == whole_process))
         return 0;
+
     hwtally_error cause;
     hwtally_counters *set =
         hwtally_open(instrument->events, whole_process ? HWTALLY_PROCESS : HWTALLY_THREAD, &cause);
     if (!set)
         return FAIL(error, cause.code, "%s", cause.message);
-    /* Not in the background, where the closing thread would pass for one of a benchmark's. */
-    if (instrument->set)
-        hwt_set_close(instrument->set, false);
+
+    close_set(instrument);
     instrument->set = set;
     instrument->whole_process = whole_process;
+
+    /* Only to note what other threads have used so far, which the next check must not count. */
     hwt_instrument_misses_threads(instrument);
     return 0;
 }
@@ -32,6 +44,7 @@ int hwt_instrument_open(struct instrument *instrument, const char *events, const
     *instrument = (struct instrument){.events = events, .simulated = simulation_directory != NULL};
     if (!instrument->simulated)
         return hwt_instrument_set_scope(instrument, false, error);
+
     /* Callgrind collects from the start; from here on it does so only while we say. */
     CALLGRIND_TOGGLE_COLLECT;
     return hwt_simulation_prepare(&instrument->simulation, events, simulation_directory, error);
@@ -39,9 +52,15 @@ int hwt_instrument_open(struct instrument *instrument, const char *events, const
 
 void hwt_instrument_close(struct instrument *instrument)
 {
-    if (instrument->set)
-        hwt_set_close(instrument->set, false);
+    close_set(instrument);
     hwt_simulation_free(&instrument->simulation);
+}
+
+static uint64_t cpu_ns_of(enum usage_of whom)
+{
+    struct usage usage = {0};
+    hwt_sys_usage(whom, &usage);
+    return usage.items[USAGE_CPU_NS];
 }
 
 bool hwt_instrument_misses_threads(struct instrument *instrument)
@@ -50,15 +69,14 @@ bool hwt_instrument_misses_threads(struct instrument *instrument)
     enum { SLACK_NS = 20000 };
     if (instrument->simulated || instrument->whole_process)
         return false;
-    struct usage usages[3] = {0};
-    for (enum usage_of whom = USAGE_OF_THREAD; whom <= USAGE_OF_REAPED_CHILDREN; whom++)
-        hwt_sys_usage(whom, &usages[whom]);
-    uint64_t others = usages[USAGE_OF_PROCESS].items[USAGE_CPU_NS] -
-                      usages[USAGE_OF_THREAD].items[USAGE_CPU_NS] +
-                      usages[USAGE_OF_REAPED_CHILDREN].items[USAGE_CPU_NS];
-    bool grew = others > instrument->others_cpu_ns + SLACK_NS;
-    if (grew || others < instrument->others_cpu_ns)
-        instrument->others_cpu_ns = others;
+
+    uint64_t thread_ns = cpu_ns_of(USAGE_OF_THREAD);
+    uint64_t process_ns = cpu_ns_of(USAGE_OF_PROCESS);
+    uint64_t others_ns = process_ns - thread_ns + cpu_ns_of(USAGE_OF_REAPED_CHILDREN);
+
+    bool grew = others_ns > instrument->others_cpu_ns + SLACK_NS;
+    if (grew || others_ns < instrument->others_cpu_ns)
+        instrument->others_cpu_ns = others_ns;
     return grew || hwt_sys_has_other_threads();
 }
 
@@ -66,23 +84,27 @@ void hwt_instrument_begin_batch(struct instrument *instrument)
 {
     instrument->wall_ns = 0;
     instrument->intervals = 0;
+
     if (instrument->simulated)
         CALLGRIND_ZERO_STATS;
     else
         hwtally_reset(instrument->set);
 }
 
-/* The clock is read inside the counters, so that it never includes a system call of theirs. */
+/* The clock is read after the counters start and before they pause, so that wall time never includes their
+ * system calls. */
 void hwt_instrument_resume(struct instrument *instrument)
 {
     if (instrument->running)
         return;
+
     instrument->running = true;
     instrument->intervals++;
     if (instrument->simulated) {
         CALLGRIND_TOGGLE_COLLECT;
         return;
     }
+
     hwtally_start(instrument->set);
     instrument->wall_ns -= hwt_sys_now();
 }
@@ -91,23 +113,28 @@ void hwt_instrument_pause(struct instrument *instrument)
 {
     if (!instrument->running)
         return;
+
     instrument->running = false;
     if (instrument->simulated) {
         CALLGRIND_TOGGLE_COLLECT;
         return;
     }
+
     instrument->wall_ns += hwt_sys_now();
     hwtally_pause(instrument->set);
 }
 
-void hwt_instrument_take(struct instrument *instrument, struct pool *pool, struct result *result)
+void hwt_instrument_read_batch(struct instrument *instrument, struct pool *pool, struct result *result)
 {
     if (!instrument->simulated) {
         hwt_result_read(pool, result, instrument->set);
         result->duration = hwt_duration_of(instrument->wall_ns);
         return;
     }
+
     CALLGRIND_DUMP_STATS;
-    pool->failed |= hwt_simulation_collect(&instrument->simulation) < 0 || instrument->simulation.dumps == 0;
+    int collected = hwt_simulation_collect(&instrument->simulation);
+    if (collected < 0 || instrument->simulation.dumps == 0)
+        pool->failed = true;
     hwt_simulation_take(&instrument->simulation, pool, result);
 }

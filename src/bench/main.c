@@ -1,4 +1,5 @@
-/* The command line of a benchmark program. */
+/* The main function of a benchmark program: it reads the options, chooses benchmarks, and lists, measures or
+ * compares them. */
 #include "bench/harness.h"
 #include "format/result_view.h"
 #include "run/options.h"
@@ -12,9 +13,10 @@ enum {
     OPTION_LIST,
     OPTION_COMPARE,
     OPTION_ITERATIONS,
-    OPTION_INSIDE
+    OPTION_INSIDE_CALLGRIND
 };
-enum { FAILURE = 2, BENCHMARK_NS = 120 * 1000 * 1000, COMPARISON_NS = 36 * 1000 * 1000 };
+enum { FAILURE = 2 }; /* the exit status */
+enum { BENCHMARK_NS = 120 * 1000 * 1000, COMPARISON_NS = 36 * 1000 * 1000 };
 
 struct program {
     struct options options;
@@ -38,56 +40,67 @@ static const char help[] =
         OUTPUT_HELP
     "\nExit status: 0 done, the same or faster; 1 slower; 2 failed or cannot compare; 3 inconclusive.\n";
 
-static const struct option words[] = {{"filter", required_argument, NULL, OPTION_FILTER},
-                                      {"only", required_argument, NULL, OPTION_ONLY},
-                                      {"list", no_argument, NULL, OPTION_LIST},
-                                      {"compare", required_argument, NULL, OPTION_COMPARE},
-                                      {"time", required_argument, NULL, OPTION_TIME},
-                                      {"iterations", required_argument, NULL, OPTION_ITERATIONS},
-                                      {"inside-callgrind", required_argument, NULL, OPTION_INSIDE},
-                                      EVENT_OPTIONS,
-                                      VERDICT_OPTIONS,
-                                      OUTPUT_OPTIONS,
-                                      {0}};
+static const struct option long_options[] = {
+    {"filter", required_argument, NULL, OPTION_FILTER},
+    {"only", required_argument, NULL, OPTION_ONLY},
+    {"list", no_argument, NULL, OPTION_LIST},
+    {"compare", required_argument, NULL, OPTION_COMPARE},
+    {"time", required_argument, NULL, OPTION_TIME},
+    {"iterations", required_argument, NULL, OPTION_ITERATIONS},
+    {"inside-callgrind", required_argument, NULL, OPTION_INSIDE_CALLGRIND},
+    EVENT_OPTIONS,
+    VERDICT_OPTIONS,
+    OUTPUT_OPTIONS,
+    {0}};
 
 static int take_option(void *context, int option, const char *value, hwtally_error *error)
 {
     struct program *program = context;
     if (option == OPTION_ITERATIONS)
         return hwt_parse_count("--iterations", value, 1, UINT32_MAX, &program->harness.iterations, error);
+
     if (option == OPTION_FILTER)
         program->filter = value;
     else if (option == OPTION_ONLY)
         program->only = value;
     else if (option == OPTION_COMPARE)
         program->compared[0] = value;
-    else if (option == OPTION_INSIDE)
+    else if (option == OPTION_INSIDE_CALLGRIND)
         program->simulation_directory = value;
     else
         program->list = true;
     return 0;
 }
 
-static int parse(struct program *program, int argc, char **argv)
+static int parse_arguments(struct program *program, int argc, char **argv)
 {
     struct options *options = &program->options;
-    int result =
-        hwt_parse_options(argc, argv, &(struct syntax){":e:o:h", words, help, take_option}, program, options);
+    struct syntax syntax = {":e:o:h", long_options, help, take_option};
+    int result = hwt_parse_options(argc, argv, &syntax, program, options);
     if (result < 0 || options->wants_help)
         return result;
-    if (program->compared[0] && optind == argc)
-        return FAIL(&options->error, EINVAL, "--compare takes two benchmarks");
-    if (program->compared[0])
+
+    /* getopt gives --compare only its first name, and leaves the second among the operands. */
+    if (program->compared[0]) {
+        if (optind == argc)
+            return FAIL(&options->error, EINVAL, "--compare takes two benchmarks");
         program->compared[1] = argv[optind++];
-    program->harness.time_ns = program->compared[0] ? COMPARISON_NS : BENCHMARK_NS;
-    if (options->time_ns)
-        program->harness.time_ns = options->time_ns;
-    return optind < argc ? FAIL(&options->error, EINVAL, "unexpected '%.100s'; --filter chooses benchmarks",
-                                argv[optind])
-                         : 0;
+    }
+    if (optind < argc)
+        return FAIL(&options->error, EINVAL, "unexpected '%.100s'; --filter chooses benchmarks",
+                    argv[optind]);
+
+    uint64_t default_ns = program->compared[0] ? COMPARISON_NS : BENCHMARK_NS;
+    program->harness.time_ns = options->time_ns ? options->time_ns : default_ns;
+    return 0;
 }
 
-static int choose(struct program *program, struct benchmarks *chosen)
+static bool passes_filter(const char *name, const char *filter)
+{
+    return !filter || strcasestr(name, filter) || fnmatch(filter, name, FNM_CASEFOLD) == 0;
+}
+
+static int choose_benchmarks(struct program *program, struct benchmarks *chosen)
 {
     struct options *options = &program->options;
     const struct benchmark *only = NULL;
@@ -95,16 +108,17 @@ static int choose(struct program *program, struct benchmarks *chosen)
     int result = hwt_benchmarks(&all, &options->error);
     if (result == 0 && program->only)
         result = hwt_find_benchmark(program->only, &only, &options->error);
-    for (const struct benchmark *each = all.items; result == 0 && each != END_OF(all.items, all.count);
-         each++) {
-        bool passes = !program->filter || strcasestr(each->name, program->filter) ||
-                      fnmatch(program->filter, each->name, FNM_CASEFOLD) == 0;
-        struct benchmark *added = passes && (!only || each == only)
-                                      ? POOL_APPEND(&options->pool, chosen->items, chosen->count)
-                                      : NULL;
+
+    for (size_t i = 0; result == 0 && i < all.count; i++) {
+        const struct benchmark *benchmark = &all.items[i];
+        if ((only && benchmark != only) || !passes_filter(benchmark->name, program->filter))
+            continue;
+
+        struct benchmark *added = POOL_APPEND(&options->pool, chosen->items, chosen->count);
         if (added)
-            *added = *each;
+            *added = *benchmark;
     }
+
     if (options->pool.failed)
         return OUT_OF_MEMORY(&options->error);
     if (result == 0 && chosen->count == 0)
@@ -113,34 +127,55 @@ static int choose(struct program *program, struct benchmarks *chosen)
     return result;
 }
 
-/* A benchmark that fails is reported and left out, and the others still run. */
+/* A benchmark that fails is reported and left out, and the others still run. With --list nothing is measured,
+ * and the results have only their names. Gives the exit status. */
 static int run_suite(struct program *program, const struct benchmarks *chosen)
 {
     struct options *options = &program->options;
     struct document document;
     hwt_document_begin(&document);
-    struct subject *subjects = POOL_ARRAY(&document.pool, struct subject, chosen->count);
-    size_t count = subjects ? chosen->count : 0;
+
+    struct suite_member *members = POOL_ARRAY(&document.pool, struct suite_member, chosen->count);
+    size_t count = members ? chosen->count : 0;
     for (size_t i = 0; i < count; i++) {
-        subjects[i].benchmark = &chosen->items[i];
-        subjects[i].result = hwt_result_named(&document.pool, RESULT_BENCHMARK, chosen->items[i].name);
+        members[i].benchmark = &chosen->items[i];
+        members[i].result = hwt_result_named(&document.pool, RESULT_BENCHMARK, chosen->items[i].name);
     }
     if (!program->list)
-        document.reference_ns = hwt_measure_suite(&program->harness, subjects, count, &document.pool);
+        document.reference_ns = hwt_measure_suite(&program->harness, members, count, &document.pool);
+
     int status = 0;
     for (size_t i = 0; i < count; i++) {
-        if (subjects[i].error.code)
-            status = hwt_complain(&subjects[i].error, FAILURE);
+        if (members[i].error.code)
+            status = hwt_complain(&members[i].error, FAILURE);
         else
-            hwt_document_add(&document, &subjects[i].result);
+            hwt_document_add(&document, &members[i].result);
     }
-    struct view view = hwt_result_view(&document);
-    if (document.pool.failed)
+
+    if (document.pool.failed) {
         status = hwt_complain(&(hwtally_error){ENOMEM, "out of memory"}, FAILURE);
-    else if (document.result_count && hwt_output_deliver(&options->output, &view) < 0)
-        status = FAILURE;
+    } else if (document.result_count) {
+        struct view view = hwt_result_view(&document);
+        if (hwt_output_deliver(&options->output, &view) < 0)
+            status = FAILURE;
+    }
+
     hwt_pool_free(&document.pool);
     return status;
+}
+
+static int measure_compared(struct program *program, struct comparison *comparison, struct result results[2])
+{
+    hwtally_error *error = &program->options.error;
+    const struct benchmark *benchmarks[2] = {NULL, NULL};
+    for (size_t side = 0; side < 2; side++) {
+        int result = hwt_find_benchmark(program->compared[side], &benchmarks[side], error);
+        if (result < 0)
+            return result;
+    }
+
+    return hwt_measure_pair(&program->harness, benchmarks, &comparison->rules, &comparison->pool, results,
+                            error);
 }
 
 static int run_comparison(struct program *program)
@@ -149,64 +184,92 @@ static int run_comparison(struct program *program)
     struct comparison comparison = {.labels = {program->compared[0], program->compared[1]},
                                     .rules = options->rules};
     comparison.rules.design = DESIGN_ONE_PROCESS;
-    const struct benchmark *benchmarks[2] = {NULL, NULL};
+
     struct result results[2];
-    int result = 0;
-    for (size_t i = 0; i < 2 && result == 0; i++)
-        result = hwt_find_benchmark(program->compared[i], &benchmarks[i], &options->error);
-    if (result == 0)
-        result = hwt_measure_pair(&program->harness, benchmarks, &comparison.rules, &comparison.pool, results,
-                                  &options->error);
-    if (result == 0)
+    int status;
+    if (measure_compared(program, &comparison, results) < 0) {
+        status = hwt_complain(&options->error, FAILURE);
+    } else {
         hwt_compare_results(&comparison, &results[0], &results[1]);
-    int status =
-        result < 0 ? hwt_complain(&options->error, FAILURE) : hwt_deliver_comparison(options, &comparison);
+        status = hwt_deliver_comparison(options, &comparison);
+    }
+
     hwt_pool_free(&comparison.pool);
     return status;
+}
+
+/* This program's own command line, with the option that tells the copy that it is under Callgrind. */
+static struct command own_command(struct pool *pool, const char *path, const char *directory, int argc,
+                                  char **argv)
+{
+    struct command command = {0};
+    hwt_command_add(pool, &command, path);
+    hwt_command_add(pool, &command, "--inside-callgrind");
+    hwt_command_add(pool, &command, directory);
+
+    for (int i = 1; i < argc; i++)
+        hwt_command_add(pool, &command, argv[i]);
+    return command;
 }
 
 /* The copy under Callgrind measures and reports; this one only sees that it did not crash. */
 static int run_self_under_callgrind(struct options *options, int argc, char **argv)
 {
     struct simulation simulation = {0};
-    struct command command = {0};
-    struct ending ending = {0};
-    char program[PATH_MAX];
     int result = hwt_simulation_prepare(&simulation, options->events, NULL, &options->error);
-    hwt_command_add(&options->pool, &command, hwt_sys_own_program(program) ? program : argv[0]);
-    hwt_command_add(&options->pool, &command, "--inside-callgrind");
-    hwt_command_add(&options->pool, &command, simulation.directory);
-    for (int i = 1; i < argc; i++)
-        hwt_command_add(&options->pool, &command, argv[i]);
+
+    char own_path[PATH_MAX];
+    const char *path = argv[0];
+    if (hwt_sys_own_program(own_path))
+        path = own_path;
+    struct command command = own_command(&options->pool, path, simulation.directory, argc, argv);
+    if (result == 0 && options->pool.failed)
+        result = OUT_OF_MEMORY(&options->error);
+
+    struct ending ending = {0};
     if (result == 0)
-        result = options->pool.failed
-                     ? OUT_OF_MEMORY(&options->error)
-                     : hwt_simulation_run(&simulation, &command, false, &ending, &options->error);
+        result = hwt_simulation_run(&simulation, &command, false, &ending, &options->error);
     hwt_simulation_free(&simulation);
-    return result < 0 ? hwt_complain(&options->error, FAILURE) : ending.status;
+
+    if (result < 0)
+        return hwt_complain(&options->error, FAILURE);
+    return ending.status;
+}
+
+/* Plain names, one a line, unless a file or a format other than the table was asked for. */
+static int list_benchmarks(struct program *program, const struct benchmarks *chosen)
+{
+    const struct output *output = &program->options.output;
+    if (output->path || hwt_output_writer(output) != hwt_write_table)
+        return run_suite(program, chosen);
+
+    for (size_t i = 0; i < chosen->count; i++)
+        puts(chosen->items[i].name);
+    return 0;
 }
 
 static int run(struct program *program, int argc, char **argv)
 {
     struct options *options = &program->options;
-    struct benchmarks chosen = {0};
-    if (parse(program, argc, argv) < 0 || (!options->wants_help && choose(program, &chosen) < 0))
+    if (parse_arguments(program, argc, argv) < 0)
         return hwt_complain(&options->error, FAILURE);
     if (options->wants_help)
         return 0;
-    if (program->list && hwt_output_writer(&options->output) == hwt_write_table && !options->output.path) {
-        for (size_t i = 0; i < chosen.count; i++)
-            puts(chosen.items[i].name);
-        return 0;
-    }
+
+    struct benchmarks chosen = {0};
+    if (choose_benchmarks(program, &chosen) < 0)
+        return hwt_complain(&options->error, FAILURE);
     if (program->list)
-        return run_suite(program, &chosen);
+        return list_benchmarks(program, &chosen);
     if (options->simulate && !program->simulation_directory)
         return run_self_under_callgrind(options, argc, argv);
+
     if (hwt_instrument_open(&program->harness.instrument, options->events, program->simulation_directory,
                             &options->error) < 0)
         return hwt_complain(&options->error, FAILURE);
-    return program->compared[0] ? run_comparison(program) : run_suite(program, &chosen);
+    if (program->compared[0])
+        return run_comparison(program);
+    return run_suite(program, &chosen);
 }
 
 int hwtally_bench_main_(int argc, char **argv, hwtally_bench_entry_ *empty_loop,
@@ -215,6 +278,7 @@ int hwtally_bench_main_(int argc, char **argv, hwtally_bench_entry_ *empty_loop,
     struct program program = {.harness = {.empty_loop = {"the empty loop", empty_loop, 0},
                                           .pausing_loop = {"the pausing loop", pausing_loop, 0}}};
     int status = run(&program, argc, argv);
+
     hwt_instrument_close(&program.harness.instrument);
     hwt_pool_free(&program.harness.pool);
     hwt_pool_free(&program.options.pool);

@@ -1,0 +1,217 @@
+/* The functions that a running benchmark calls. hwtally_bench_next_ runs between batches: it records the
+ * batch that has ended, moves from stage to stage, and says how many iterations come next. */
+#include "bench/bench_call.h"
+
+#include "result/accumulate.h"
+#include "sys/clock.h"
+
+#include <math.h>
+
+enum {
+    PATIENCE_NS = 1000 * 1000 * 1000, /* after which fewer batches than were asked for will do */
+    LARGEST_BATCH = 1000 * 1000 * 1000,
+    SIMULATED_INSTRUCTIONS = 1000 * 1000, /* that a batch should have under Callgrind */
+    LARGEST_SIMULATED_BATCH = 1000,
+    GROWTH = 10 /* the most by which a batch's size is multiplied in one step */
+};
+
+void hwtally_bench_pause_(bench_call *call)
+{
+    hwt_instrument_pause(call->instrument);
+}
+
+void hwtally_bench_resume_(bench_call *call)
+{
+    hwt_instrument_resume(call->instrument);
+}
+
+void hwtally_bench_items_(bench_call *call, double items)
+{
+    call->items = items;
+}
+
+void hwtally_bench_bytes_(bench_call *call, double bytes)
+{
+    call->bytes = bytes;
+}
+
+void hwtally_bench_fail_(bench_call *call, const char *message)
+{
+    if (!message || !*message)
+        message = "it gave no reason";
+
+    call->failed = true;
+    snprintf(call->failure, sizeof call->failure, "%s", message);
+}
+
+/* The loop's own instructions and branches add to the body's, so they are subtracted. Its one cycle overlaps
+ * with the body's work, so subtracting that would make a time too short. */
+static bool includes_loop_overhead(const struct figure *figure)
+{
+    return figure->quantity.traits & TRAIT_REPEATS_EXACTLY;
+}
+
+static void reduce_to_one_iteration(const bench_call *call, struct result *batch)
+{
+    for (size_t i = 0; i <= batch->figure_count; i++) {
+        struct figure *figure = hwt_figure_at(batch, i);
+        const struct figure *per_interval = hwt_figure_at(&call->overhead->per_interval, i);
+        const struct figure *per_iteration = hwt_figure_at(&call->overhead->per_iteration, i);
+
+        figure->value -= per_interval->value * (long double)call->instrument->intervals;
+        figure->value /= (long double)call->iterations;
+        if (includes_loop_overhead(figure))
+            figure->value -= roundl(per_iteration->value);
+        figure->value = fmaxl(0, figure->value);
+    }
+}
+
+/* Reads the batch that has just ended. It becomes a sample unless it was part of the warm-up. */
+static void finish_batch(bench_call *call)
+{
+    struct pool scratch = {0};
+    struct result batch = hwt_result_named(&scratch, RESULT_BENCHMARK, call->benchmark->name);
+    hwt_instrument_read_batch(call->instrument, &scratch, &batch);
+    batch.calls = call->iterations;
+
+    if (scratch.failed) {
+        hwtally_bench_fail_(call, "a batch's counts could not be read, for want of memory or disk");
+    } else {
+        if (call->overhead)
+            reduce_to_one_iteration(call, &batch);
+        if (call->stage == CALL_MEASURING)
+            hwt_accumulate(call->pool, call->total, &batch, ACCUMULATE_AS_SAMPLE);
+    }
+
+    hwt_pool_free(&scratch);
+    call->batches++;
+}
+
+/* Under Callgrind the size of a batch must not depend on time, or no two runs would agree. It is chosen from
+ * the second iteration, since the first binds functions and fills caches. True once it has been chosen. */
+static bool size_by_instructions(bench_call *call)
+{
+    if (call->batches < 2)
+        return false;
+
+    uint64_t instructions = call->instrument->simulation.last_instructions;
+    while (call->iterations < LARGEST_SIMULATED_BATCH &&
+           call->iterations * instructions < SIMULATED_INSTRUCTIONS)
+        call->iterations *= GROWTH;
+    return true;
+}
+
+/* Moves the size of a batch towards what fills `batch_ns`. True once a batch has been half that size. */
+static bool size_by_time(bench_call *call, uint64_t now)
+{
+    double iteration_ns = (double)(now - call->batch_began_ns) / (double)call->iterations;
+    call->quickest_ns = call->batches == 1 ? iteration_ns : fmin(call->quickest_ns, iteration_ns);
+
+    uint64_t fitting = (uint64_t)fmax(1, fmin((double)call->batch_ns / call->quickest_ns, LARGEST_BATCH));
+    uint64_t most = GROWTH * call->iterations;
+    bool large_enough = 2 * call->iterations >= fitting;
+
+    call->iterations = fitting < most ? fitting : most;
+    return large_enough;
+}
+
+/* Adjusts the size of a batch if that is still being found. True once the warm-up is over. */
+static bool advance_warm_up(bench_call *call, uint64_t now)
+{
+    if (call->instrument->simulated) {
+        if (call->sizing)
+            return size_by_instructions(call);
+        return true;
+    }
+
+    if (call->sizing && !size_by_time(call, now))
+        return false;
+    return now - call->stage_began_ns >= call->warm_up_ns;
+}
+
+static bool has_measured_enough(const bench_call *call, uint64_t now)
+{
+    /* A simulation has no noise, so one batch is enough. */
+    if (call->instrument->simulated)
+        return true;
+
+    uint64_t elapsed = now - call->stage_began_ns;
+    if (elapsed < call->measuring_ns)
+        return false;
+    return call->batches >= call->fewest_batches || elapsed >= PATIENCE_NS;
+}
+
+/* Deals with what has run since the loop last called. True if that completes the stage. */
+static bool advance_stage(bench_call *call, uint64_t now)
+{
+    if (call->stage == CALL_SETTING_UP)
+        return true;
+
+    finish_batch(call);
+    if (call->stage == CALL_MEASURING)
+        return has_measured_enough(call, now);
+    return advance_warm_up(call, now);
+}
+
+static void begin_next_stage(bench_call *call, uint64_t now)
+{
+    uint64_t elapsed = now - call->stage_began_ns;
+    if (call->stage == CALL_SETTING_UP)
+        call->unmeasured_ns = elapsed;
+    else if (call->watches_for_threads)
+        call->missed_threads = hwt_instrument_misses_threads(call->instrument);
+
+    /* A set-up and warm-up that take over twice as long as the measuring are not worth repeating. */
+    if (call->stage == CALL_WARMING_UP && call->may_do_all_rounds &&
+        call->unmeasured_ns + elapsed > 2 * call->measuring_ns) {
+        call->did_all_rounds = true;
+        call->measuring_ns *= call->rounds;
+        call->fewest_batches = FEWEST_BATCHES;
+    }
+
+    call->stage++;
+    call->stage_began_ns = now;
+    call->batches = 0;
+}
+
+uint64_t hwtally_bench_next_(bench_call *call)
+{
+    hwt_instrument_pause(call->instrument);
+    uint64_t now = hwt_sys_now();
+
+    if (call->stage != CALL_OVER && advance_stage(call, now))
+        begin_next_stage(call, now);
+    if (call->failed || call->missed_threads)
+        call->stage = CALL_OVER;
+    if (call->stage == CALL_OVER)
+        return 0;
+
+    call->batch_began_ns = hwt_sys_now();
+    hwt_instrument_begin_batch(call->instrument);
+    hwt_instrument_resume(call->instrument);
+    return call->iterations;
+}
+
+int hwt_call_benchmark(bench_call *call, hwtally_error *error)
+{
+    call->sizing = call->iterations == 0;
+    if (call->sizing)
+        call->iterations = 1;
+
+    call->stage_began_ns = hwt_sys_now();
+    call->benchmark->entry(call, call->benchmark->size);
+    hwt_instrument_pause(call->instrument);
+    call->unmeasured_ns += hwt_sys_now() - call->stage_began_ns;
+
+    if (call->failed)
+        return FAIL(error, ECANCELED, "%.200s failed: %s", call->benchmark->name, call->failure);
+    if (call->stage != CALL_OVER)
+        return FAIL(error, ECANCELED, "%.200s must run `while (hwtally_bench_loop(bench))` to its end",
+                    call->benchmark->name);
+
+    call->total->items = call->items;
+    call->total->bytes = call->bytes;
+    if (call->pool->failed)
+        return OUT_OF_MEMORY(error);
+    return 0;
+}

@@ -1,0 +1,56 @@
+/* One call of a benchmark's function: its set-up, a warm-up, some measured batches, and its clean-up. A batch
+ * is a run of iterations that is measured as a whole, and the function's loop calls back here after each. */
+#ifndef HWT_BENCH_BENCH_CALL_H
+#define HWT_BENCH_BENCH_CALL_H
+
+#include "bench/instrument.h"
+#include "bench/registry.h"
+
+enum { FEWEST_BATCHES = 5 };
+
+/* What the harness itself adds to each figure. */
+struct overhead {
+    struct result per_iteration; /* of an empty loop */
+    struct result per_interval;  /* of one resume and pause */
+    bool known;
+};
+
+enum call_stage { CALL_SETTING_UP, CALL_WARMING_UP, CALL_MEASURING, CALL_OVER };
+
+/* The public header knows it, as an opaque type, by this name. Set the first group of fields and zero the
+ * rest. */
+struct hwtally_bench_run_ {
+    const struct benchmark *benchmark;
+    struct instrument *instrument;
+    const struct overhead *overhead; /* NULL to keep each batch's totals as they are */
+    uint64_t iterations;             /* in a batch; 0 to find how many take `batch_ns` */
+    uint64_t batch_ns;
+    uint64_t warm_up_ns;   /* there is always one batch of warm-up */
+    uint64_t measuring_ns; /* and always one that is measured */
+    uint64_t fewest_batches;
+    uint64_t rounds;          /* how many calls like this one are planned */
+    bool may_do_all_rounds;   /* if set-up and warm-up prove slow, measure for all the rounds in this call */
+    bool watches_for_threads; /* after each stage; its system calls disturb the batch that follows */
+    struct pool *pool;
+    struct result *total; /* each measured batch becomes one of its samples */
+
+    enum call_stage stage;
+    bool did_all_rounds;
+    bool sizing; /* `iterations` is still being found */
+    uint64_t stage_began_ns;
+    uint64_t batch_began_ns;
+    uint64_t batches;       /* in this stage */
+    double quickest_ns;     /* for an iteration, paused time included */
+    uint64_t unmeasured_ns; /* in the set-up and the clean-up */
+    bool missed_threads;    /* the figures lack other threads' work, and the call was cut short */
+    bool failed;
+    double items;
+    double bytes;
+    char failure[256]; /* why it failed */
+};
+
+typedef hwtally_bench_run_ bench_call;
+
+int hwt_call_benchmark(bench_call *call, hwtally_error *error);
+
+#endif
