@@ -1,8 +1,16 @@
+/* Draws the charts of an HTML report from the JSON in its "data" element: an icicle chart of the regions, a
+ * bar for each worker, and histograms of samples. Users' names reach the page only as text. */
 "use strict";
-// Draws a report's charts. Users' names reach the page only as text.
+
 const data = JSON.parse(document.getElementById("data").textContent);
 const charts = document.getElementById("charts");
-const WALL_TIME = "wall-time";
+
+const WALL_TIME = "wall-time"; // the menu's name for a result's duration
+const TIME_UNITS = ["ns", "us", "ms", "s"];
+const ICICLE_ROW_PIXELS = 28;
+const NARROWEST_BOX_PERCENT = 0.05;
+const HISTOGRAM_BINS = 60;
+const OUTLIERS_AT_EACH_END = 0.01;
 
 function add(parent, tag, className, text) {
   const element = parent.appendChild(document.createElement(tag));
@@ -11,12 +19,16 @@ function add(parent, tag, className, text) {
   return element;
 }
 
-function quantity(value, { dimension, unit }) {
+function clamp(value, least, most) {
+  return Math.max(least, Math.min(most, value));
+}
+
+function quantityText(value, { dimension, unit }) {
   if (dimension === "count") return value.toLocaleString("en-US");
   if (dimension !== "time") return `${value.toLocaleString("en-US")} ${unit}`;
 
-  const step = Math.max(0, Math.min(3, Math.floor(Math.log10(value) / 3)));
-  return (value / 1000 ** step).toPrecision(4) + " " + ["ns", "us", "ms", "s"][step];
+  const step = clamp(Math.floor(Math.log10(value) / 3), 0, TIME_UNITS.length - 1);
+  return (value / 1000 ** step).toPrecision(4) + " " + TIME_UNITS[step];
 }
 
 function figureOf(result, name) {
@@ -25,28 +37,40 @@ function figureOf(result, name) {
   return result.events.find(event => event.name === name) || { value: null };
 }
 
-function describe(figure) {
-  const status = figure.status && figure.status !== "counted" ? ` (${figure.status})` : "";
-  return figure.value === null ? "no value" : quantity(figure.value, figure) + status;
+function figureText(figure) {
+  if (figure.value === null) return "no value";
+
+  const text = quantityText(figure.value, figure);
+  if (figure.status && figure.status !== "counted") return `${text} (${figure.status})`;
+  return text;
+}
+
+// A [label, figure] for each worker. If the workers were not kept, there are three: least, mean and most.
+function workerBars(result, event) {
+  if (result.workers && result.workers.length)
+    return result.workers.map(worker => [worker.worker, figureOf(worker, event)]);
+
+  const { spread, dimension, unit } = figureOf(result, event);
+  if (!spread) return [];
+  return [
+    [`least: ${spread.min_worker}`, { value: spread.min, dimension, unit }],
+    [`mean of ${spread.workers}`, { value: spread.sum / spread.workers, dimension, unit }],
+    [`most: ${spread.max_worker}`, { value: spread.max, dimension, unit }],
+  ];
 }
 
 function drawSpread(box, result, event) {
-  const figure = figureOf(result, event);
-  let shares = (result.workers || []).map(worker => [worker.worker, figureOf(worker, event)]);
-  if (!shares.length && figure.spread) {
-    const { min, max, sum, workers, min_worker, max_worker } = figure.spread;
-    shares = [[`least: ${min_worker}`, min], [`mean of ${workers}`, sum / workers], [`most: ${max_worker}`, max]]
-      .map(([name, value]) => [name, { value, dimension: figure.dimension, unit: figure.unit }]);
-  }
+  const bars = workerBars(result, event);
   box.replaceChildren();
-  if (!shares.length) return;
+  if (!bars.length) return;
+
   add(box, "h2", "", `Spread over workers: ${result.path.join(" / ")}`);
-  const most = shares.reduce((largest, [, share]) => Math.max(largest, share.value), 0) || 1;
+  const most = bars.reduce((largest, [, figure]) => Math.max(largest, figure.value), 0) || 1;
   const rows = add(box, "div", "rows");
-  for (const [name, share] of shares) {
-    add(rows, "span", "", name);
-    add(add(rows, "div"), "div", "bar").style.width = `${100 * share.value / most}%`;
-    add(rows, "span", "number", describe(share));
+  for (const [label, figure] of bars) {
+    add(rows, "span", "", label);
+    add(add(rows, "div"), "div", "bar").style.width = `${100 * figure.value / most}%`;
+    add(rows, "span", "number", figureText(figure));
   }
 }
 
@@ -63,60 +87,107 @@ function buildTree(regions) {
   return root;
 }
 
+// A node's weight sets the width of its box, so it is never less than the sum of its children's.
 function weigh(node, event) {
   let nested = 0;
   for (const child of node.children.values()) nested += weigh(child, event);
-  node.weight = Math.max(nested, node.result ? figureOf(node.result, event).value : 0);
+
+  const own = node.result ? figureOf(node.result, event).value : 0;
+  node.weight = Math.max(nested, own);
   return node.weight;
 }
 
+// A hash of the name, so that a region keeps its colour from one event or report to the next.
+function colourOf(name) {
+  const hue = [...name].reduce((hash, letter) => (hash * 31 + letter.codePointAt(0)) % 360, 7);
+  return `hsl(${hue} 65% 80%)`;
+}
+
+// A flame graph that hangs downwards. A click on a box calls `choose` with its region.
 function drawIcicle(box, root, event, chosen, choose) {
   const total = weigh(root, event);
   let rows = 1;
-  box.replaceChildren();
-  if (!total) add(box, "p", "faint", "No region has any of this event.");
-  (function place(node, left, depth) {
+
+  function drawNode(node, left, width, depth) {
+    let label = node.name;
+    if (node.result) label += `: ${figureText(figureOf(node.result, event))}`;
+
+    const button = add(box, "button", node.result === chosen ? "chosen" : "", label);
+    const top = depth * ICICLE_ROW_PIXELS;
+    button.title = `${label}, ${width.toFixed(1)}%`;
+    button.style.cssText = `left:${left}%;width:${width}%;top:${top}px;background:${colourOf(node.name)}`;
+    button.onclick = () => {
+      if (node.result) choose(node.result);
+    };
+    rows = Math.max(rows, depth + 1);
+  }
+
+  function drawChildren(node, left, depth) {
     for (const child of node.children.values()) {
       const width = 100 * child.weight / total;
-      if (width >= 0.05) {
-        const label = child.result ? `${child.name}: ${describe(figureOf(child.result, event))}` : child.name;
-        const button = add(box, "button", child.result === chosen ? "chosen" : "", label);
-        const hue = [...child.name].reduce((hash, letter) => (hash * 31 + letter.codePointAt(0)) % 360, 7);
-        button.title = `${label}, ${width.toFixed(1)}%`;
-        button.style.cssText = `left:${left}%;width:${width}%;top:${depth * 28}px;background:hsl(${hue} 65% 80%)`;
-        button.onclick = () => child.result && choose(child.result);
-        rows = Math.max(rows, depth + 1);
-        place(child, left, depth + 1);
+      if (width >= NARROWEST_BOX_PERCENT) {
+        drawNode(child, left, width, depth);
+        drawChildren(child, left, depth + 1);
       }
       left += width;
     }
-  })(root, 0, 0);
-  box.style.height = `${rows * 28}px`;
+  }
+
+  box.replaceChildren();
+  if (!total) add(box, "p", "faint", "No region has any of this event.");
+  drawChildren(root, 0, 0);
+  box.style.height = `${rows * ICICLE_ROW_PIXELS}px`;
 }
 
-// The series share one axis, which leaves out the extreme 2% so that an outlier cannot flatten the rest.
+// Samples beyond `low` and `high` go into the first and last bins.
+function drawHistogram(histogram, samples, low, high) {
+  const counts = new Array(HISTOGRAM_BINS).fill(0);
+  for (const sample of samples) {
+    const bin = Math.floor(HISTOGRAM_BINS * (sample - low) / (high - low || 1));
+    counts[clamp(bin, 0, HISTOGRAM_BINS - 1)]++;
+  }
+
+  const tallest = Math.max(...counts);
+  const width = 90 / HISTOGRAM_BINS; // in percent, which leaves a tenth of each bin as a gap
+  counts.forEach((count, bin) => {
+    const left = 100 * bin / HISTOGRAM_BINS;
+    add(histogram, "div").style.cssText = `left:${left}%;width:${width}%;height:${100 * count / tallest}%`;
+  });
+}
+
+// Draws a histogram for each [label, samples] in `series`. They share one axis, which leaves out the extreme
+// samples so that an outlier cannot flatten the rest.
 function drawDistributions(box, title, figure, series) {
-  const BINS = 60;
   const all = series.flatMap(([, samples]) => samples).sort((a, b) => a - b);
-  const cut = Math.floor(all.length * 0.01);
-  const [low, high] = [all[cut], all[all.length - 1 - cut]];
+  const outliers = Math.floor(all.length * OUTLIERS_AT_EACH_END);
+  const low = all[outliers];
+  const high = all[all.length - 1 - outliers];
+
   add(box, "h2", "", title);
   const rows = add(box, "div", "rows");
   series.forEach(([label, samples], index) => {
-    const counts = new Array(BINS).fill(0);
-    for (const sample of samples)
-      counts[Math.max(0, Math.min(BINS - 1, Math.floor(BINS * (sample - low) / (high - low || 1))))]++;
+    const isNewest = index === series.length - 1;
     add(rows, "span", "", label);
-    const histogram = add(rows, "div", index + 1 < series.length ? "histogram old" : "histogram");
-    counts.forEach((count, bin) => {
-      add(histogram, "div").style.cssText =
-        `left:${100 * bin / BINS}%;width:${90 / BINS}%;height:${100 * count / Math.max(...counts)}%`;
-    });
+    drawHistogram(add(rows, "div", isNewest ? "histogram" : "histogram old"), samples, low, high);
     add(rows, "span", "number faint", `${samples.length} samples`);
   });
+
   add(rows, "span");
   const axis = add(rows, "div", "axis");
-  for (const value of [low, (low + high) / 2, high]) add(axis, "span", "", quantity(value, figure));
+  for (const value of [low, (low + high) / 2, high]) add(axis, "span", "", quantityText(value, figure));
+}
+
+// The menu offers whatever has a value in at least one result.
+function addEventMenu(results) {
+  const events = new Set();
+  if (results.some(result => result.duration_ns !== null)) events.add(WALL_TIME);
+  for (const result of results)
+    for (const event of result.events)
+      if (event.value !== null) events.add(event.name);
+
+  const menu = add(add(charts, "label", "", "Show"), "select");
+  for (const event of events) add(menu, "option", "", event).value = event;
+  return menu;
 }
 
 function drawResults(results) {
@@ -124,34 +195,44 @@ function drawResults(results) {
   const sampled = results.filter(result => result.samples);
   let chosen = results.find(result => result.spread) || regions[0];
   if (!chosen && !sampled.length) return;
-  const events = new Set(results.some(result => result.duration_ns !== null) ? [WALL_TIME] : []);
-  for (const result of results)
-    for (const event of result.events) if (event.value !== null) events.add(event.name);
-  const select = add(add(charts, "label", "", "Show"), "select");
-  for (const event of events) add(select, "option", "", event).value = event;
-  const [icicle, spread, distributions] = ["icicle", "", ""].map(name => add(charts, "div", name));
+
+  const menu = addEventMenu(results);
+  const icicle = add(charts, "div", "icicle");
+  const spread = add(charts, "div");
+  const distributions = add(charts, "div");
   const root = buildTree(regions);
+
+  function choose(result) {
+    chosen = result;
+    draw();
+  }
+
   function draw() {
-    if (regions.length) drawIcicle(icicle, root, select.value, chosen, result => { chosen = result; draw(); });
-    if (chosen) drawSpread(spread, chosen, select.value);
+    const event = menu.value;
+    if (regions.length) drawIcicle(icicle, root, event, chosen, choose);
+    if (chosen) drawSpread(spread, chosen, event);
+
     distributions.replaceChildren();
     for (const result of sampled) {
-      const figure = figureOf(result, select.value);
-      if (figure.samples) drawDistributions(distributions, result.name, figure, [[select.value, figure.samples]]);
+      const figure = figureOf(result, event);
+      if (figure.samples) drawDistributions(distributions, result.name, figure, [[event, figure.samples]]);
     }
   }
-  select.onchange = draw;
+
+  menu.onchange = draw;
   draw();
 }
 
 function drawComparisons() {
-  // The verdict belongs above the evidence.
+  // Move the charts to the end of the page, so that the verdict is read first.
   document.body.appendChild(charts);
+
   for (const row of data.comparisons) {
     const change = row.changes.find(each => each.old_samples && each.new_samples);
-    if (change)
-      drawDistributions(charts, `${row.path.join(" / ")}: ${change.name}`, change,
-                        [[`old: ${data.old}`, change.old_samples], [`new: ${data.new}`, change.new_samples]]);
+    if (!change) continue;
+
+    const series = [[`old: ${data.old}`, change.old_samples], [`new: ${data.new}`, change.new_samples]];
+    drawDistributions(charts, `${row.path.join(" / ")}: ${change.name}`, change, series);
   }
 }
 
