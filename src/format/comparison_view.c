@@ -1,4 +1,4 @@
-/* A comparison for people, for programs and for spreadsheets. */
+/* The three forms of a comparison, in this order: a page for people, a tree for JSON and YAML, and CSV. */
 #include "format/comparison_view.h"
 
 #include "format/csv.h"
@@ -7,198 +7,260 @@
 
 #include <math.h>
 
-static const enum tone tones[VERDICT_COUNT] = {TONE_FAINT,   TONE_PLAIN,   TONE_GOOD,
-                                               TONE_WARNING, TONE_WARNING, TONE_BAD};
+static const enum tone tones[VERDICT_COUNT] = {
+    [VERDICT_NOT_JUDGED] = TONE_FAINT,
+    [VERDICT_SAME] = TONE_PLAIN,
+    [VERDICT_FASTER] = TONE_GOOD,
+    [VERDICT_INCONCLUSIVE] = TONE_WARNING,
+    [VERDICT_CANNOT_COMPARE] = TONE_WARNING,
+    [VERDICT_SLOWER] = TONE_BAD,
+};
 
-static const struct result *subject_of(const struct compared *row)
+/* The columns between a figure's name and its verdict. */
+static const char *const number_columns[] = {"old", "new", "change", "95% interval"};
+
+/* Whichever side exists, for its kind and path. */
+static const struct result *either_result(const struct compared *row)
 {
     return row->before ? row->before : row->after;
 }
 
-static const struct figure *labels_of(const struct change *change)
+/* Whichever side exists, for its name and unit. */
+static const struct figure *either_figure(const struct change *change)
 {
     return change->before ? change->before : change->after;
 }
 
-static long double value_of(const struct figure *figure)
-{
-    return figure && hwt_has_value(figure) ? figure->value : NAN;
-}
-
 static uint32_t status_of(const struct change *change)
 {
-    return change->before && change->after ? hwt_weaker(change->before->status, change->after->status)
-                                           : (uint32_t)HWTALLY_UNAVAILABLE;
+    if (!change->before || !change->after)
+        return HWTALLY_UNAVAILABLE;
+    return hwt_weaker(change->before->status, change->after->status);
 }
 
 static const char *verdict_text(enum verdict verdict)
 {
     if (verdict == VERDICT_NOT_JUDGED)
         return "";
-    return verdict == VERDICT_CANNOT_COMPARE ? "cannot compare" : hwt_verdict_names[verdict];
+    if (verdict == VERDICT_CANNOT_COMPARE)
+        return "cannot compare";
+    return hwt_verdict_names[verdict];
 }
 
-static const char *percent_text(struct pool *pool, double share)
+static const char *percent_text(struct pool *pool, double fraction)
 {
-    if (!isfinite(share))
-        return isnan(share) ? "" : "from 0";
-    return hwt_pool_text(pool, "%+.*f%%", fabs(share) < 0.1 ? 2 : 1, 100 * share);
+    if (isnan(fraction))
+        return "";
+    if (isinf(fraction))
+        return "from 0";
+
+    int decimals = fabs(fraction) < 0.1 ? 2 : 1;
+    return hwt_pool_text(pool, "%+.*f%%", decimals, 100 * fraction);
+}
+
+static const char *effect_text(struct pool *pool, const struct change *change)
+{
+    if (!change->has_effect)
+        return "";
+
+    /* A stray context switch or two in millions of iterations is not worth showing as a percentage. */
+    bool negligible = change->before->value < LEAST_COUNT_SHOWN && change->after->value < LEAST_COUNT_SHOWN;
+    if (negligible && change->verdict == VERDICT_NOT_JUDGED)
+        return "";
+    return percent_text(pool, change->effect);
+}
+
+static const char *interval_text(struct pool *pool, const struct change *change)
+{
+    if (!change->has_interval)
+        return "";
+    return hwt_pool_text(pool, "%s to %s", percent_text(pool, change->low), percent_text(pool, change->high));
 }
 
 static void add_change_row(struct page *page, const struct change *change)
 {
     struct pool *pool = &page->pool;
-    const struct figure *labels = labels_of(change);
-    const char *name = status_of(change) == HWTALLY_SIMULATED
-                           ? hwt_pool_text(pool, "%s (simulated)", labels->name)
-                           : labels->name;
-    hwt_page_indented_cell(page, change->verdict ? TONE_PLAIN : TONE_FAINT, name, 1);
+    enum tone name_tone = change->verdict == VERDICT_NOT_JUDGED ? TONE_FAINT : TONE_PLAIN;
+    const char *name = either_figure(change)->name;
+    if (status_of(change) == HWTALLY_SIMULATED)
+        name = hwt_pool_text(pool, "%s (simulated)", name);
+
+    hwt_page_indented_cell(page, name_tone, name, 1);
     hwt_page_cell(page, TONE_PLAIN, hwt_figure_text(pool, change->before));
     hwt_page_cell(page, TONE_PLAIN, hwt_figure_text(pool, change->after));
-    /* A stray switch or two in millions of iterations is no change to speak of. */
-    bool negligible =
-        !change->verdict && value_of(change->before) < 0.001L && value_of(change->after) < 0.001L;
-    hwt_page_cell(page, tones[change->verdict], negligible ? "" : percent_text(pool, change->effect));
-    hwt_page_cell(page, TONE_FAINT,
-                  change->has_interval ? hwt_pool_text(pool, "%s to %s", percent_text(pool, change->low),
-                                                       percent_text(pool, change->high))
-                                       : "");
+    hwt_page_cell(page, tones[change->verdict], effect_text(pool, change));
+    hwt_page_cell(page, TONE_FAINT, interval_text(pool, change));
     hwt_page_cell(page, tones[change->verdict], verdict_text(change->verdict));
 }
 
-/* In a suite, only what was judged is shown. */
-static void add_rows(struct page *page, const struct compared *row, bool in_suite)
+/* Two results with different names are in the heading already, so their row gives only their kind. */
+static const char *row_title(struct pool *pool, const struct compared *row)
 {
-    const struct result *result = subject_of(row);
-    bool two_names =
-        row->before && row->after && strcmp(hwt_result_name(row->before), hwt_result_name(row->after)) != 0;
-    hwt_page_cell(page, TONE_STRONG,
-                  two_names ? hwt_result_kind_names[result->kind] : hwt_path_text(&page->pool, result));
-    for (int blank = 0; blank < 4; blank++)
-        hwt_page_cell(page, TONE_PLAIN, "");
-    hwt_page_cell(page, tones[row->verdict], row->verdict ? verdict_text(row->verdict) : "new");
-    for (const struct change *change = row->changes; change != END_OF(row->changes, row->change_count);
-         change++)
-        if (change->verdict || !in_suite)
-            add_change_row(page, change);
+    if (row->before && row->after && strcmp(hwt_result_name(row->before), hwt_result_name(row->after)) != 0)
+        return hwt_result_kind_names[row->before->kind];
+    return hwt_path_text(pool, either_result(row));
 }
 
-/* A remark that follows one like it is only counted. */
-struct remarks {
+/* A row for the result, and one for each of its figures. In a suite, only judged figures are shown. */
+static void add_rows(struct page *page, const struct compared *row, bool in_suite)
+{
+    bool is_new = row->verdict == VERDICT_NOT_JUDGED;
+    hwt_page_cell(page, TONE_STRONG, row_title(&page->pool, row));
+    for (size_t i = 0; i < LENGTH(number_columns); i++)
+        hwt_page_cell(page, TONE_PLAIN, "");
+    hwt_page_cell(page, tones[row->verdict], is_new ? "new" : verdict_text(row->verdict));
+
+    for (size_t i = 0; i < row->change_count; i++)
+        if (row->changes[i].verdict != VERDICT_NOT_JUDGED || !in_suite)
+            add_change_row(page, &row->changes[i]);
+}
+
+/* A note waits until a different one comes, so that a run of equal notes is shown once, with a count. */
+struct pending_note {
     struct page *page;
     const char *about;
-    const char *text;
+    const char *text; /* NULL before the first note */
     size_t repeats;
 };
 
-static void remark(struct remarks *remarks, const char *about, const char *text)
+static void flush_note(const struct pending_note *note)
 {
-    struct pool *pool = &remarks->page->pool;
-    if (text && remarks->text && strcmp(text, remarks->text) == 0) {
-        remarks->repeats++;
+    if (!note->text)
         return;
-    }
-    if (remarks->text)
-        hwt_page_note(
-            remarks->page, TONE_WARNING,
-            hwt_pool_text(pool, "%s%s: %s.", remarks->about,
-                          remarks->repeats ? hwt_pool_text(pool, " and %zu more", remarks->repeats) : "",
-                          remarks->text));
-    *remarks = (struct remarks){remarks->page, about, text, 0};
+
+    struct pool *pool = &note->page->pool;
+    const char *others = "";
+    if (note->repeats)
+        others = hwt_pool_text(pool, " and %zu more", note->repeats);
+    hwt_page_note(note->page, TONE_WARNING,
+                  hwt_pool_text(pool, "%s%s: %s.", note->about, others, note->text));
 }
 
-static void add_remarks(struct page *page, const struct comparison *comparison)
+static void queue_note(struct pending_note *pending, const char *about, const char *text)
 {
-    struct remarks remarks = {.page = page};
-    for (const struct compared *row = comparison->rows;
-         row != END_OF(comparison->rows, comparison->row_count); row++) {
-        const char *about = comparison->row_count > 1 ? hwt_path_text(&page->pool, subject_of(row)) : "Note";
-        if (row->note)
-            remark(&remarks, about, row->note);
-        for (const struct change *change = row->changes; change != END_OF(row->changes, row->change_count);
-             change++)
-            if (change->reason)
-                remark(&remarks, about,
-                       hwt_pool_text(&page->pool, "%s is not compared, since %s", labels_of(change)->name,
-                                     change->reason));
+    if (pending->text && strcmp(text, pending->text) == 0) {
+        pending->repeats++;
+        return;
     }
-    remark(&remarks, NULL, NULL);
+
+    flush_note(pending);
+    *pending = (struct pending_note){.page = pending->page, .about = about, .text = text};
+}
+
+static void add_row_notes(struct page *page, const struct comparison *comparison)
+{
+    struct pool *pool = &page->pool;
+    struct pending_note pending = {.page = page};
+
+    for (size_t i = 0; i < comparison->row_count; i++) {
+        const struct compared *row = &comparison->rows[i];
+        const char *about = comparison->row_count > 1 ? hwt_path_text(pool, either_result(row)) : "Note";
+        if (row->note)
+            queue_note(&pending, about, row->note);
+
+        for (size_t j = 0; j < row->change_count; j++) {
+            const struct change *change = &row->changes[j];
+            if (!change->reason)
+                continue;
+            const char *name = either_figure(change)->name;
+            queue_note(&pending, about,
+                       hwt_pool_text(pool, "%s is not compared, since %s", name, change->reason));
+        }
+    }
+
+    flush_note(&pending);
+}
+
+static void add_machine_note(struct page *page, double machine_change)
+{
+    const double least_worth_noting = 0.01;
+    if (fabs(machine_change) < least_worth_noting)
+        return;
+
+    const char *text = hwt_pool_text(&page->pool,
+                                     "The machine's own speed changed: fixed reference work took %s in the "
+                                     "new run. The verdicts on time allow for that.",
+                                     percent_text(&page->pool, machine_change));
+    hwt_page_note(page, TONE_FAINT, text);
+}
+
+/* Such as "1 slower, 7 same", the most serious first. */
+static const char *verdict_counts_text(struct pool *pool, const struct comparison *comparison)
+{
+    const char *text = "";
+    for (enum verdict verdict = VERDICT_SLOWER; verdict > VERDICT_NOT_JUDGED; verdict--) {
+        size_t count = 0;
+        for (size_t i = 0; i < comparison->row_count; i++)
+            if (comparison->rows[i].verdict == verdict)
+                count++;
+
+        if (count)
+            text = hwt_comma_joined(pool, text, hwt_pool_text(pool, "%zu %s", count, verdict_text(verdict)));
+    }
+    return text;
 }
 
 static const char *summary_of(struct pool *pool, const struct comparison *comparison)
 {
-    const char *tally = "";
-    for (enum verdict verdict = VERDICT_SLOWER; verdict > VERDICT_NOT_JUDGED && comparison->row_count > 1;
-         verdict--) {
-        size_t count = 0;
-        for (size_t i = 0; i < comparison->row_count; i++)
-            count += comparison->rows[i].verdict == verdict;
-        if (count)
-            tally =
-                hwt_pool_text(pool, "%s%s%zu %s", tally, *tally ? ", " : " (", count, verdict_text(verdict));
-    }
-    return hwt_pool_text(pool, "Verdict: %s%s%s", verdict_text(comparison->verdict), tally,
-                         *tally ? ")" : "");
+    const char *counts = comparison->row_count > 1 ? verdict_counts_text(pool, comparison) : "";
+    return hwt_with_details(pool, hwt_pool_text(pool, "Verdict: %s", verdict_text(comparison->verdict)),
+                            counts);
 }
 
 static void lay_out(const void *subject, struct page *page)
 {
-    static const char *const numbers[] = {"old", "new", "change", "95% interval"};
     const struct comparison *comparison = subject;
     hwt_page_heading(page, hwt_pool_text(&page->pool, "%s (old) against %s (new)", comparison->labels[0],
                                          comparison->labels[1]));
+
     hwt_page_grid(page);
     hwt_page_column(page, "", ALIGN_LEFT);
-    for (size_t i = 0; i < LENGTH(numbers); i++)
-        hwt_page_column(page, numbers[i], ALIGN_RIGHT);
+    for (size_t i = 0; i < LENGTH(number_columns); i++)
+        hwt_page_column(page, number_columns[i], ALIGN_RIGHT);
     hwt_page_column(page, "verdict", ALIGN_LEFT);
     for (size_t i = 0; i < comparison->row_count; i++)
         add_rows(page, &comparison->rows[i], comparison->row_count > 1);
-    add_remarks(page, comparison);
-    if (fabs(comparison->rules.machine_change) >= 0.01)
-        hwt_page_note(
-            page, TONE_FAINT,
-            hwt_pool_text(&page->pool,
-                          "The machine's own speed changed: fixed reference work took %s in the new run. The "
-                          "verdicts on time allow for that.",
-                          percent_text(&page->pool, comparison->rules.machine_change)));
+
+    add_row_notes(page, comparison);
+    add_machine_note(page, comparison->rules.machine_change);
     if (comparison->row_count == 0)
         hwt_page_note(page, TONE_WARNING, "Neither side has any results.");
     hwt_page_note(page, tones[comparison->verdict], summary_of(&page->pool, comparison));
 }
 
-static void put_samples(struct tree *tree, json_object *object, const char *key, const struct figure *figure)
-{
-    if (figure->samples.count)
-        hwt_put_numbers(tree, object, key, figure->samples.items, figure->samples.count);
-}
-
 static void put_change(struct tree *tree, json_object *object, const struct change *change)
 {
-    hwt_put_text(tree, object, "name", labels_of(change)->name);
-    hwt_put_unit(tree, object, labels_of(change));
+    hwt_put_text(tree, object, "name", either_figure(change)->name);
+    hwt_put_unit(tree, object, either_figure(change));
     hwt_put_text(tree, object, "status", hwt_status_names[status_of(change)]);
-    hwt_put_number(tree, object, "old", value_of(change->before));
-    hwt_put_number(tree, object, "new", value_of(change->after));
-    hwt_put_number(tree, object, "effect_percent", 100 * change->effect);
+    hwt_put_value(tree, object, "old", change->before);
+    hwt_put_value(tree, object, "new", change->after);
+
+    if (change->has_effect)
+        hwt_put_number(tree, object, "effect_percent", 100 * change->effect);
+    else
+        hwt_put_null(tree, object, "effect_percent");
     if (change->has_interval)
-        hwt_put_numbers(tree, object, "interval_percent",
-                        (const double[]){100 * change->low, 100 * change->high}, 2);
+        hwt_put_interval(tree, object, "interval_percent", 100 * change->low, 100 * change->high);
+
     hwt_put_text(tree, object, "verdict", hwt_verdict_names[change->verdict]);
     hwt_put_text(tree, object, "reason", change->reason);
-    if (!change->verdict || change->reason)
+    if (change->verdict == VERDICT_NOT_JUDGED || change->reason)
         return;
+
     hwt_put_number(tree, object, "threshold_percent", 100 * change->threshold);
-    put_samples(tree, object, "old_samples", change->before);
-    put_samples(tree, object, "new_samples", change->after);
+    hwt_put_samples(tree, object, "old_samples", change->before->samples);
+    hwt_put_samples(tree, object, "new_samples", change->after->samples);
 }
 
 static void put_row(const void *subject, size_t index, struct tree *tree, json_object *object)
 {
     const struct compared *row = &((const struct comparison *)subject)->rows[index];
-    hwt_put_identity(tree, object, subject_of(row));
+
+    hwt_put_identity(tree, object, either_result(row));
     hwt_put_text(tree, object, "verdict", hwt_verdict_names[row->verdict]);
     hwt_put_text(tree, object, "note", row->note);
+
     json_object *changes = hwt_put_array(tree, object, "changes");
     for (size_t i = 0; i < row->change_count; i++)
         put_change(tree, hwt_put_object(tree, changes, NULL), &row->changes[i]);
@@ -207,6 +269,7 @@ static void put_row(const void *subject, size_t index, struct tree *tree, json_o
 static void put_head(const void *subject, struct tree *tree, json_object *object)
 {
     const struct comparison *comparison = subject;
+
     hwt_put_format(tree, object, FORMAT_NAME "-comparison");
     hwt_put_text(tree, object, "old", comparison->labels[0]);
     hwt_put_text(tree, object, "new", comparison->labels[1]);
@@ -215,36 +278,44 @@ static void put_head(const void *subject, struct tree *tree, json_object *object
     hwt_put_text(tree, object, "verdict", hwt_verdict_names[comparison->verdict]);
 }
 
-static void write_change(struct pool *pool, FILE *stream, const struct change *change)
+static void write_change_row(struct pool *pool, FILE *stream, const struct compared *row,
+                             const struct change *change)
 {
-    hwt_csv_text(pool, stream, labels_of(change)->name, ',');
-    hwt_csv_text(pool, stream, labels_of(change)->unit, ',');
+    hwt_csv_identity(pool, stream, either_result(row));
+    hwt_csv_text(pool, stream, either_figure(change)->name, ',');
+    hwt_csv_text(pool, stream, either_figure(change)->unit, ',');
     hwt_csv_text(pool, stream, hwt_status_names[status_of(change)], ',');
-    hwt_csv_number(stream, value_of(change->before), ',');
-    hwt_csv_number(stream, value_of(change->after), ',');
-    hwt_csv_number(stream, 100 * change->effect, ',');
-    hwt_csv_number(stream, change->has_interval ? 100 * change->low : NAN, ',');
-    hwt_csv_number(stream, change->has_interval ? 100 * change->high : NAN, ',');
+
+    hwt_csv_value(stream, change->before, ',');
+    hwt_csv_value(stream, change->after, ',');
+    hwt_csv_number_if(stream, change->has_effect, 100 * change->effect, ',');
+    hwt_csv_number_if(stream, change->has_interval, 100 * change->low, ',');
+    hwt_csv_number_if(stream, change->has_interval, 100 * change->high, ',');
+
+    hwt_csv_text(pool, stream, hwt_verdict_names[change->verdict], ',');
+    hwt_csv_text(pool, stream, change->reason, '\n');
 }
 
-/* Each result has a row with no event, for its own verdict. */
+/* A result's own verdict has a row whose fields from `event` to `high_percent` are empty. */
+static void write_verdict_row(struct pool *pool, FILE *stream, const struct compared *row)
+{
+    hwt_csv_identity(pool, stream, either_result(row));
+    fputs(",,,,,,,,", stream);
+    hwt_csv_text(pool, stream, hwt_verdict_names[row->verdict], ',');
+    hwt_csv_text(pool, stream, row->note, '\n');
+}
+
 static void write_rows(const void *subject, struct pool *pool, FILE *stream)
 {
     const struct comparison *comparison = subject;
     fputs("kind,name,path,event,unit,status,old,new,effect_percent,low_percent,high_percent,verdict,note\n",
           stream);
-    for (const struct compared *row = comparison->rows;
-         row != END_OF(comparison->rows, comparison->row_count); row++) {
-        for (size_t i = 0; i <= row->change_count; i++) {
-            const struct change *change = i ? &row->changes[i - 1] : NULL;
-            hwt_csv_identity(pool, stream, subject_of(row));
-            if (change)
-                write_change(pool, stream, change);
-            else
-                fputs(",,,,,,,,", stream);
-            hwt_csv_text(pool, stream, hwt_verdict_names[change ? change->verdict : row->verdict], ',');
-            hwt_csv_text(pool, stream, change ? change->reason : row->note, '\n');
-        }
+
+    for (size_t i = 0; i < comparison->row_count; i++) {
+        const struct compared *row = &comparison->rows[i];
+        write_verdict_row(pool, stream, row);
+        for (size_t j = 0; j < row->change_count; j++)
+            write_change_row(pool, stream, row, &row->changes[j]);
     }
 }
 

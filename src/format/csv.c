@@ -1,42 +1,77 @@
+/* The CSV writer, and the quoting of fields. A view writes its own rows with these functions; one that has no
+ * rows of its own gets the first grid of its page. */
 #include "format/csv.h"
 
 #include "format/tree.h"
 
 #include <math.h>
 
+/* A spreadsheet would run such text as a formula, unless an apostrophe comes before it. */
+static bool looks_like_formula(const char *text)
+{
+    char first = text[strspn(text, " ")];
+    return first && strchr("=+-@\t\r'", first);
+}
+
 void hwt_csv_text(struct pool *pool, FILE *stream, const char *text, char end)
 {
     text = hwt_valid_utf8(pool, text ? text : "");
-    /* A spreadsheet would run these as formulas; after an apostrophe they are text. */
-    const char *start = text + strspn(text, " ");
-    bool like_formula = *start && strchr("=+-@\t\r'", *start);
+    bool like_formula = looks_like_formula(text);
     bool quoted = like_formula || strpbrk(text, ",;\"\r\n\t");
-    fputs(quoted ? "\"" : "", stream);
-    fputs(like_formula ? "'" : "", stream);
+
+    if (quoted)
+        fputc('"', stream);
+    if (like_formula)
+        fputc('\'', stream);
+
     for (; *text; text++) {
         if (*text == '"')
             fputc('"', stream);
         fputc(*text, stream);
     }
-    fputs(quoted ? "\"" : "", stream);
+
+    if (quoted)
+        fputc('"', stream);
     fputc(end, stream);
 }
 
 void hwt_csv_number(FILE *stream, long double number, char end)
 {
-    char text[NUMBER_TEXT_SIZE] = "";
-    if (isfinite((double)number))
+    if (isfinite((double)number)) {
+        char text[NUMBER_TEXT_SIZE];
         hwt_number_for_programs(number, text);
-    fputs(text, stream);
+        fputs(text, stream);
+    }
     fputc(end, stream);
 }
 
-void hwt_csv_identity(struct pool *pool, FILE *stream, const struct result *result)
+void hwt_csv_number_if(FILE *stream, bool present, long double number, char end)
 {
+    if (present)
+        hwt_csv_number(stream, number, end);
+    else
+        fputc(end, stream);
+}
+
+void hwt_csv_value(FILE *stream, const struct figure *figure, char end)
+{
+    if (hwt_is_measured(figure))
+        hwt_csv_number(stream, figure->value, end);
+    else
+        fputc(end, stream);
+}
+
+/* NULL if the pool has failed. */
+static const char *escaped_path(struct pool *pool, const struct result *result)
+{
+    /* At worst, every character gets a backslash. */
     char *path = POOL_ARRAY(pool, char, 2 * strlen(hwt_path_text(pool, result)) + 1);
+    if (!path || pool->failed)
+        return NULL;
+
     char *end = path;
-    for (size_t i = 0; !pool->failed && path && i < result->depth; i++) {
-        if (i)
+    for (size_t i = 0; i < result->depth; i++) {
+        if (i > 0)
             *end++ = '/';
         for (const char *letter = result->path[i]; *letter; letter++) {
             if (*letter == '/' || *letter == '\\')
@@ -44,9 +79,21 @@ void hwt_csv_identity(struct pool *pool, FILE *stream, const struct result *resu
             *end++ = *letter;
         }
     }
+    return path;
+}
+
+void hwt_csv_identity(struct pool *pool, FILE *stream, const struct result *result)
+{
+    const char *path = escaped_path(pool, result);
+
     hwt_csv_text(pool, stream, hwt_result_kind_names[result->kind], ',');
     hwt_csv_text(pool, stream, hwt_result_name(result), ',');
     hwt_csv_text(pool, stream, path, ',');
+}
+
+static char end_of_field(const struct block *grid, size_t index)
+{
+    return (index + 1) % grid->column_count == 0 ? '\n' : ',';
 }
 
 static void draw_first_grid(struct page *page, FILE *stream, const void *unused)
@@ -55,11 +102,13 @@ static void draw_first_grid(struct page *page, FILE *stream, const void *unused)
     const struct block *grid = page->blocks;
     while (grid->kind != BLOCK_GRID)
         grid++;
-    for (size_t i = 0; grid->column_count && i < grid->column_count + grid->cell_count; i++) {
-        const struct cell *cell =
-            i < grid->column_count ? &grid->columns[i].title : &grid->cells[i - grid->column_count];
-        hwt_csv_text(&page->pool, stream, cell->text, (i + 1) % grid->column_count ? ',' : '\n');
-    }
+    if (grid->column_count == 0)
+        return;
+
+    for (size_t i = 0; i < grid->column_count; i++)
+        hwt_csv_text(&page->pool, stream, grid->columns[i].title.text, end_of_field(grid, i));
+    for (size_t i = 0; i < grid->cell_count; i++)
+        hwt_csv_text(&page->pool, stream, grid->cells[i].text, end_of_field(grid, i));
 }
 
 int hwt_write_csv(const struct view *view, FILE *stream, bool colour)
@@ -67,8 +116,10 @@ int hwt_write_csv(const struct view *view, FILE *stream, bool colour)
     (void)colour;
     if (!view->rows)
         return hwt_draw_page(view, stream, draw_first_grid, NULL);
+
     struct pool pool = {0};
     view->rows(view->subject, &pool, stream);
+
     int result = pool.failed ? -ENOMEM : 0;
     hwt_pool_free(&pool);
     return result;

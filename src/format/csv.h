@@ -5,10 +5,13 @@
 #include "format/view.h"
 #include "result/document.h"
 
-/* Each writes a field and what follows it: a comma or a line end. NULL, and a number that is not finite, are
- * empty. */
+/* Each writes one field and then `end`, which is a comma or a line end. The field is empty for NULL, for a
+ * number that is not finite or not `present`, and for a figure with no value. */
 void hwt_csv_text(struct pool *pool, FILE *stream, const char *text, char end);
 void hwt_csv_number(FILE *stream, long double number, char end);
+void hwt_csv_number_if(FILE *stream, bool present, long double number, char end);
+void hwt_csv_value(FILE *stream, const struct figure *figure, char end);
+
 /* The fields kind, name and path. In the path, names are joined by "/", with "\" before their own "/" and
  * "\". */
 void hwt_csv_identity(struct pool *pool, FILE *stream, const struct result *result);

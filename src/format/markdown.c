@@ -1,27 +1,57 @@
 /* A page as GitHub's Markdown. */
 #include "format/view.h"
 
-/* A backslash does not stop GitHub from making a mention of @name or a link of #1, but a word joiner does. */
+/* An invisible character, for breaking up text to which GitHub would otherwise give a meaning. */
+#define WORD_JOINER "&#8288;"
+
+/* NULL if the character needs none. */
+static const char *html_entity(char letter)
+{
+    switch (letter) {
+    case '&':
+        return "&amp;";
+    case '<':
+        return "&lt;";
+    case '>':
+        return "&gt;";
+    default:
+        return NULL;
+    }
+}
+
+/* True at the colon of ":/" and at the dot of "www.", from which GitHub would make a link. */
+static bool makes_link(const char *text, const char *letter)
+{
+    const ptrdiff_t www_length = sizeof "www" - 1;
+
+    if (*letter == ':')
+        return letter[1] == '/';
+    return *letter == '.' && letter - text >= www_length && hwt_after(letter - www_length, "www");
+}
+
 static void write_text(FILE *stream, const char *text)
 {
     for (const char *letter = text; *letter; letter++) {
-        bool starts_link = (*letter == ':' && letter[1] == '/') ||
-                           (*letter == '.' && letter - text >= 3 && hwt_after(letter - 3, "www"));
-        if (*letter == '<' || *letter == '>' || *letter == '&') {
-            fprintf(stream, "&%s;", *letter == '&' ? "amp" : *letter == '<' ? "lt" : "gt");
+        const char *entity = html_entity(*letter);
+        if (entity) {
+            fputs(entity, stream);
             continue;
         }
-        if (strchr("\\`*_[]|~#$!", *letter) || starts_link)
+
+        if (strchr("\\`*_[]|~#$!", *letter) || makes_link(text, letter))
             fputc('\\', stream);
         fputc(*letter, stream);
+
+        /* A backslash does not stop GitHub from making a mention of @name or a link of #1. */
         if (*letter == '@' || *letter == '#')
-            fputs("&#8288;", stream);
+            fputs(WORD_JOINER, stream);
     }
 }
 
 static void write_cell(FILE *stream, const struct cell *cell)
 {
     const char *emphasis = *cell->text && cell->tone == TONE_BAD ? "**" : "";
+
     fputs("| ", stream);
     for (unsigned i = 0; i < cell->indent; i++)
         fputs("&emsp;", stream);
@@ -36,10 +66,12 @@ static void write_grid(FILE *stream, const struct block *grid)
         if (grid->columns[i].used)
             write_cell(stream, &grid->columns[i].title);
     fputs("|\n", stream);
+
     for (size_t i = 0; i < grid->column_count; i++)
         if (grid->columns[i].used)
             fputs(grid->columns[i].alignment == ALIGN_RIGHT ? "|--:" : "|:--", stream);
     fputs("|\n", stream);
+
     for (size_t i = 0; grid->column_count && i < grid->cell_count; i++) {
         if (grid->columns[i % grid->column_count].used)
             write_cell(stream, &grid->cells[i]);
@@ -48,22 +80,32 @@ static void write_grid(FILE *stream, const struct block *grid)
     }
 }
 
+static void write_paragraph(FILE *stream, const struct block *block)
+{
+    const char *text = block->text.text;
+
+    /* A note that starts with a name such as "- x" or "1. x" must not become a list. */
+    if (block->kind == BLOCK_HEADING)
+        fputs("### ", stream);
+    else if (strchr(" -+=0123456789", *text))
+        fputs(WORD_JOINER, stream);
+
+    write_text(stream, text);
+    fputc('\n', stream);
+}
+
 static void draw(struct page *page, FILE *stream, const void *unused)
 {
     (void)unused;
-    for (const struct block *block = page->blocks; block != END_OF(page->blocks, page->block_count);
-         block++) {
-        if (block > page->blocks || page->continues)
+    for (size_t i = 0; i < page->block_count; i++) {
+        if (i > 0 || page->continues)
             fputc('\n', stream);
-        if (block->kind == BLOCK_GRID) {
+
+        const struct block *block = &page->blocks[i];
+        if (block->kind == BLOCK_GRID)
             write_grid(stream, block);
-            continue;
-        }
-        /* The joiner keeps a note that starts with a name such as "- x" or "1. x" from becoming a list. */
-        if (block->kind == BLOCK_HEADING || strchr(" -+=0123456789", *block->text.text))
-            fputs(block->kind == BLOCK_HEADING ? "### " : "&#8288;", stream);
-        write_text(stream, block->text.text);
-        fputc('\n', stream);
+        else
+            write_paragraph(stream, block);
     }
 }
 

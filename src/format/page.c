@@ -1,31 +1,42 @@
+/* Building a page's blocks, with text made safe to show, and writing numbers for people to read. */
 #include "format/page.h"
 
-/* Also the marks that reorder text, with which one name could pass for another. */
-static bool is_control(uint32_t code_point)
+/* Besides control characters, these are the line separators and the marks that reorder text. With those, one
+ * name could pass for another. */
+static bool needs_escape(uint32_t code_point)
 {
-    return code_point < 0x20 || (code_point >= 0x7f && code_point < 0xa0) ||
-           (code_point >= 0x2028 && code_point <= 0x202e) || (code_point >= 0x2066 && code_point <= 0x2069);
+    if (code_point < ' ')
+        return true;
+    if (code_point >= 0x7f && code_point < 0xa0) /* DEL and the C1 controls */
+        return true;
+    if (code_point >= 0x2028 && code_point <= 0x202e) /* separators, and bidirectional overrides */
+        return true;
+    return code_point >= 0x2066 && code_point <= 0x2069; /* bidirectional isolates */
 }
 
-/* Gives the length of the text with its control characters spelt out, and writes it unless `shown` is NULL.
- */
-static size_t spell_out(const char *text, char *shown)
+/* Copies the text to `escaped`, with \xNN or \uNNNN for each character that needs it, and gives the copy's
+ * length. If `escaped` is NULL, it only measures. */
+static size_t escape_text(const char *text, char *escaped)
 {
     size_t total = 0;
-    for (size_t length = 0; *text; text += length) {
+
+    while (*text) {
         uint32_t code_point = 0;
-        length = hwt_decode_utf8(text, &code_point);
+        size_t length = hwt_decode_utf8(text, &code_point);
+
         char escape[16];
         const char *piece = text;
         size_t size = length;
-        if (is_control(code_point)) {
-            size = (size_t)snprintf(escape, sizeof escape, code_point < 0x100 ? "\\x%02x" : "\\u%04x",
-                                    code_point);
+        if (needs_escape(code_point)) {
             piece = escape;
+            size = (size_t)snprintf(escape, sizeof escape, code_point <= 0xff ? "\\x%02x" : "\\u%04x",
+                                    code_point);
         }
-        if (shown)
-            memcpy(shown + total, piece, size);
+
+        if (escaped)
+            memcpy(escaped + total, piece, size);
         total += size;
+        text += length;
     }
     return total;
 }
@@ -33,13 +44,21 @@ static size_t spell_out(const char *text, char *shown)
 static struct cell make_cell(struct pool *pool, enum tone tone, const char *text)
 {
     text = hwt_valid_utf8(pool, text ? text : "");
-    size_t length = spell_out(text, NULL);
+    size_t length = escape_text(text, NULL);
     if (length == strlen(text))
         return (struct cell){.text = text, .tone = tone};
-    char *shown = POOL_ARRAY(pool, char, length + 1);
-    if (shown)
-        spell_out(text, shown);
-    return (struct cell){.text = shown ? shown : "", .tone = tone};
+
+    char *escaped = POOL_ARRAY(pool, char, length + 1);
+    if (!escaped)
+        return (struct cell){.text = "", .tone = tone};
+
+    escape_text(text, escaped);
+    return (struct cell){.text = escaped, .tone = tone};
+}
+
+static struct block *last_block(const struct page *page)
+{
+    return &page->blocks[page->block_count - 1];
 }
 
 static void add_block(struct page *page, enum block_kind kind, enum tone tone, const char *text)
@@ -53,7 +72,8 @@ void hwt_page_draw(struct page *page)
 {
     if (!page->pool.failed && page->block_count)
         page->draw(page, page->stream, page->context);
-    page->continues |= page->block_count > 0;
+    if (page->block_count)
+        page->continues = true;
 
     bool failed = page->pool.failed;
     hwt_pool_free(&page->pool);
@@ -65,8 +85,9 @@ void hwt_page_draw(struct page *page)
 bool hwt_page_draw_if_full(struct page *page)
 {
     enum { MOST_CELLS = 250000 };
-    if (page->pool.failed || page->blocks[page->block_count - 1].cell_count < MOST_CELLS)
+    if (page->pool.failed || last_block(page)->cell_count < MOST_CELLS)
         return false;
+
     hwt_page_draw(page);
     return true;
 }
@@ -90,11 +111,15 @@ void hwt_page_column(struct page *page, const char *title, enum alignment alignm
 {
     if (page->pool.failed)
         return;
-    struct block *grid = &page->blocks[page->block_count - 1];
+
+    struct block *grid = last_block(page);
     struct column *column = POOL_APPEND(&page->pool, grid->columns, grid->column_count);
-    if (column)
-        *column =
-            (struct column){make_cell(&page->pool, TONE_FAINT, title), alignment, grid->column_count == 1};
+    if (!column)
+        return;
+
+    column->title = make_cell(&page->pool, TONE_FAINT, title);
+    column->alignment = alignment;
+    column->used = grid->column_count == 1; /* the first column is shown even if it stays empty */
 }
 
 void hwt_page_indented_cell(struct page *page, enum tone tone, const char *text, size_t indent)
@@ -102,14 +127,17 @@ void hwt_page_indented_cell(struct page *page, enum tone tone, const char *text,
     enum { DEEPEST_INDENT = 12 };
     if (page->pool.failed)
         return;
-    struct block *grid = &page->blocks[page->block_count - 1];
+
+    struct block *grid = last_block(page);
     struct column *column = &grid->columns[grid->cell_count % grid->column_count];
     struct cell *cell = POOL_APPEND(&page->pool, grid->cells, grid->cell_count);
     if (!cell)
         return;
+
     *cell = make_cell(&page->pool, tone, text);
     cell->indent = indent < DEEPEST_INDENT ? (unsigned)indent : DEEPEST_INDENT;
-    column->used |= *cell->text != '\0';
+    if (*cell->text)
+        column->used = true;
 }
 
 void hwt_page_cell(struct page *page, enum tone tone, const char *text)
@@ -117,35 +145,78 @@ void hwt_page_cell(struct page *page, enum tone tone, const char *text)
     hwt_page_indented_cell(page, tone, text, 0);
 }
 
-static const char *grouped(struct pool *pool, uint64_t number)
+const char *hwt_comma_joined(struct pool *pool, const char *list, const char *item)
 {
-    char text[32];
+    if (!*list)
+        return item;
+    return hwt_pool_text(pool, "%s, %s", list, item);
+}
+
+const char *hwt_with_details(struct pool *pool, const char *text, const char *details)
+{
+    if (!*details)
+        return text;
+    return hwt_pool_text(pool, "%s (%s)", text, details);
+}
+
+static const char *with_thousands_commas(struct pool *pool, uint64_t number)
+{
+    char text[sizeof "18,446,744,073,709,551,615"];
     char *start = text + sizeof text;
     *--start = '\0';
-    for (int digits = 0; number || !digits; digits++, number /= 10) {
-        if (digits && digits % 3 == 0)
+
+    int digits = 0;
+    do {
+        if (digits > 0 && digits % 3 == 0)
             *--start = ',';
         *--start = (char)('0' + number % 10);
-    }
+        number /= 10;
+        digits++;
+    } while (number);
+
     return hwt_pool_copy(pool, start);
 }
 
-/* Whole numbers in full, and others to four digits. */
+/* Whole numbers, and all from 1,000 up, are shown in full. Others get four significant digits. */
 static const char *number_text(struct pool *pool, long double value)
 {
-    if (value >= 0 && value < 0x1p64L - 1 && (value >= 1000 || value == (long double)(uint64_t)value))
-        return grouped(pool, (uint64_t)(value + 0.5L));
+    bool fits_64_bits = value >= 0 && value < 0x1p64L - 1;
+    if (fits_64_bits && (value >= 1000 || value == (long double)(uint64_t)value))
+        return with_thousands_commas(pool, (uint64_t)(value + 0.5L));
     return hwt_pool_text(pool, "%.4g", (double)value);
+}
+
+/* Divides by 1,000 until four digits would show less than 1,000 or the units run out, and gives the index of
+ * the unit that it has reached. */
+static size_t scale_to_unit(double *value, size_t unit_count)
+{
+    const double rounds_to_1000 = 999.95;
+    size_t unit = 0;
+
+    while (*value >= rounds_to_1000 && unit + 1 < unit_count) {
+        *value /= 1000;
+        unit++;
+    }
+    return unit;
+}
+
+/* How many decimals make four digits. Each limit is where rounding would add a digit before the point. */
+static int decimals_for(double value)
+{
+    if (value < 9.9995)
+        return 3;
+    if (value < 99.995)
+        return 2;
+    return 1;
 }
 
 static const char *time_text(struct pool *pool, double nanoseconds)
 {
     static const char *const units[] = {"ns", "us", "ms", "s"};
-    size_t unit = 0;
-    for (; nanoseconds >= 999.95 && unit + 1 < LENGTH(units); unit++)
-        nanoseconds /= 1000;
-    int decimals = (nanoseconds < 9.9995) + (nanoseconds < 99.995) + 1;
-    return hwt_pool_text(pool, "%.*f %s", decimals, nanoseconds, units[unit]);
+    double value = nanoseconds;
+    size_t unit = scale_to_unit(&value, LENGTH(units));
+
+    return hwt_pool_text(pool, "%.*f %s", decimals_for(value), value, units[unit]);
 }
 
 const char *hwt_quantity_text(struct pool *pool, long double value, enum dimension dimension,
@@ -153,17 +224,20 @@ const char *hwt_quantity_text(struct pool *pool, long double value, enum dimensi
 {
     if (dimension == DIMENSION_TIME)
         return time_text(pool, (double)value);
-    if (dimension == DIMENSION_COUNT)
-        return value > 0 && value < 0.001L ? "<0.001" : number_text(pool, value);
-    return hwt_pool_text(pool, "%s %s", number_text(pool, value), unit);
+    if (dimension != DIMENSION_COUNT)
+        return hwt_pool_text(pool, "%s %s", number_text(pool, value), unit);
+
+    if (value > 0 && value < LEAST_COUNT_SHOWN)
+        return "<0.001";
+    return number_text(pool, value);
 }
 
 const char *hwt_rate_text(struct pool *pool, double per_second, const char *unit)
 {
     static const char *const prefixes[] = {"", "k", "M", "G", "T"};
-    size_t prefix = 0;
-    for (; per_second >= 999.95 && prefix + 1 < LENGTH(prefixes); prefix++)
-        per_second /= 1000;
-    return hwt_pool_text(pool, "%.4g %s%s%s/s", per_second, prefixes[prefix],
-                         prefix && strlen(unit) > 1 ? " " : "", unit);
+    size_t prefix = scale_to_unit(&per_second, LENGTH(prefixes));
+
+    /* A prefix is joined to a symbol, as in "GB/s", but not to a word, as in "G items/s". */
+    const char *space = prefix > 0 && strlen(unit) > 1 ? " " : "";
+    return hwt_pool_text(pool, "%.4g %s%s%s/s", per_second, prefixes[prefix], space, unit);
 }

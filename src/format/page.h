@@ -8,6 +8,7 @@
 
 #include <stdio.h>
 
+/* The emphasis of a piece of text, which each format turns into its own colours or bold type. */
 enum tone { TONE_PLAIN, TONE_FAINT, TONE_GOOD, TONE_BAD, TONE_WARNING, TONE_STRONG };
 enum alignment { ALIGN_LEFT, ALIGN_RIGHT };
 
@@ -23,11 +24,12 @@ struct column {
     bool used; /* a column with nothing in it is left out */
 };
 
+/* A page is a sequence of blocks. A grid is a table of cells, and a note is a paragraph. */
 enum block_kind { BLOCK_HEADING, BLOCK_GRID, BLOCK_NOTE };
 
 struct block {
     enum block_kind kind;
-    struct cell text;
+    struct cell text; /* of a heading or a note */
     struct column *columns;
     size_t column_count;
     struct cell *cells; /* row by row */
@@ -35,6 +37,7 @@ struct block {
 };
 
 struct page;
+/* Writes out a page's blocks in one format. It may be called several times, each with the next blocks. */
 typedef void page_drawer(struct page *page, FILE *stream, const void *context);
 
 struct page {
@@ -59,6 +62,14 @@ void hwt_page_grid(struct page *page);
 void hwt_page_column(struct page *page, const char *title, enum alignment alignment);
 void hwt_page_cell(struct page *page, enum tone tone, const char *text);
 void hwt_page_indented_cell(struct page *page, enum tone tone, const char *text, size_t indent);
+
+/* "LIST, ITEM", or only the item if the list is empty. */
+const char *hwt_comma_joined(struct pool *pool, const char *list, const char *item);
+/* "TEXT (DETAILS)", or only the text if the details are empty. Neither function copies in that case. */
+const char *hwt_with_details(struct pool *pool, const char *text, const char *details);
+
+/* A smaller count, as one for each iteration may be, is shown as "<0.001". */
+#define LEAST_COUNT_SHOWN 0.001L
 
 /* "1,234,567", "12.3 ms", "4.2 Joules". */
 const char *hwt_quantity_text(struct pool *pool, long double value, enum dimension dimension,

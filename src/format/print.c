@@ -1,4 +1,5 @@
-/* hwtally_print, which needs nothing beyond libc. */
+/* hwtally_print: reads a counter set and writes it as a table. It is part of the core-only build, so it must
+ * need nothing beyond libc. */
 #include "format/result_view.h"
 #include "result/from_set.h"
 #include "sys/isolate.h"
@@ -15,13 +16,18 @@ static int print(void *context)
     const struct print_job *job = context;
     struct document document;
     hwt_document_begin(&document);
+
     struct result result = hwt_result_named(&document.pool, RESULT_SESSION, "counters");
     int outcome = hwt_result_read(&document.pool, &result, job->set);
     hwt_document_add(&document, &result);
 
-    struct view view = job->view_of(&document);
-    if (outcome == 0)
-        outcome = document.pool.failed ? -ENOMEM : hwt_write_to_stream(job->write, &view, job->stream);
+    if (outcome == 0 && document.pool.failed)
+        outcome = -ENOMEM;
+    if (outcome == 0) {
+        struct view view = job->view_of(&document);
+        outcome = hwt_write_to_stream(job->write, &view, job->stream);
+    }
+
     hwt_pool_free(&document.pool);
     return outcome;
 }
@@ -29,8 +35,9 @@ static int print(void *context)
 int hwt_print_set(hwtally_counters *set, FILE *stream, writer *write,
                   struct view (*view_of)(const struct document *))
 {
-    return hwt_sys_isolate(print, &(struct print_job){set, stream ? stream : stderr, write, view_of},
-                           MAY_BLOCK);
+    struct print_job job = {
+        .set = set, .stream = stream ? stream : stderr, .write = write, .view_of = view_of};
+    return hwt_sys_isolate(print, &job, MAY_BLOCK);
 }
 
 static struct view view_for_people(const struct document *document)

@@ -1,76 +1,122 @@
 /* The notes under a table of results: one for each cause, however many events it affects. */
 #include "format/result_view.h"
 
-struct cause_note {
+/* With the limit on a note's names, this keeps the work linear even if every reason differs. */
+enum { MOST_NOTES = 64 };
+
+struct note {
+    bool is_warning; /* about a whole result, so that it has no status and no names */
     uint32_t status;
-    const char *reason; /* or a result's warning, with a status of HWTALLY_COUNTED */
-    const char **names;
+    const char *reason;
+    const char **names; /* of the events that have this status for this reason */
     size_t name_count;
 };
 
 struct notes {
     struct pool *pool;
-    struct cause_note *items;
+    struct note *items;
     size_t count;
+    bool has_estimate_in_grid; /* where "~" has no explanation beside it, as it does in a list */
 };
 
-/* The limits keep the work linear for a document in which every reason differs. */
-static void add(struct notes *notes, uint32_t status, const char *reason, const char *name)
+/* NULL if there is no room for another. */
+static struct note *find_or_add_note(struct notes *notes, struct note wanted)
 {
-    enum { MOST_NOTES = 64 };
-    struct cause_note *note = NULL;
-    for (size_t i = 0; i < notes->count && !note; i++)
-        if (notes->items[i].status == status && strcmp(notes->items[i].reason, reason) == 0)
-            note = &notes->items[i];
-    if (!note && notes->count < MOST_NOTES)
-        note = POOL_APPEND(notes->pool, notes->items, notes->count);
-    if (!note)
-        return;
-    if (!note->reason)
-        *note = (struct cause_note){.status = status, .reason = hwt_pool_copy(notes->pool, reason)};
-    for (size_t i = 0; name && i < note->name_count; i++)
-        if (i == EVENT_LIST_MAX_EVENTS || strcmp(note->names[i], name) == 0)
-            return;
-    const char **added = name ? POOL_APPEND(notes->pool, note->names, note->name_count) : NULL;
-    if (added)
-        *added = hwt_pool_copy(notes->pool, name);
+    for (size_t i = 0; i < notes->count; i++) {
+        struct note *note = &notes->items[i];
+        if (note->is_warning == wanted.is_warning && note->status == wanted.status &&
+            strcmp(note->reason, wanted.reason) == 0)
+            return note;
+    }
+    if (notes->count == MOST_NOTES)
+        return NULL;
+
+    struct note *added = POOL_APPEND(notes->pool, notes->items, notes->count);
+    if (!added)
+        return NULL;
+
+    *added = wanted;
+    added->reason = hwt_pool_copy(notes->pool, wanted.reason);
+    return added;
 }
 
-static const char *note_text(struct pool *pool, const struct cause_note *note)
+static void add_name(struct pool *pool, struct note *note, const char *name)
 {
-    static const char *const titles[] = {"Unavailable", "Not counted", "Partial (>=)"};
-    if (note->status == HWTALLY_COUNTED)
-        return hwt_pool_text(pool, "(!) %s.", note->reason);
-    return hwt_pool_text(pool, "%s: %s. Cause: %s.", titles[note->status],
-                         hwt_join(pool, note->names, note->name_count, ", "), note->reason);
+    if (note->name_count > EVENT_LIST_MAX_EVENTS)
+        return;
+    for (size_t i = 0; i < note->name_count; i++)
+        if (strcmp(note->names[i], name) == 0)
+            return;
+
+    const char **added = POOL_APPEND(pool, note->names, note->name_count);
+    if (added)
+        *added = hwt_pool_copy(pool, name);
+}
+
+static bool needs_note(const struct document *document, const struct figure *figure)
+{
+    /* In a stream of intervals, only the first says what is unavailable. */
+    if (figure->status == HWTALLY_UNAVAILABLE)
+        return !document->continues_stream;
+    return figure->status <= HWTALLY_PARTIAL;
+}
+
+static void gather_notes(struct notes *notes, const struct document *document, const struct result *result)
+{
+    if (result->warning)
+        find_or_add_note(notes, (struct note){.is_warning = true, .reason = result->warning});
+
+    for (size_t i = 0; i < result->figure_count; i++) {
+        const struct figure *figure = &result->figures[i];
+        if (figure->status == HWTALLY_ESTIMATED && hwt_is_grid_row(result))
+            notes->has_estimate_in_grid = true;
+        if (!needs_note(document, figure))
+            continue;
+
+        const char *reason = figure->reason ? figure->reason : "not recorded";
+        struct note *note =
+            find_or_add_note(notes, (struct note){.status = figure->status, .reason = reason});
+        if (note)
+            add_name(notes->pool, note, figure->name);
+    }
+}
+
+static void lay_out_note(struct page *page, const struct note *note)
+{
+    static const char *const titles[] = {[HWTALLY_UNAVAILABLE] = "Unavailable",
+                                         [HWTALLY_NOT_COUNTED] = "Not counted",
+                                         [HWTALLY_PARTIAL] = "Partial (>=)"};
+    struct pool *pool = &page->pool;
+
+    if (note->is_warning) {
+        hwt_page_note(page, TONE_WARNING, hwt_pool_text(pool, "(!) %s.", note->reason));
+        return;
+    }
+
+    enum tone tone = note->status == HWTALLY_UNAVAILABLE ? TONE_FAINT : TONE_WARNING;
+    const char *names = hwt_join(pool, note->names, note->name_count, ", ");
+    hwt_page_note(page, tone,
+                  hwt_pool_text(pool, "%s: %s. Cause: %s.", titles[note->status], names, note->reason));
 }
 
 void hwt_lay_out_notes(const struct document *document, struct page *page)
 {
-    struct notes notes = {.pool = &page->pool};
-    bool estimated_in_grid = false;
-    struct result_walk walk = {.document = document, .failures = &page->pool};
-    for (const struct result *result; (result = hwt_next_result(&walk));) {
-        if (result->warning)
-            add(&notes, HWTALLY_COUNTED, result->warning, NULL);
-        for (const struct figure *figure = result->figures;
-             figure != END_OF(result->figures, result->figure_count); figure++) {
-            /* In a stream, what is unavailable is said once. */
-            if (figure->status <= HWTALLY_PARTIAL && (figure->status || !document->continues_stream))
-                add(&notes, figure->status, figure->reason ? figure->reason : "not recorded", figure->name);
-            estimated_in_grid |= figure->status == HWTALLY_ESTIMATED && result->kind >= RESULT_REGION;
-        }
-    }
+    struct pool *pool = &page->pool;
+    struct notes notes = {.pool = pool};
+    struct result_walk walk = {.document = document, .failures = pool};
+    for (const struct result *result = hwt_next_result(&walk); result; result = hwt_next_result(&walk))
+        gather_notes(&notes, document, result);
+
     for (size_t i = 0; i < notes.count; i++)
-        hwt_page_note(page, notes.items[i].status == HWTALLY_UNAVAILABLE ? TONE_FAINT : TONE_WARNING,
-                      note_text(&page->pool, &notes.items[i]));
-    if (estimated_in_grid)
+        lay_out_note(page, &notes.items[i]);
+    if (notes.has_estimate_in_grid)
         hwt_page_note(page, TONE_WARNING,
                       "Estimated (~): the events took turns on the counters, and were scaled up.");
+
     if (document->marker_ns > 0)
         hwt_page_note(
             page, TONE_FAINT,
-            hwt_pool_text(&page->pool, "A region's begin and end cost about %.0f ns.", document->marker_ns));
+            hwt_pool_text(pool, "A region's begin and end cost about %.0f ns.", document->marker_ns));
     for (size_t i = 0; i < document->note_count; i++)
         hwt_page_note(page, TONE_WARNING, document->notes[i]);
 }

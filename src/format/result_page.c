@@ -6,34 +6,40 @@
 #define BY_WORKER "by worker"
 enum { MOST_WORKERS_SHOWN = 16 };
 
+/* `value` is one of the figure's numbers, such as its own value or the least of its workers'. */
 static const char *value_text(struct pool *pool, const struct figure *figure, long double value)
 {
-    if (!figure || !hwt_has_value(figure))
+    if (!hwt_has_value(figure))
         return "-";
+
     const char *text = hwt_quantity_text(pool, value, figure->quantity.dimension, figure->unit);
-    if (figure->status == HWTALLY_PARTIAL || figure->status == HWTALLY_ESTIMATED)
-        return hwt_pool_text(pool, "%s%s", figure->status == HWTALLY_PARTIAL ? ">=" : "~", text);
+    if (figure->status == HWTALLY_PARTIAL)
+        return hwt_pool_text(pool, ">=%s", text);
+    if (figure->status == HWTALLY_ESTIMATED)
+        return hwt_pool_text(pool, "~%s", text);
     return text;
 }
 
 const char *hwt_figure_text(struct pool *pool, const struct figure *figure)
 {
-    return value_text(pool, figure, figure ? figure->value : 0);
+    if (!figure)
+        return "-";
+    return value_text(pool, figure, figure->value);
 }
 
-static const char *joined(struct pool *pool, const char *list, const char *item)
+/* How the figure was counted, or "" if it was by perf and in every mode. */
+static const char *method_text(struct pool *pool, const struct figure *figure)
 {
-    return *list ? hwt_pool_text(pool, "%s, %s", list, item) : item;
+    if (figure->source == SOURCE_RUSAGE)
+        return "from getrusage";
+    if (figure->source == SOURCE_CALLGRIND)
+        return "simulated";
+    if (figure->mode != MODE_ALL)
+        return hwt_pool_text(pool, "%s only", hwt_mode_names[figure->mode]);
+    return "";
 }
 
-/* All that sets a figure apart from a plain count of everything. */
-static const char *qualities_of(struct pool *pool, const struct figure *figure)
-{
-    if (figure->source != SOURCE_PERF)
-        return figure->source == SOURCE_RUSAGE ? "from getrusage" : "simulated";
-    return figure->mode == MODE_ALL ? "" : hwt_pool_text(pool, "%s only", hwt_mode_names[figure->mode]);
-}
-
+/* Half the width of the interval, as a percentage of the value. */
 static const char *margin_text(struct pool *pool, const struct figure *figure)
 {
     if (!figure->has_interval || figure->value <= 0)
@@ -43,34 +49,55 @@ static const char *margin_text(struct pool *pool, const struct figure *figure)
 
 static const char *metric_text(struct pool *pool, const struct metric *metric, bool with_unit)
 {
+    enum { LONGEST_UNIT_SHOWN = 4 }; /* "GHz" and "CPUs", but not "instructions per cycle" */
+
     if (metric->quantity.dimension == DIMENSION_RATE) {
         const char *unit = hwt_pool_slice(pool, metric->unit, strlen(metric->unit) - strlen("/s"));
         return hwt_rate_text(pool, metric->value, unit);
     }
 
-    bool percent = metric->quantity.dimension == DIMENSION_PERCENT;
     bool inexact = metric->status == HWTALLY_PARTIAL || metric->status == HWTALLY_ESTIMATED;
-    with_unit = with_unit && strlen(metric->unit) <= 4;
-    return hwt_pool_text(pool, "%s%.2f%s%s", inexact ? "~" : "", metric->value,
-                         with_unit && !percent ? " " : "", with_unit || percent ? metric->unit : "");
+    const char *mark = inexact ? "~" : "";
+    if (metric->quantity.dimension == DIMENSION_PERCENT)
+        return hwt_pool_text(pool, "%s%.2f%s", mark, metric->value, metric->unit);
+    if (with_unit && strlen(metric->unit) <= LONGEST_UNIT_SHOWN)
+        return hwt_pool_text(pool, "%s%.2f %s", mark, metric->value, metric->unit);
+    return hwt_pool_text(pool, "%s%.2f", mark, metric->value);
 }
 
-static void add_list_row(struct page *page, const struct result *result, const struct figure *figure)
+static void add_event_to_list(struct page *page, const struct result *result, const struct figure *figure)
 {
     struct pool *pool = &page->pool;
-    double rate = 0;
-    bool has_rate = !hwt_is_time(figure) && hwt_per_second(result, figure, &rate);
-    const char *remark = qualities_of(pool, figure);
-    if (figure->status == HWTALLY_ESTIMATED)
-        remark = joined(pool, remark,
-                        hwt_pool_text(pool, "estimated from %.0f%% of the time", 100.0 * figure->coverage));
-    if (figure->status == HWTALLY_PARTIAL)
-        remark = joined(pool, remark, "partial");
+    double per_second = 0;
+    const char *rate = "";
+    if (!hwt_is_time(figure) && hwt_per_second(result, figure, &per_second))
+        rate = hwt_rate_text(pool, per_second, hwt_unit_to_show(figure));
+
+    const char *note = method_text(pool, figure);
+    if (figure->status == HWTALLY_ESTIMATED) {
+        const char *basis =
+            hwt_pool_text(pool, "estimated from %.0f%% of the time", 100.0 * figure->coverage);
+        note = hwt_comma_joined(pool, note, basis);
+    } else if (figure->status == HWTALLY_PARTIAL) {
+        note = hwt_comma_joined(pool, note, "partial");
+    }
+
     hwt_page_cell(page, TONE_PLAIN, figure->name);
     hwt_page_cell(page, TONE_STRONG, hwt_figure_text(pool, figure));
     hwt_page_cell(page, TONE_FAINT, margin_text(pool, figure));
-    hwt_page_cell(page, TONE_PLAIN, has_rate ? hwt_rate_text(pool, rate, hwt_unit_to_show(figure)) : "");
-    hwt_page_cell(page, TONE_WARNING, remark);
+    hwt_page_cell(page, TONE_PLAIN, rate);
+    hwt_page_cell(page, TONE_WARNING, note);
+}
+
+static void add_metric_to_list(struct page *page, const struct metric *metric)
+{
+    const char *note = metric->status == HWTALLY_COUNTED ? "" : hwt_status_names[metric->status];
+
+    hwt_page_cell(page, TONE_FAINT, hwt_pool_copy(&page->pool, metric->name));
+    hwt_page_cell(page, TONE_PLAIN, metric_text(&page->pool, metric, true));
+    hwt_page_cell(page, TONE_PLAIN, "");
+    hwt_page_cell(page, TONE_PLAIN, "");
+    hwt_page_cell(page, TONE_WARNING, note);
 }
 
 static const char *heading_of(struct pool *pool, const struct document *document, const struct result *result)
@@ -78,12 +105,14 @@ static const char *heading_of(struct pool *pool, const struct document *document
     const char *details = "";
     if (document->time_ns)
         details = hwt_pool_text(pool, "at %.3f s", (double)document->time_ns / 1e9);
-    if (result->kind == RESULT_COMMAND && result->calls > 1)
-        details = joined(pool, details, hwt_pool_text(pool, "%llu runs", (unsigned long long)result->calls));
+    if (result->kind == RESULT_COMMAND && result->calls > 1) {
+        const char *runs = hwt_pool_text(pool, "%llu runs", (unsigned long long)result->calls);
+        details = hwt_comma_joined(pool, details, runs);
+    }
     if (result->exit_status)
-        details = joined(pool, details, hwt_pool_text(pool, "exit status %d", result->exit_status));
-    return *details ? hwt_pool_text(pool, "%s (%s)", hwt_result_name(result), details)
-                    : hwt_result_name(result);
+        details = hwt_comma_joined(pool, details, hwt_pool_text(pool, "exit status %d", result->exit_status));
+
+    return hwt_with_details(pool, hwt_result_name(result), details);
 }
 
 static void lay_out_list(struct page *page, const struct result *result)
@@ -94,19 +123,15 @@ static void lay_out_list(struct page *page, const struct result *result)
     hwt_page_column(page, "+/-", ALIGN_RIGHT);
     hwt_page_column(page, "rate", ALIGN_RIGHT);
     hwt_page_column(page, "note", ALIGN_LEFT);
+
     for (size_t i = 0; i <= result->figure_count; i++)
         if (hwt_has_value(hwt_figure_at(result, i)))
-            add_list_row(page, result, hwt_figure_at(result, i));
+            add_event_to_list(page, result, hwt_figure_at(result, i));
+
     struct metrics metrics;
     hwt_metrics_of(result, &metrics);
-    for (const struct metric *metric = metrics.items; metric < metrics.items + metrics.count; metric++) {
-        hwt_page_cell(page, TONE_FAINT, hwt_pool_copy(&page->pool, metric->name));
-        hwt_page_cell(page, TONE_PLAIN, metric_text(&page->pool, metric, true));
-        hwt_page_cell(page, TONE_PLAIN, "");
-        hwt_page_cell(page, TONE_PLAIN, "");
-        hwt_page_cell(page, TONE_WARNING,
-                      metric->status == HWTALLY_COUNTED ? "" : hwt_status_names[metric->status]);
-    }
+    for (size_t i = 0; i < metrics.count; i++)
+        add_metric_to_list(page, &metrics.items[i]);
 }
 
 /* The columns of a grid of results: every event and metric that any of them has a value for. */
@@ -137,49 +162,60 @@ static struct figure column_for(struct pool *pool, const struct figure *figure)
                            .source = figure->source};
 }
 
-static void widen_columns(struct columns *columns, const struct result *result)
+/* For a single thread, the number of CPUs used says no more than the two times beside it. */
+static bool is_worth_a_column(const struct metric *metric)
 {
-    struct pool *pool = &columns->pool;
-    bool first = columns->events.figure_count == 0;
+    const double most_for_one_thread = 1.1;
+    return !(metric->quantity.dimension == DIMENSION_CPUS && metric->value < most_for_one_thread);
+}
+
+/* Adds the columns that this result needs and the grid does not have yet. */
+static void add_columns_for(struct columns *columns, const struct result *result)
+{
+    /* The first result gets a column for each of its events, even where two have one name. */
+    bool is_first = columns->events.figure_count == 0;
     for (size_t i = 0; i < result->figure_count; i++) {
         const struct figure *figure = &result->figures[i];
-        struct figure *column = first ? NULL : hwt_find_figure(&columns->events, figure, i);
+        struct figure *column = is_first ? NULL : hwt_find_figure(&columns->events, figure, i);
         if (!column) {
-            hwt_result_add_figure(pool, &columns->events, column_for(pool, figure));
+            hwt_result_add_figure(&columns->pool, &columns->events, column_for(&columns->pool, figure));
         } else if (hwt_has_value(figure) && (!hwt_has_value(column) || figure->mode != MODE_ALL)) {
             column->status = figure->status;
             column->mode = figure->mode;
             column->source = figure->source;
         }
     }
+
     struct metrics metrics;
     hwt_metrics_of(result, &metrics);
     for (size_t i = 0; i < metrics.count && columns->metrics.count < MOST_METRICS; i++) {
-        /* For one thread it says no more than the two times beside it. */
-        bool obvious = metrics.items[i].quantity.dimension == DIMENSION_CPUS && metrics.items[i].value < 1.1;
-        if (!obvious && !find_metric(&columns->metrics, metrics.items[i].name))
-            columns->metrics.items[columns->metrics.count++] = metrics.items[i];
+        const struct metric *metric = &metrics.items[i];
+        if (is_worth_a_column(metric) && !find_metric(&columns->metrics, metric->name))
+            columns->metrics.items[columns->metrics.count++] = *metric;
     }
 }
 
+/* Names are copied, since the columns are freed before the page is drawn. */
 static void start_grid(struct page *page, const struct columns *columns, const char *title)
 {
+    struct pool *pool = &page->pool;
+
     hwt_page_grid(page);
     hwt_page_column(page, title, ALIGN_LEFT);
     hwt_page_column(page, columns->per_call ? "iterations" : "calls", ALIGN_RIGHT);
     hwt_page_column(page, DURATION_NAME, ALIGN_RIGHT);
     hwt_page_column(page, "+/-", ALIGN_RIGHT);
+
     for (size_t i = 0; i < columns->events.figure_count; i++) {
         const struct figure *event = &columns->events.figures[i];
-        const char *qualities = qualities_of(&page->pool, event);
-        hwt_page_column(page,
-                        hwt_pool_text(&page->pool, *qualities ? "%s (%s)" : "%s%s", event->name, qualities),
-                        ALIGN_RIGHT);
+        const char *name = hwt_pool_copy(pool, event->name);
+        hwt_page_column(page, hwt_with_details(pool, name, method_text(pool, event)), ALIGN_RIGHT);
     }
     for (size_t i = 0; i < columns->metrics.count; i++)
-        hwt_page_column(page, hwt_pool_copy(&page->pool, columns->metrics.items[i].name), ALIGN_RIGHT);
+        hwt_page_column(page, hwt_pool_copy(pool, columns->metrics.items[i].name), ALIGN_RIGHT);
 }
 
+/* Which of a figure's numbers a row of the grid shows. */
 enum row_kind { ROW_TOTAL, ROW_SELF, ROW_WORKER, ROW_LEAST, ROW_MOST, ROW_IMBALANCE };
 
 static const char *row_text(struct pool *pool, const struct figure *figure, enum row_kind kind)
@@ -188,7 +224,7 @@ static const char *row_text(struct pool *pool, const struct figure *figure, enum
         return "-";
     if (kind == ROW_SELF)
         return figure->has_self ? value_text(pool, figure, figure->self) : "-";
-    if (kind < ROW_LEAST)
+    if (kind == ROW_TOTAL || kind == ROW_WORKER)
         return value_text(pool, figure, figure->value);
 
     const struct spread *spread = hwt_spread_of(figure);
@@ -199,28 +235,33 @@ static const char *row_text(struct pool *pool, const struct figure *figure, enum
     return value_text(pool, figure, kind == ROW_LEAST ? spread->min : spread->max);
 }
 
-/* The cells after the first. */
+/* Adds the cells that follow a row's title. */
 static void finish_row(struct page *page, const struct columns *columns, const struct result *result,
                        enum row_kind kind)
 {
     struct pool *pool = &page->pool;
     enum tone tone = kind == ROW_TOTAL ? TONE_PLAIN : TONE_FAINT;
-    bool whole = kind == ROW_TOTAL || kind == ROW_WORKER;
-    hwt_page_cell(page, tone,
-                  whole && result->kind >= RESULT_REGION
-                      ? hwt_quantity_text(pool, result->calls, DIMENSION_COUNT, "")
-                      : "");
-    hwt_page_cell(page, tone,
-                  hwt_has_value(&result->duration) ? row_text(pool, &result->duration, kind) : "");
+    bool shows_own_values = kind == ROW_TOTAL || kind == ROW_WORKER;
+
+    const char *calls = "";
+    if (shows_own_values && hwt_is_grid_row(result))
+        calls = hwt_quantity_text(pool, result->calls, DIMENSION_COUNT, "");
+    const char *duration = hwt_has_value(&result->duration) ? row_text(pool, &result->duration, kind) : "";
+    hwt_page_cell(page, tone, calls);
+    hwt_page_cell(page, tone, duration);
     hwt_page_cell(page, TONE_FAINT, kind == ROW_TOTAL ? margin_text(pool, &result->duration) : "");
+
     for (size_t i = 0; i < columns->events.figure_count; i++) {
         const struct figure *column = &columns->events.figures[i];
-        hwt_page_cell(page, tone,
-                      hwt_has_value(column) ? row_text(pool, hwt_find_figure(result, column, i), kind) : "");
+        const char *text = "";
+        if (hwt_has_value(column))
+            text = row_text(pool, hwt_find_figure(result, column, i), kind);
+        hwt_page_cell(page, tone, text);
     }
+
     struct metrics metrics;
     metrics.count = 0;
-    if (whole)
+    if (shows_own_values)
         hwt_metrics_of(result, &metrics);
     for (size_t i = 0; i < columns->metrics.count; i++) {
         const struct metric *metric = find_metric(&metrics, columns->metrics.items[i].name);
@@ -228,39 +269,47 @@ static void finish_row(struct page *page, const struct columns *columns, const s
     }
 }
 
+/* A row for each worker. If they were not kept or are too many, the least and the most stand in for them. */
 static void add_worker_rows(struct page *page, const struct columns *columns, const struct result *result,
                             size_t indent)
 {
-    bool shown = result->worker_count <= MOST_WORKERS_SHOWN || result->kind == RESULT_COMMAND;
-    for (size_t i = 0; shown && i < result->worker_count; i++) {
-        hwt_page_indented_cell(page, TONE_FAINT, hwt_pool_copy(&page->pool, result->workers[i].worker.name),
-                               indent);
-        finish_row(page, columns, &result->workers[i], ROW_WORKER);
-    }
     static const char *const titles[] = {
         [ROW_LEAST] = "(min)", [ROW_MOST] = "(max)", [ROW_IMBALANCE] = "(imbalance)"};
-    bool listed = shown && result->worker_count;
+    bool too_many = result->worker_count > MOST_WORKERS_SHOWN && result->kind != RESULT_COMMAND;
+    size_t listed = too_many ? 0 : result->worker_count;
+
+    for (size_t i = 0; i < listed; i++) {
+        const struct result *worker = &result->workers[i];
+        hwt_page_indented_cell(page, TONE_FAINT, hwt_pool_copy(&page->pool, worker->worker.name), indent);
+        finish_row(page, columns, worker, ROW_WORKER);
+    }
+
+    if (!hwt_spread_of(&result->duration))
+        return;
     for (enum row_kind kind = listed ? ROW_IMBALANCE : ROW_LEAST; kind <= ROW_IMBALANCE; kind++) {
-        if (!hwt_spread_of(&result->duration))
-            break;
         hwt_page_indented_cell(page, TONE_FAINT, titles[kind], indent);
         finish_row(page, columns, result, kind);
     }
 }
 
-/* 0 unless there are several. */
+static bool has_several_workers(const struct result *result)
+{
+    return result->worker_count > 1 || hwt_spread_of(&result->duration);
+}
+
 static unsigned long long count_workers(const struct result *result)
 {
     const struct spread *spread = hwt_spread_of(&result->duration);
-    if (result->worker_count > 1 || (result->worker_count && spread))
-        return result->worker_count;
-    return spread ? spread->workers : 0;
+    if (result->worker_count == 0 && spread)
+        return spread->workers;
+    return result->worker_count;
 }
 
 static void add_total_row(struct page *page, const struct columns *columns, const struct result *result)
 {
-    const char *name =
-        hwt_pool_text(&page->pool, "%s%s", hwt_result_name(result), result->warning ? " (!)" : "");
+    const char *mark = result->warning ? " (!)" : "";
+    const char *name = hwt_pool_text(&page->pool, "%s%s", hwt_result_name(result), mark);
+
     hwt_page_indented_cell(page, TONE_STRONG, name, result->depth - 1);
     finish_row(page, columns, result, ROW_TOTAL);
 }
@@ -272,47 +321,55 @@ static void continue_grid(struct page *page, const struct columns *columns, cons
         start_grid(page, columns, title);
 }
 
-static void lay_out_shares(struct page *page, const struct columns *columns, const struct result *result)
+/* A command or a session needs no row for its total here, since its list is just above. */
+static void lay_out_workers_of(struct page *page, const struct columns *columns, const struct result *result)
 {
-    bool named = result->kind >= RESULT_REGION;
-    if (named) {
-        const char *path = hwt_path_text(&page->pool, result);
-        hwt_page_cell(page, TONE_STRONG,
-                      hwt_pool_text(&page->pool, "%s (%llu workers)", path, count_workers(result)));
-        finish_row(page, columns, result, ROW_TOTAL);
+    if (!hwt_is_grid_row(result)) {
+        add_worker_rows(page, columns, result, 0);
+        return;
     }
-    add_worker_rows(page, columns, result, named);
+
+    const char *path = hwt_path_text(&page->pool, result);
+    hwt_page_cell(page, TONE_STRONG,
+                  hwt_pool_text(&page->pool, "%s (%llu workers)", path, count_workers(result)));
+    finish_row(page, columns, result, ROW_TOTAL);
+    add_worker_rows(page, columns, result, 1);
 }
 
-static void lay_out_totals(struct page *page, const struct columns *columns, const struct document *document,
-                           enum result_kind kind)
+static void lay_out_totals_grid(struct page *page, const struct columns *columns,
+                                const struct document *document, enum result_kind kind)
 {
     start_grid(page, columns, hwt_result_kind_names[kind]);
+
     struct result_walk walk = {.document = document, .failures = &page->pool};
     const struct result *previous = NULL;
-    for (const struct result *result; (result = hwt_next_result(&walk)); previous = result) {
-        if (previous && previous->kind == kind && previous->duration.has_self &&
-            result->depth > previous->depth) {
+    for (const struct result *result = hwt_next_result(&walk); result; result = hwt_next_result(&walk)) {
+        /* Before a region's first child comes a row for what the region did outside its children. */
+        bool is_first_child = previous && previous->kind == kind && result->depth > previous->depth;
+        if (is_first_child && previous->duration.has_self) {
             hwt_page_indented_cell(page, TONE_FAINT, "(self)", previous->depth);
             finish_row(page, columns, previous, ROW_SELF);
         }
-        if (result->kind != kind)
-            continue;
-        continue_grid(page, columns, hwt_result_kind_names[kind]);
-        add_total_row(page, columns, result);
+
+        if (result->kind == kind) {
+            continue_grid(page, columns, hwt_result_kind_names[kind]);
+            add_total_row(page, columns, result);
+        }
+        previous = result;
     }
 }
 
-static void lay_out_workers(struct page *page, const struct columns *columns, const struct document *document,
-                            enum result_kind kind)
+static void lay_out_workers_grid(struct page *page, const struct columns *columns,
+                                 const struct document *document, enum result_kind kind)
 {
     start_grid(page, columns, BY_WORKER);
+
     struct result_walk walk = {.document = document, .failures = &page->pool};
-    for (const struct result *result; (result = hwt_next_result(&walk));) {
-        if (result->kind != kind || !count_workers(result))
+    for (const struct result *result = hwt_next_result(&walk); result; result = hwt_next_result(&walk)) {
+        if (result->kind != kind || !has_several_workers(result))
             continue;
         continue_grid(page, columns, BY_WORKER);
-        lay_out_shares(page, columns, result);
+        lay_out_workers_of(page, columns, result);
     }
 }
 
@@ -322,44 +379,57 @@ static void free_columns(struct page *page, struct columns *columns)
     hwt_pool_free(&columns->pool);
 }
 
-/* The list borrows its names, so it is drawn while the result lasts. */
+/* For a command or a session. The list borrows the result's strings, so it is drawn before they go away. */
 static void lay_out_alone(struct page *page, const struct document *document, const struct result *result)
 {
     hwt_page_heading(page, heading_of(&page->pool, document, result));
     lay_out_list(page, result);
-    if (count_workers(result)) {
+
+    if (has_several_workers(result)) {
         struct columns columns = {0};
-        widen_columns(&columns, result);
+        add_columns_for(&columns, result);
         start_grid(page, &columns, BY_WORKER);
-        lay_out_shares(page, &columns, result);
+        lay_out_workers_of(page, &columns, result);
         free_columns(page, &columns);
     }
+
     hwt_page_draw(page);
+}
+
+static void lay_out_grids(struct page *page, const struct columns *columns, const struct document *document,
+                          enum result_kind kind)
+{
+    if (columns->has_results)
+        lay_out_totals_grid(page, columns, document, kind);
+    if (columns->has_workers)
+        lay_out_workers_grid(page, columns, document, kind);
 }
 
 void hwt_lay_out_results(const void *subject, struct page *page)
 {
     const struct document *document = subject;
-    struct columns grids[RESULT_KINDS - RESULT_REGION] = {[RESULT_BENCHMARK - RESULT_REGION].per_call = true};
+    struct columns regions = {0};
+    struct columns benchmarks = {.per_call = true};
+
+    /* The first pass lays out the lists, and finds which columns the grids need. */
     struct result_walk walk = {.document = document, .failures = &page->pool};
-    for (const struct result *result; (result = hwt_next_result(&walk));) {
-        if (result->kind < RESULT_REGION) {
+    for (const struct result *result = hwt_next_result(&walk); result; result = hwt_next_result(&walk)) {
+        if (!hwt_is_grid_row(result)) {
             lay_out_alone(page, document, result);
             continue;
         }
-        struct columns *columns = &grids[result->kind - RESULT_REGION];
-        widen_columns(columns, result);
+
+        struct columns *columns = result->kind == RESULT_REGION ? &regions : &benchmarks;
+        add_columns_for(columns, result);
         columns->has_results = true;
-        columns->has_workers |= count_workers(result) > 0;
+        if (has_several_workers(result))
+            columns->has_workers = true;
     }
 
-    for (enum result_kind kind = RESULT_REGION; kind < RESULT_KINDS; kind++) {
-        struct columns *columns = &grids[kind - RESULT_REGION];
-        if (columns->has_results)
-            lay_out_totals(page, columns, document, kind);
-        if (columns->has_workers)
-            lay_out_workers(page, columns, document, kind);
-        free_columns(page, columns);
-    }
+    lay_out_grids(page, &regions, document, RESULT_REGION);
+    free_columns(page, &regions);
+    lay_out_grids(page, &benchmarks, document, RESULT_BENCHMARK);
+    free_columns(page, &benchmarks);
+
     hwt_lay_out_notes(document, page);
 }

@@ -3,46 +3,47 @@
 #include "format/tree.h"
 #include "result/metrics.h"
 
-#include <math.h>
-
 /* What an event and a duration have in common besides their value. */
 static void put_distribution(struct tree *tree, json_object *object, const struct figure *figure)
 {
     if (figure->has_interval)
-        hwt_put_numbers(tree, object, "interval", (const double[]){figure->low, figure->high}, 2);
-    if (figure->samples.count)
-        hwt_put_numbers(tree, object, "samples", figure->samples.items, figure->samples.count);
+        hwt_put_interval(tree, object, "interval", figure->low, figure->high);
+    hwt_put_samples(tree, object, "samples", figure->samples);
+
     const struct spread *spread = hwt_spread_of(figure);
     if (!spread)
         return;
 
-    json_object *shares = hwt_put_object(tree, object, "spread");
-    hwt_put_number(tree, shares, "workers", spread->workers);
-    hwt_put_number(tree, shares, "sum", spread->sum);
-    hwt_put_number(tree, shares, "min", spread->min);
-    hwt_put_number(tree, shares, "max", spread->max);
-    hwt_put_number(tree, shares, "imbalance", hwt_imbalance(spread));
-    hwt_put_text(tree, shares, "min_worker", spread->min_worker);
-    hwt_put_text(tree, shares, "max_worker", spread->max_worker);
+    json_object *fields = hwt_put_object(tree, object, "spread");
+    hwt_put_number(tree, fields, "workers", spread->workers);
+    hwt_put_number(tree, fields, "sum", spread->sum);
+    hwt_put_number(tree, fields, "min", spread->min);
+    hwt_put_number(tree, fields, "max", spread->max);
+    hwt_put_number(tree, fields, "imbalance", hwt_imbalance(spread));
+    hwt_put_text(tree, fields, "min_worker", spread->min_worker);
+    hwt_put_text(tree, fields, "max_worker", spread->max_worker);
 }
 
 static void put_event(struct tree *tree, json_object *object, const struct result *result,
                       const struct figure *figure)
 {
     hwt_put_text(tree, object, "name", figure->name);
-    hwt_put_number(tree, object, "value", hwt_has_value(figure) ? figure->value : NAN);
+    hwt_put_value(tree, object, "value", figure);
     if (hwt_has_value(figure) && figure->has_self)
         hwt_put_number(tree, object, "self", figure->self);
     hwt_put_unit(tree, object, figure);
+
     hwt_put_text(tree, object, "status", hwt_status_names[figure->status]);
     hwt_put_text(tree, object, "reason", figure->reason);
     if (figure->idle)
         hwt_put_flag(tree, object, "idle", true);
     if (!hwt_has_value(figure))
         return;
-    hwt_put_number(tree, object, "coverage", round(figure->coverage * 1e6) / 1e6);
+
+    hwt_put_number(tree, object, "coverage", hwt_rounded_coverage(figure));
     hwt_put_text(tree, object, "mode", hwt_mode_names[figure->mode]);
     hwt_put_text(tree, object, "source", hwt_source_names[figure->source]);
+
     double rate = 0;
     if (hwt_per_second(result, figure, &rate))
         hwt_put_number(tree, object, "per_second", rate);
@@ -53,6 +54,7 @@ static void put_metrics(struct tree *tree, json_object *array, const struct resu
 {
     struct metrics metrics;
     hwt_metrics_of(result, &metrics);
+
     for (const struct metric *metric = metrics.items; metric < metrics.items + metrics.count; metric++) {
         json_object *object = hwt_put_object(tree, array, NULL);
         hwt_put_text(tree, object, "name", metric->name);
@@ -66,6 +68,7 @@ void hwt_put_identity(struct tree *tree, json_object *object, const struct resul
 {
     hwt_put_text(tree, object, "kind", hwt_result_kind_names[result->kind]);
     hwt_put_text(tree, object, "name", hwt_result_name(result));
+
     json_object *path = hwt_put_array(tree, object, "path");
     for (size_t i = 0; i < result->depth; i++)
         hwt_put_text(tree, path, NULL, result->path[i]);
@@ -84,19 +87,21 @@ static void put_result(struct tree *tree, json_object *object, const struct resu
     put_if_set(tree, object, "pid", result->worker.pid);
     put_if_set(tree, object, "tid", result->worker.tid);
     hwt_put_number(tree, object, "machine", result->machine);
+
     hwt_put_number(tree, object, "calls", result->calls);
     if (result->has_exit_status)
         hwt_put_number(tree, object, "exit_status", result->exit_status);
     hwt_put_text(tree, object, "warning", result->warning);
     put_if_set(tree, object, "items", result->items);
     put_if_set(tree, object, "bytes", result->bytes);
-    hwt_put_number(tree, object, "duration_ns",
-                   hwt_has_value(&result->duration) ? result->duration.value : NAN);
+
+    hwt_put_value(tree, object, "duration_ns", &result->duration);
     if (result->duration.status == HWTALLY_PARTIAL)
         hwt_put_text(tree, object, "duration_partial", result->duration.reason);
     if (result->duration.has_self)
         hwt_put_number(tree, object, "self_ns", result->duration.self);
     put_distribution(tree, object, &result->duration);
+
     json_object *events = hwt_put_array(tree, object, "events");
     for (size_t i = 0; i < result->figure_count; i++)
         put_event(tree, hwt_put_object(tree, events, NULL), result, &result->figures[i]);
@@ -108,6 +113,7 @@ static void put_item(const void *subject, size_t index, struct tree *tree, json_
     struct result result = hwt_document_result(subject, index, &tree->pool);
     if (tree->pool.failed)
         return;
+
     put_result(tree, object, &result);
     json_object *workers = hwt_put_array(tree, object, "workers");
     for (size_t i = 0; i < result.worker_count; i++)
@@ -117,14 +123,19 @@ static void put_item(const void *subject, size_t index, struct tree *tree, json_
 static void put_head(const void *subject, struct tree *tree, json_object *object)
 {
     const struct document *document = subject;
+
     hwt_put_format(tree, object, FORMAT_NAME);
     put_if_set(tree, object, "time_ns", (double)document->time_ns);
     put_if_set(tree, object, "reference_ns", document->reference_ns);
     put_if_set(tree, object, "marker_cost_ns", document->marker_ns);
+
     json_object *machines = hwt_put_array(tree, object, "machines");
     for (size_t i = 0; i < document->machine_count; i++)
         hwt_put_machine(tree, hwt_put_object(tree, machines, NULL), &document->machines[i]);
-    json_object *notes = document->note_count ? hwt_put_array(tree, object, "notes") : NULL;
+
+    if (document->note_count == 0)
+        return;
+    json_object *notes = hwt_put_array(tree, object, "notes");
     for (size_t i = 0; i < document->note_count; i++)
         hwt_put_text(tree, notes, NULL, document->notes[i]);
 }

@@ -1,4 +1,5 @@
-/* The result document as a view. */
+/* The result document as a view. result_page.c and result_notes.c make its page, result_tree.c its tree, and
+ * result_rows.c its CSV. */
 #ifndef HWT_FORMAT_RESULT_VIEW_H
 #define HWT_FORMAT_RESULT_VIEW_H
 
@@ -10,11 +11,19 @@ struct view hwt_result_view(const struct document *document);
 /* The parts of that view, whose subject is the document. The first needs nothing beyond libc. */
 void hwt_lay_out_results(const void *subject, struct page *page);
 void hwt_result_rows(const void *subject, struct pool *pool, FILE *stream);
+
+/* The keys "kind", "name" and "path". */
 void hwt_put_identity(struct tree *tree, struct json_object *object, const struct result *result);
 
 /* Reads a set into a document of its own, and writes the view that `view_of` makes of it. */
 int hwt_print_set(hwtally_counters *set, FILE *stream, writer *write,
                   struct view (*view_of)(const struct document *));
+
+/* A region or a benchmark is one row of a grid. A command or a session gets a list of its own. */
+static inline bool hwt_is_grid_row(const struct result *result)
+{
+    return result->kind == RESULT_REGION || result->kind == RESULT_BENCHMARK;
+}
 
 /* A value as a table shows it: "~" marks an estimate, ">=" a lower bound, and "-" stands for none. */
 const char *hwt_figure_text(struct pool *pool, const struct figure *figure);

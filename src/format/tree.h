@@ -18,6 +18,9 @@ enum { NUMBER_TEXT_SIZE = 48 };
 /* A finite number as JSON, YAML 1.1 and spreadsheets all read it. Whole numbers are exact. */
 void hwt_number_for_programs(long double number, char text[NUMBER_TEXT_SIZE]);
 
+/* To six decimals, which drops the stray digits that a float gains on becoming a double. */
+double hwt_rounded_coverage(const struct figure *figure);
+
 /* Keys must be string literals. */
 json_object *hwt_put_object(struct tree *tree, json_object *parent, const char *key);
 json_object *hwt_put_array(struct tree *tree, json_object *parent, const char *key);
@@ -25,9 +28,15 @@ json_object *hwt_put_array(struct tree *tree, json_object *parent, const char *k
 void hwt_put_text(struct tree *tree, json_object *parent, const char *key, const char *text);
 /* Puts null unless the number is finite. */
 void hwt_put_number(struct tree *tree, json_object *parent, const char *key, long double number);
+void hwt_put_null(struct tree *tree, json_object *parent, const char *key);
 void hwt_put_flag(struct tree *tree, json_object *parent, const char *key, bool flag);
-void hwt_put_numbers(struct tree *tree, json_object *parent, const char *key, const double *numbers,
-                     size_t count);
+
+/* Puts null if the figure is NULL or has no value. */
+void hwt_put_value(struct tree *tree, json_object *parent, const char *key, const struct figure *figure);
+/* An array of the two ends. */
+void hwt_put_interval(struct tree *tree, json_object *parent, const char *key, double low, double high);
+/* Puts nothing if there are none. */
+void hwt_put_samples(struct tree *tree, json_object *parent, const char *key, struct samples samples);
 
 /* The key "unit". The charts' script is given "dimension" too, so that it need not guess from the unit. */
 void hwt_put_unit(struct tree *tree, json_object *object, const struct figure *figure);
@@ -35,9 +44,11 @@ void hwt_put_unit(struct tree *tree, json_object *object, const struct figure *f
 void hwt_put_format(struct tree *tree, json_object *object, const char *name);
 void hwt_put_machine(struct tree *tree, json_object *object, const struct machine *machine);
 
-/* Calls `write` with the view's head (index -1) and then with each of its items. It returns false if it
- * fails. */
-int hwt_walk_view(const struct view *view, bool (*write)(json_object *object, long index, void *context),
+/* Writes one object out, and returns false if it fails. The object is freed afterwards. */
+typedef bool object_writer(json_object *object, void *context);
+
+/* Builds and writes the view's head and then each of its items, one at a time. Gives 0 or -ENOMEM. */
+int hwt_walk_view(const struct view *view, object_writer *write_head, object_writer *write_item,
                   void *context);
 
 /* JSON that can stand inside an HTML script element. */

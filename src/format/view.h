@@ -1,4 +1,5 @@
-/* Something that can be written in any format: a result document, a comparison, or a listing. */
+/* A view is something that can be written in any format: a result document, a comparison, or a listing. It
+ * offers its subject in three forms, and each format's writer takes the form that suits it. */
 #ifndef HWT_FORMAT_VIEW_H
 #define HWT_FORMAT_VIEW_H
 
@@ -12,23 +13,25 @@ struct json_object;
 struct view {
     const void *subject;
 
-    /* For people. */
+    /* A page, for the table, Markdown and HTML. */
     void (*lay_out)(const void *subject, struct page *page);
     bool has_charts;
     bool is_for_charts; /* set while it is written as the data of an HTML page */
 
-    /* For programs: an object's first keys, and last a list that is built and written one item at a time. */
+    /* A tree, for JSON and YAML. It is one object: `head` puts its first keys, and its last key is a list
+     * that is built and written one item at a time. */
     void (*head)(const void *subject, struct tree *tree, struct json_object *object);
     const char *list_key;
     size_t item_count;
     void (*item)(const void *subject, size_t index, struct tree *tree, struct json_object *object);
     bool on_one_line;
 
-    /* For spreadsheets. If it is NULL, the page's first grid serves. */
+    /* Rows, for CSV. If it is NULL, the page's first grid is written instead. */
     void (*rows)(const void *subject, struct pool *pool, FILE *stream);
 };
 
-/* A writer gives 0 or -ENOMEM, and leaves errors of the stream to its caller. */
+/* Each format has a writer, and a row in output.c. A writer gives 0 or -ENOMEM, and leaves errors of the
+ * stream to its caller. */
 typedef int writer(const struct view *view, FILE *stream, bool colour);
 
 writer hwt_write_table;

@@ -290,7 +290,7 @@ static void judge_change(struct pool *scratch, struct change *change, const stru
 struct change hwt_judge(struct pool *pool, const struct figure *before, const struct figure *after,
                         const struct rules *rules)
 {
-    struct change change = {.before = before, .after = after, .effect = NAN};
+    struct change change = {.before = before, .after = after};
     if (!hwt_is_measured(before) && !hwt_is_measured(after))
         return change;
 
