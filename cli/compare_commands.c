@@ -17,7 +17,7 @@ static int simulate_once(struct sampler *sampler, const struct command *command,
 {
     *run = hwt_result_named(pool, RESULT_COMMAND, "");
     int result =
-        hwt_simulation_run(&sampler->simulation, command, true, ending, &sampler->request->options->error);
+        hwt_callgrind_run(&sampler->simulation, command, true, ending, &sampler->request->options->error);
     hwt_simulation_take(&sampler->simulation, pool, run);
     return result;
 }
@@ -79,7 +79,7 @@ static int open_sampler(struct sampler *sampler)
 {
     struct options *options = sampler->request->options;
     if (options->simulate)
-        return hwt_simulation_prepare(&sampler->simulation, options->events, NULL, &options->error);
+        return hwt_callgrind_prepare(&sampler->simulation, options->events, &options->error);
     return hwt_meter_add_launched(&sampler->meter, sampler->request->commands, 2, &options->error);
 }
 

@@ -97,8 +97,8 @@ static int count_once(struct runner *runner, struct pool *pool, struct result *r
 
 static int simulate_once(struct runner *runner, struct pool *pool, struct result *run)
 {
-    int result = hwt_simulation_run(&runner->simulation, &runner->request->command, true, &runner->ending,
-                                    &runner->options->error);
+    int result = hwt_callgrind_run(&runner->simulation, &runner->request->command, true, &runner->ending,
+                                   &runner->options->error);
     if (result == 0)
         hwt_simulation_take(&runner->simulation, pool, run);
     return result;
@@ -221,7 +221,7 @@ int stat_count(const struct stat_request *request, struct options *options)
 int stat_simulate(const struct stat_request *request, struct options *options)
 {
     struct runner runner = new_runner(request, options);
-    int result = hwt_simulation_prepare(&runner.simulation, options->events, NULL, &options->error);
+    int result = hwt_callgrind_prepare(&runner.simulation, options->events, &options->error);
     if (result == 0 && request->strict)
         result = hwt_simulation_require_all(&runner.simulation, &options->error);
     if (result == 0)

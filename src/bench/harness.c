@@ -1,10 +1,9 @@
-/* Decides how often and for how long each benchmark is called. A suite is measured in rounds, each of which
- * calls every benchmark once. Two benchmarks that are compared are called in turns. */
+/* Finds the harness's own overhead, and decides how often and for how long each benchmark of a suite is
+ * called. A suite is measured in rounds, each of which calls every benchmark once. */
 #include "bench/harness.h"
 
 #include "result/accumulate.h"
 #include "result/statistics.h"
-#include "run/paired.h"
 #include "sys/clock.h"
 #include "sys/process.h"
 
@@ -14,18 +13,11 @@ enum {
     /* Batches are short, so that most of them fall between the interruptions of a busy machine. */
     BATCHES = 128,
     SHORTEST_BATCH_NS = 100 * 1000,
-    PAIRED_BATCH_NS = 25 * 1000,
 
-    WARM_UP_DIVISOR = 12, /* a benchmark's time over this goes to warming up */
     ROUNDS = 8,
     SHORTEST_ROUND_NS = 1000 * 1000,
-    SET_UPS_ALLOWED_FOR = 12, /* a comparison's time is extended by this many set-ups of each side */
     CALIBRATION_BATCHES = 7
 };
-
-/* A return value besides 0 and a negative errno. Other threads turned up, so the measurement must be made
- * anew with the whole process counted. */
-enum { RETRY_WITH_WHOLE_PROCESS = 1 };
 
 static struct overhead *current_overhead(struct harness *harness)
 {
@@ -130,7 +122,7 @@ static bool is_uneven(const struct result *result)
     return false;
 }
 
-static void add_warning(struct harness *harness, struct result *result)
+void hwt_harness_add_warning(struct harness *harness, struct result *result)
 {
     if (is_uneven(result))
         result->warning =
@@ -143,9 +135,7 @@ static void add_warning(struct harness *harness, struct result *result)
             "HWTALLY_KEEP";
 }
 
-/* Counts only this thread, which is many times cheaper, unless the caller asks for the whole process or there
- * are other threads already. */
-static int prepare_instrument(struct harness *harness, bool whole_process, hwtally_error *error)
+int hwt_harness_prepare(struct harness *harness, bool whole_process, hwtally_error *error)
 {
     if (!whole_process)
         whole_process = hwt_sys_has_other_threads();
@@ -156,8 +146,7 @@ static int prepare_instrument(struct harness *harness, bool whole_process, hwtal
     return calibrate(harness, error);
 }
 
-/* The caller sets the call's benchmark, sizes and times, and this sets the rest. */
-static int make_call(struct harness *harness, bench_call *call, struct pool *pool, struct result *total,
+int hwt_harness_call(struct harness *harness, bench_call *call, struct pool *pool, struct result *total,
                      hwtally_error *error)
 {
     call->instrument = &harness->instrument;
@@ -193,12 +182,12 @@ static OUT_OF_LINE int measure_round(struct harness *harness, struct suite_membe
                                      struct pool *pool)
 {
     for (;;) {
-        int result = prepare_instrument(harness, member->whole_process, &member->error);
+        int result = hwt_harness_prepare(harness, member->whole_process, &member->error);
         if (result < 0)
             return result;
 
         bench_call call = call_for_round(harness, member, rounds);
-        result = make_call(harness, &call, pool, &member->result, &member->error);
+        result = hwt_harness_call(harness, &call, pool, &member->result, &member->error);
         member->iterations = call.iterations;
         member->finished = call.did_all_rounds;
         if (result != RETRY_WITH_WHOLE_PROCESS)
@@ -272,7 +261,7 @@ double hwt_measure_suite(struct harness *harness, struct suite_member *members, 
 
             if (member->finished || round == rounds) {
                 hwt_settle(pool, &member->result);
-                add_warning(harness, &member->result);
+                hwt_harness_add_warning(harness, &member->result);
             }
         }
     }
@@ -280,87 +269,4 @@ double hwt_measure_suite(struct harness *harness, struct suite_member *members, 
     if (rounds == 1 || reference.count < ROUNDS)
         return 0;
     return hwt_plain_median(pool, reference);
-}
-
-/* Two benchmarks that are being compared. */
-struct benchmark_pair {
-    struct harness *harness;
-    bench_call trials[2]; /* the first call of each, which sizes its batches and times its set-up */
-};
-
-/* Each sample is a whole call of the function. Two calls that were alive at once would have their stacks and
- * data at different addresses, which alone makes one of them slower; and they might share static variables. A
- * slow set-up is made up for by measuring longer. */
-static int sample_side(void *context, int side, struct pool *pool, struct result *sample,
-                       hwtally_error *error)
-{
-    enum { SET_UP_OVER_WARM_UP = 16, SET_UP_OVER_MEASURING = 4 };
-    const struct benchmark_pair *pair = context;
-    const bench_call *trials = pair->trials;
-    uint64_t unmeasured_ns = trials[0].unmeasured_ns + trials[1].unmeasured_ns;
-    bench_call call = {.benchmark = trials[side].benchmark,
-                       .iterations = trials[side].iterations,
-                       .warm_up_ns = unmeasured_ns / SET_UP_OVER_WARM_UP,
-                       .measuring_ns = unmeasured_ns / SET_UP_OVER_MEASURING};
-
-    *sample = hwt_result_named(pool, RESULT_BENCHMARK, call.benchmark->name);
-    int result = make_call(pair->harness, &call, pool, sample, error);
-    hwt_settle(pool, sample);
-    return result;
-}
-
-static int measure_in_turns(struct harness *harness, const struct benchmark *const benchmarks[2],
-                            const struct rules *rules, struct pool *pool, struct result results[2],
-                            hwtally_error *error)
-{
-    struct benchmark_pair pair = {.harness = harness};
-    bench_call *trials = pair.trials;
-    struct pairing pairing = {
-        .sample = sample_side, .context = &pair, .rules = rules, .budget_ns = harness->time_ns};
-    if (harness->instrument.simulated)
-        pairing.pairs = 1;
-
-    for (size_t side = 0; side < 2; side++) {
-        trials[side] = (bench_call){.benchmark = benchmarks[side],
-                                    .iterations = harness->iterations,
-                                    .batch_ns = PAIRED_BATCH_NS,
-                                    .warm_up_ns = harness->time_ns / WARM_UP_DIVISOR / 2,
-                                    .watches_for_threads = true};
-        results[side] = hwt_result_named(pool, RESULT_BENCHMARK, benchmarks[side]->name);
-
-        struct result discarded = results[side];
-        int result = make_call(harness, &trials[side], pool, &discarded, error);
-        if (result != 0)
-            return result;
-        pairing.budget_ns += SET_UPS_ALLOWED_FOR * trials[side].unmeasured_ns;
-    }
-
-    /* Batches of about the same size are made equal, so that a cold start weighs the same on both sides. */
-    if (trials[0].iterations < 2 * trials[1].iterations && trials[1].iterations < 2 * trials[0].iterations)
-        trials[1].iterations = trials[0].iterations;
-
-    int result = hwt_run_paired(&pairing, pool, results, error);
-    if (result == 0 && hwt_instrument_misses_threads(&harness->instrument))
-        return RETRY_WITH_WHOLE_PROCESS;
-    return result;
-}
-
-int hwt_measure_pair(struct harness *harness, const struct benchmark *const benchmarks[2],
-                     const struct rules *rules, struct pool *pool, struct result results[2],
-                     hwtally_error *error)
-{
-    bool whole_process = false;
-    int result;
-    do {
-        result = prepare_instrument(harness, whole_process, error);
-        if (result == 0)
-            result = measure_in_turns(harness, benchmarks, rules, pool, results, error);
-        whole_process = true;
-    } while (result == RETRY_WITH_WHOLE_PROCESS);
-    if (result != 0)
-        return result;
-
-    add_warning(harness, &results[0]);
-    add_warning(harness, &results[1]);
-    return 0;
 }

@@ -1,9 +1,8 @@
-/* Measuring benchmarks, as a suite or two in turns. The harness's own overhead is found first. */
+/* Measuring benchmarks, with the harness's own overhead taken off. */
 #ifndef HWT_BENCH_HARNESS_H
 #define HWT_BENCH_HARNESS_H
 
 #include "bench/bench_call.h"
-#include "result/comparison.h"
 
 /* Set the first four fields, open the instrument, and zero the rest. */
 struct harness {
@@ -28,11 +27,25 @@ struct suite_member {
     bool finished;       /* it needs no more rounds */
 };
 
-/* Both build their results in the pool. hwt_measure_suite returns the document's `reference_ns`. */
+/* Builds the results in the pool, and returns the document's `reference_ns`. */
 double hwt_measure_suite(struct harness *harness, struct suite_member *members, size_t count,
                          struct pool *pool);
-int hwt_measure_pair(struct harness *harness, const struct benchmark *const benchmarks[2],
-                     const struct rules *rules, struct pool *pool, struct result results[2],
+
+/* The rest are the steps of measuring, for a caller that makes the calls in an order of its own. */
+
+enum { WARM_UP_DIVISOR = 12 }; /* a benchmark's time over this goes to warming up */
+
+/* A return value besides 0 and a negative errno. Other threads turned up, so the measurement must be made
+ * anew with the whole process counted. */
+enum { RETRY_WITH_WHOLE_PROCESS = 1 };
+
+/* Counts only this thread, which is many times cheaper, unless the caller asks for the whole process or there
+ * are other threads already. */
+int hwt_harness_prepare(struct harness *harness, bool whole_process, hwtally_error *error);
+/* The caller sets the call's benchmark, sizes and times, and this sets the rest. */
+int hwt_harness_call(struct harness *harness, bench_call *call, struct pool *pool, struct result *total,
                      hwtally_error *error);
+/* Gives a finished result a warning if its figures may mislead. */
+void hwt_harness_add_warning(struct harness *harness, struct result *result);
 
 #endif

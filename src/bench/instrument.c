@@ -47,7 +47,7 @@ int hwt_instrument_open(struct instrument *instrument, const char *events, const
 
     /* Callgrind collects from the start; from here on it does so only while we say. */
     CALLGRIND_TOGGLE_COLLECT;
-    return hwt_simulation_prepare(&instrument->simulation, events, simulation_directory, error);
+    return hwt_simulation_open(&instrument->simulation, events, simulation_directory, error);
 }
 
 void hwt_instrument_close(struct instrument *instrument)

@@ -2,7 +2,7 @@
 #ifndef HWT_BENCH_INSTRUMENT_H
 #define HWT_BENCH_INSTRUMENT_H
 
-#include "run/callgrind.h"
+#include "result/simulation.h"
 
 struct instrument {
     const char *events;

@@ -1,7 +1,8 @@
 /* The main function of a benchmark program: it reads the options, chooses benchmarks, and lists, measures or
  * compares them. */
-#include "bench/harness.h"
 #include "format/result_view.h"
+#include "run/bench_pair.h"
+#include "run/callgrind.h"
 #include "run/options.h"
 #include "sys/launch.h"
 
@@ -216,7 +217,7 @@ static struct command own_command(struct pool *pool, const char *path, const cha
 static int run_self_under_callgrind(struct options *options, int argc, char **argv)
 {
     struct simulation simulation = {0};
-    int result = hwt_simulation_prepare(&simulation, options->events, NULL, &options->error);
+    int result = hwt_callgrind_prepare(&simulation, options->events, &options->error);
 
     char own_path[PATH_MAX];
     const char *path = argv[0];
@@ -228,7 +229,7 @@ static int run_self_under_callgrind(struct options *options, int argc, char **ar
 
     struct ending ending = {0};
     if (result == 0)
-        result = hwt_simulation_run(&simulation, &command, false, &ending, &options->error);
+        result = hwt_callgrind_run(&simulation, &command, false, &ending, &options->error);
     hwt_simulation_free(&simulation);
 
     if (result < 0)
