@@ -15,8 +15,11 @@ int hwt_parse_count(const char *option, const char *text, uint64_t least, uint64
 {
     struct pool pool = {0};
     bool is_number = hwt_parse_integer(hwt_trimmed(&pool, text, strlen(text)), count);
+    bool lacks_memory = pool.failed;
     hwt_pool_free(&pool);
 
+    if (lacks_memory)
+        return OUT_OF_MEMORY(error);
     if (!is_number || *count < least || *count > most)
         return FAIL(error, EINVAL, "%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%.40s'",
                     option, least, most, text);
