@@ -127,11 +127,37 @@ int hwt_parse_options(int argc, char **argv, const struct syntax *syntax, void *
     return hwt_output_check(&options->output, &options->error);
 }
 
+/* An event with no value on either side has no row, so a user who asked for it is told why. All results have
+ * the same events, so the first that lacks any speaks for the rest. */
+static void explain_missing_events(const struct comparison *comparison)
+{
+    bool has_explained = false;
+    for (size_t row = 0; row < comparison->row_count && !has_explained; row++) {
+        const struct result *before = comparison->rows[row].before;
+        const struct result *after = comparison->rows[row].after;
+
+        for (size_t i = 0; before && after && i < after->figure_count; i++) {
+            const struct figure *figure = &after->figures[i];
+            if (hwt_has_value(figure) || hwt_is_measured(hwt_find_figure(before, figure, i)))
+                continue;
+
+            hwtally_error error;
+            hwt_error_set(&error, ENOTSUP, "%.150s is left out: %s", figure->name,
+                          figure->reason ? figure->reason : "it has no value");
+            hwt_complain(&error, 0);
+            has_explained = true;
+        }
+    }
+}
+
 int hwt_deliver_comparison(struct options *options, const struct comparison *comparison)
 {
     int failure = hwt_verdict_exit_status(VERDICT_CANNOT_COMPARE);
     if (comparison->pool.failed)
         return hwt_complain(&(hwtally_error){ENOMEM, "out of memory"}, failure);
+
+    if (options->events)
+        explain_missing_events(comparison);
 
     struct view view = hwt_comparison_view(comparison);
     if (hwt_output_deliver(&options->output, &view) < 0)

@@ -108,6 +108,11 @@ class Diff(Case):
             return self.diff(self.suite(1) | {"reference_ns": 100}, self.suite(1, slower=slower) | {"reference_ns": reference}, status=None).returncode
         self.assertEqual([status([0], 100), status([0], 110), status([], 110), status([], 90)], [1, 0, 0, 3])
 
+    def test_an_event_that_was_asked_for_is_not_dropped_in_silence(self):
+        done = self.hwtally("compare", "-r2", "-e", "page-faults,cs:u", "true", "true", status=3)
+        self.assertRegex(done.stderr, r"^hwtally: cs:u is left out: it happens only in the kernel.*\n$")
+        self.assertEqual(self.hwtally("compare", "-r2", "true", "true", status=3).stderr, "")
+
     def test_a_clock_speed_is_the_same_machine_and_a_model_is_not(self):
         old = self.suite(1, cpu="Xeon(R) 8175M CPU @ 2.50GHz")
         self.diff(old, self.suite(2, cpu="Xeon(R) 8175M CPU @ 3.10GHz"))
