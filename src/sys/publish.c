@@ -300,12 +300,13 @@ static void label_with_origin(struct draft *draft, const struct clash_rule *rule
 static void copy_owner_and_mode(const struct draft *draft, const struct stat *old)
 {
     bool has_other_owner = old->st_uid != geteuid() || old->st_gid != getegid();
-    if (has_other_owner) {
-        /* Only root can give a file away. Anyone else gets EPERM, and the new file stays theirs. */
-        if (fchown(draft->descriptor, old->st_uid, old->st_gid) < 0 && errno != EPERM)
-            return;
-    }
 
+    /* Only root can give a file away, and not to an owner that its user namespace lacks. Otherwise the new
+     * file stays ours, and must still be no more open than the old one. */
+    if (has_other_owner) {
+        int refused = fchown(draft->descriptor, old->st_uid, old->st_gid);
+        (void)refused;
+    }
     fchmod(draft->descriptor, old->st_mode & PERMISSION_BITS);
 }
 

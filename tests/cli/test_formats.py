@@ -12,7 +12,7 @@ from pathlib import Path
 
 import markdown_it
 import yaml
-from support import (HWTALLY, TOOL, Case, made_up_document, made_up_event, made_up_result, main, parse, results_of,
+from support import (HWTALLY, IS_ROOT, SOURCE, TOOL, Case, made_up_document, made_up_event, made_up_result, main, parse, results_of,
                      table_of, value)
 
 NAMES = ['say "hi", twice', "</script><img src=x onerror=alert(1)>", "=cmd|' /C calc'!A0", "-1+1", "no", "1e3", "a: b #c",
@@ -133,6 +133,17 @@ class Destinations(Case):
         self.assertRegex(done.stderr, r"(?s)cannot write out.json: File too large.*page-faults")
         self.assertEqual((os.listdir(), Path("out.json").read_text()), (["out.json"], "old"))
         self.assertIn("No space left", self.hwtally("stat", "-o", "/dev/full", "true", status=125).stderr)
+
+    def test_the_mode_is_kept_even_if_the_owner_cannot_be(self):
+        if not IS_ROOT or self.run_program("unshare", "-Ur", "true", status=None).returncode != 0:
+            self.skipTest("this needs root, and user namespaces")
+        Path("private.json").write_text("old")
+        Path("private.json").chmod(0o600)
+        os.chown("private.json", 0, 4321)
+        self.run_program("unshare", "-Ur", HWTALLY, "report", SOURCE / "tests/data/version-1.json", "-o", "private.json",
+                         env={"ASAN_OPTIONS": "detect_leaks=0"})
+        self.assertTrue(parse(Path("private.json").read_text()))
+        self.assertEqual(Path("private.json").stat().st_mode & 0o777, 0o600)
 
     def test_links_modes_and_devices_are_kept(self):
         Path("real.json").write_text("old")
