@@ -3,6 +3,7 @@
 #include "result/verdict.h"
 
 #include "event/builtin.h"
+#include "event/length.h"
 #include "result/statistics.h"
 
 #include <math.h>
@@ -29,13 +30,24 @@ const char *const hwt_verdict_names[] = {"not-judged",   "same",           "fast
 enum { FEWEST_TO_SHOW_NOISE = 3, FIRST_LOOK = 8 };
 enum { OLD, NEW, SIDES };
 
+/* Takes the next name off a list of those to be judged, and leaves `*rest` NULL after the last. */
+static const char *next_name(struct pool *pool, const char **rest)
+{
+    const char *start = *rest + strspn(*rest, BLANKS);
+    size_t length = hwt_event_length(start);
+    length += strcspn(start + length, ",");
+
+    *rest = start[length] ? start + length + 1 : NULL;
+    return hwt_trimmed(pool, start, length);
+}
+
 static bool is_judged(struct pool *pool, const struct figure *figure, const char *judged)
 {
     if (!judged)
         return figure->quantity.role != ROLE_NONE;
 
     for (const char *rest = judged; rest;)
-        if (hwt_name_selects(hwt_next_field(pool, &rest, ','), figure->name))
+        if (hwt_name_selects(next_name(pool, &rest), figure->name))
             return true;
     return false;
 }
@@ -53,7 +65,7 @@ static bool has_value_named(const struct result *result, const char *name)
 const char *hwt_judged_but_missing(struct pool *pool, const struct result *result, const struct rules *rules)
 {
     for (const char *rest = rules->judged; rest;) {
-        const char *name = hwt_next_field(pool, &rest, ',');
+        const char *name = next_name(pool, &rest);
         if (!has_value_named(result, name))
             return name;
     }

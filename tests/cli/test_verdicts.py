@@ -113,6 +113,12 @@ class Diff(Case):
         self.assertRegex(done.stderr, r"^hwtally: cs:u is left out: it happens only in the kernel.*\n$")
         self.assertEqual(self.hwtally("compare", "-r2", "true", "true", status=3).stderr, "")
 
+    def test_a_name_to_be_judged_may_hold_commas(self):
+        def side(count):
+            return made_up_document([made_up_result(["a"], 1000, [made_up_event("cpu/event=1,umask=2/", count), made_up_event("cs", 5)])])
+        self.diff(side(1000), side(1000), "--judge", "cs, cpu/event=1,umask=2/")
+        self.diff(side(1000), side(2000), "--judge", "cpu/event=1,umask=2/ ,cs", status=1)
+
     def test_a_clock_speed_is_the_same_machine_and_a_model_is_not(self):
         old = self.suite(1, cpu="Xeon(R) 8175M CPU @ 2.50GHz")
         self.diff(old, self.suite(2, cpu="Xeon(R) 8175M CPU @ 3.10GHz"))
