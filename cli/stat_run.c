@@ -79,6 +79,8 @@ static int run_command_or_wait(struct runner *runner)
 /* With -I it reports as it goes, and leaves `run` alone. */
 static int count_once(struct runner *runner, struct pool *pool, struct result *run)
 {
+    /* If the counters fail now, the status of the run before must not pass for this one's. */
+    runner->ending = (struct ending){0};
     int result = hwt_meter_start(&runner->meter, &runner->options->error);
     if (result < 0)
         return result;
