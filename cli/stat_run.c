@@ -134,8 +134,7 @@ static int run_repeatedly(struct runner *runner, struct pool *pool, struct resul
         if (result == 0 && !spoils_others)
             hwt_accumulate(pool, total, &run, ACCUMULATE_AS_SAMPLE);
 
-        pool->failed |= scratch.failed;
-        hwt_pool_free(&scratch);
+        hwt_pool_free_scratch(&scratch, pool);
     }
 
     hwt_settle(pool, total);

@@ -40,6 +40,13 @@ void *hwt_pool_append(struct pool *pool, void *array_address, size_t *count, siz
 
 void hwt_pool_free(struct pool *pool);
 
+/* Frees a pool that served some work of the owner's, and passes any failure on to the owner. */
+static inline void hwt_pool_free_scratch(struct pool *scratch, struct pool *owner)
+{
+    owner->failed |= scratch->failed;
+    hwt_pool_free(scratch);
+}
+
 /* The function to give tdestroy for a tree whose keys are in a pool: it frees nothing. */
 static inline void hwt_leave_to_the_pool(void *key)
 {

@@ -29,8 +29,7 @@ static const char *find_name(struct pool *pool, const struct pmu *pmu, const cha
     if (index >= 0)
         found = hwt_pool_copy(pool, names.items[index]);
 
-    pool->failed |= scratch.failed;
-    hwt_pool_free(&scratch);
+    hwt_pool_free_scratch(&scratch, pool);
     return found;
 }
 

@@ -375,8 +375,7 @@ static void lay_out_workers_grid(struct page *page, const struct columns *column
 
 static void free_columns(struct page *page, struct columns *columns)
 {
-    page->pool.failed |= columns->pool.failed;
-    hwt_pool_free(&columns->pool);
+    hwt_pool_free_scratch(&columns->pool, &page->pool);
 }
 
 /* For a command or a session. The list borrows the result's strings, so it is drawn before they go away. */

@@ -99,7 +99,6 @@ void hwt_result_rows(const void *subject, struct pool *pool, FILE *stream)
         for (size_t i = 0; i < result->worker_count; i++)
             write_result(&rows, &result->workers[i]);
 
-        pool->failed |= scratch.failed;
-        hwt_pool_free(&scratch);
+        hwt_pool_free_scratch(&scratch, pool);
     }
 }

@@ -103,8 +103,7 @@ static struct estimate median_with_interval(struct pool *pool, struct samples sa
     struct pool scratch = {0};
     struct estimate estimate = hwt_median(hwt_sorted(&scratch, samples), risk);
 
-    pool->failed |= scratch.failed;
-    hwt_pool_free(&scratch);
+    hwt_pool_free_scratch(&scratch, pool);
     return estimate;
 }
 

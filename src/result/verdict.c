@@ -319,8 +319,7 @@ struct change hwt_judge(struct pool *pool, const struct figure *before, const st
         change.effect = effect_of((double)before->value, (double)after->value);
     }
 
-    pool->failed |= scratch.failed;
-    hwt_pool_free(&scratch);
+    hwt_pool_free_scratch(&scratch, pool);
     return change;
 }
 

@@ -206,8 +206,7 @@ const char *hwt_sys_find_mount(struct pool *pool, const char *type, const char *
             found = unescaped(pool, fields[DIRECTORY]);
     }
 
-    pool->failed |= scratch.failed;
-    hwt_pool_free(&scratch);
+    hwt_pool_free_scratch(&scratch, pool);
     return found;
 }
 
