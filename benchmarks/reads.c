@@ -126,8 +126,7 @@ static void race_reads(size_t events)
     hwtally_close(set);
 }
 
-/* Each side's counters exist only during its own turn, since every open counter adds to the cost of a fault.
- */
+/* Every open counter adds to the cost of a fault, so each side's exist only during its own turn. */
 struct faulting {
     bool by_hand;
     long faults_between_reads;

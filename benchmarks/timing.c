@@ -1,3 +1,4 @@
+/* The loop of turns, and the printing of its figures. */
 #include "timing.h"
 
 #include "workload.h"

@@ -101,8 +101,7 @@ HWTALLY_INLINE_ void hwtally_bench_fail(hwtally_bench *bench, const char *messag
         __asm__ volatile("" : : "r,m"(hwtally_kept_) : "memory");                                            \
     } while (0)
 
-/* Makes the compiler forget what a variable holds, so that work on a constant input is not done in advance.
- */
+/* Makes the compiler forget what a variable holds, so that it cannot do work on a constant in advance. */
 #define HWTALLY_FORGET(variable) __asm__ volatile("" : "+m"(variable))
 
 #define HWTALLY_DEFINE_ENTRY_(entry, body)                                                                   \
@@ -129,8 +128,7 @@ HWTALLY_INLINE_ void hwtally_bench_fail(hwtally_bench *bench, const char *messag
     static const int64_t hwtally_sizes_of_##name[] = {__VA_ARGS__};                                          \
     HWTALLY_DEFINE_BENCH_(name, hwtally_sizes_of_##name, sizeof hwtally_sizes_of_##name / sizeof(int64_t))
 
-/* The harness measures its own cost on these two, which are compiled with the same flags as the benchmarks.
- */
+/* The harness measures its own cost on these two, which get the benchmarks' compiler flags. */
 HWTALLY_DEFINE_ENTRY_(hwtally_empty_entry_, hwtally_empty_body_)
 HWTALLY_DEFINE_ENTRY_(hwtally_pausing_entry_, hwtally_pausing_body_)
 

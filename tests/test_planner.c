@@ -1,5 +1,4 @@
-/* What no machine at hand shows, on a made-up one: scaling, registers, hybrid CPUs, sysfs PMUs and refusals.
- */
+/* On a made-up machine: scaling, registers, hybrid CPUs, sysfs PMUs and refusals. */
 #include "check.h"
 #include "machine.h"
 #include "read/quick_clock.h"

@@ -231,10 +231,10 @@ int hwtally_define(const char *name, uint32_t type, uint64_t config)
     return name ? 0 : -EINVAL;
 }
 
-int hwtally_list(const char *pattern, int (*visit)(const hwtally_description *event, void *context),
+int hwtally_list(const char *pattern, int (*callback)(const hwtally_description *event, void *context),
                  void *context)
 {
     (void)pattern;
     (void)context;
-    return visit ? 0 : -EINVAL;
+    return callback ? 0 : -EINVAL;
 }

@@ -173,7 +173,7 @@ void hwt_ledger_join_run(struct ledger *ledger, const char *output)
     struct search search = {.ledger = ledger, .output = output};
     bool joined = look_in_process(THIS_PROCESS, &search);
     if (!joined && !search.saw_same_output)
-        hwt_sys_visit_ancestors(OUTPUT_VARIABLE, output, look_in_process, &search);
+        hwt_sys_for_each_ancestor(OUTPUT_VARIABLE, output, look_in_process, &search);
 
     if (!hwt_is_mapped(&ledger->mapping)) {
         if (hwt_ledger_create(ledger) < 0)

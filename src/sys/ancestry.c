@@ -151,8 +151,8 @@ struct run hwt_sys_find_run(const char *name, const char *value)
     return (struct run){.first = first, .began_ns = now - age_ns - tick_ns, .joined_ns = now};
 }
 
-void hwt_sys_visit_ancestors(const char *name, const char *value, bool (*callback)(int pid, void *context),
-                             void *context)
+void hwt_sys_for_each_ancestor(const char *name, const char *value, bool (*callback)(int pid, void *context),
+                               void *context)
 {
     int pid = read_stat(SELF).parent;
     for (int i = 0; i < MOST_GENERATIONS && pid; i++) {

@@ -36,7 +36,7 @@ struct run hwt_sys_find_run(const char *name, const char *value);
 /* Calls `callback` with the parent's pid, then the grandparent's and so on, until it gives true. The walk
  * ends at the first ancestor that did not start with the variable. That one is included, because it may have
  * set the variable after it started. */
-void hwt_sys_visit_ancestors(const char *name, const char *value, bool (*callback)(int pid, void *context),
-                             void *context);
+void hwt_sys_for_each_ancestor(const char *name, const char *value, bool (*callback)(int pid, void *context),
+                               void *context);
 
 #endif

@@ -1,3 +1,4 @@
+/* A thread asks getrusage about itself. About another thread it has to read that thread's files in /proc. */
 #include "sys/usage.h"
 
 #include "sys/call.h"
@@ -42,16 +43,19 @@ int hwt_sys_usage(enum usage_of whom, struct usage *usage)
     struct rusage kept;
     if (getrusage(who[whom], &kept) < 0)
         return -errno;
+
     *usage = (struct usage){0};
     usage->items[USAGE_USER_NS] = nanoseconds(kept.ru_utime);
     usage->items[USAGE_SYSTEM_NS] = nanoseconds(kept.ru_stime);
     usage->items[USAGE_CPU_NS] = usage->items[USAGE_USER_NS] + usage->items[USAGE_SYSTEM_NS];
     usage->items[USAGE_SWITCHES] = (uint64_t)kept.ru_nvcsw + (uint64_t)kept.ru_nivcsw;
     set_faults(usage, (uint64_t)kept.ru_minflt, (uint64_t)kept.ru_majflt);
-    if (whom == USAGE_OF_REAPED_CHILDREN)
-        return 0;
-    return read_cpu_clock(whom == USAGE_OF_THREAD ? CLOCK_THREAD_CPUTIME_ID : CLOCK_PROCESS_CPUTIME_ID,
-                          usage);
+
+    if (whom == USAGE_OF_THREAD)
+        return read_cpu_clock(CLOCK_THREAD_CPUTIME_ID, usage);
+    if (whom == USAGE_OF_PROCESS)
+        return read_cpu_clock(CLOCK_PROCESS_CPUTIME_ID, usage);
+    return 0;
 }
 
 bool hwt_sys_usage_has_faults(void)
@@ -81,11 +85,14 @@ int hwt_sys_usage_of_thread(const struct thread_usage_source *source, struct usa
     int result = hwt_sys_read_text(source->stat_path, text, sizeof text);
     if (result < 0)
         return result;
+
+    /* The fields' numbers are those of proc(5). */
+    enum { MINOR_FAULTS = 10, MAJOR_FAULTS = 12, USER_TICKS = 14, SYSTEM_TICKS = 15 };
     *usage = (struct usage){0};
     uint64_t tick_ns = 1000000000 / (uint64_t)sysconf(_SC_CLK_TCK);
-    set_faults(usage, stat_field(text, 10), stat_field(text, 12));
-    usage->items[USAGE_USER_NS] = stat_field(text, 14) * tick_ns;
-    usage->items[USAGE_SYSTEM_NS] = stat_field(text, 15) * tick_ns;
+    set_faults(usage, stat_field(text, MINOR_FAULTS), stat_field(text, MAJOR_FAULTS));
+    usage->items[USAGE_USER_NS] = stat_field(text, USER_TICKS) * tick_ns;
+    usage->items[USAGE_SYSTEM_NS] = stat_field(text, SYSTEM_TICKS) * tick_ns;
 
     static const char *const labels[] = {"\nvoluntary_ctxt_switches:", "\nnonvoluntary_ctxt_switches:"};
     result = hwt_sys_read_text(source->status_path, text, sizeof text);
@@ -95,6 +102,7 @@ int hwt_sys_usage_of_thread(const struct thread_usage_source *source, struct usa
             return result < 0 ? result : -ENODATA;
         usage->items[USAGE_SWITCHES] += strtoull(line + strlen(labels[i]), NULL, 10);
     }
+
     return read_cpu_clock(source->clock, usage);
 }
 
@@ -103,6 +111,8 @@ bool hwt_sys_has_unreaped_children(void)
     siginfo_t child;
     if (hwt_sys_call(SYS_waitid, P_ALL, 0, (long)&child, WEXITED | WNOHANG | WNOWAIT, 0) == 0)
         return true;
+
+    /* A process that ignores SIGCHLD has its children reaped for it, and their usage is never added. */
     struct sigaction action;
     return sigaction(SIGCHLD, NULL, &action) < 0 || action.sa_handler == SIG_IGN ||
            (action.sa_flags & SA_NOCLDWAIT);

@@ -38,8 +38,8 @@ bool hwt_sys_usage_has_faults(void);
 void hwt_sys_own_usage_source(struct thread_usage_source *source);
 /* Fails once that thread has exited. */
 int hwt_sys_usage_of_thread(const struct thread_usage_source *source, struct usage *usage);
-/* True if there may be children that USAGE_OF_REAPED_CHILDREN leaves out: live ones, or ones nobody waits
- * for. */
+/* True if there may be children that USAGE_OF_REAPED_CHILDREN leaves out: those that are alive, and those
+ * that nobody waits for. */
 bool hwt_sys_has_unreaped_children(void);
 
 #endif

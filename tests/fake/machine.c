@@ -1,3 +1,4 @@
+/* The made-up PMU, and the replacements for the calls in src/sys that reach it. */
 #include "machine.h"
 
 #include "faults.h"
@@ -143,9 +144,10 @@ WRAP(int, hwt_sys_perf_open, (const struct perf_event_attr *attr, struct place p
         return -planned_errno();
     if (fake.refusal)
         return -fake.refusal;
-    bool software = attr->type == PERF_TYPE_SOFTWARE || attr->type == PERF_TYPE_TRACEPOINT;
-    return software ? __real_hwt_sys_perf_open(attr, place, leader)
-                    : open_fake(attr, place, event_of(leader));
+
+    if (attr->type == PERF_TYPE_SOFTWARE || attr->type == PERF_TYPE_TRACEPOINT)
+        return __real_hwt_sys_perf_open(attr, place, leader);
+    return open_fake(attr, place, event_of(leader));
 }
 
 WRAP(bool, hwt_sys_is_filtered, (void))

@@ -1,3 +1,4 @@
+/* The entry point of a fuzz target, which the seeded tests call too. */
 #ifndef TESTS_FUZZ_H
 #define TESTS_FUZZ_H
 

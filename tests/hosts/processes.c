@@ -65,8 +65,7 @@ static void outlive_the_parent(const char *unused)
     serve(70);
 }
 
-/* The parent leaves once the daemon has served its first calls. The daemon goes on when its stdin is closed.
- */
+/* The parent leaves once the daemon has served its first calls. The daemon goes on when stdin is closed. */
 static void linger_as_a_daemon(const char *unused)
 {
     (void)unused;

@@ -1,5 +1,4 @@
-/* Benchmarks with known costs, for the tests of the harness. The variable WORK sets the rounds of `variable`.
- */
+/* Benchmarks with known costs, for the harness's tests. The variable WORK sets the rounds of `variable`. */
 #include "workload.h"
 
 #include <hwtally_bench.h>

@@ -1,5 +1,4 @@
-/* Runs each test in a process of its own, and wraps the counter API in calls that fail the test on an error.
- */
+/* Runs each test in its own process, and wraps the counter API in calls that fail the test on an error. */
 #include "check.h"
 
 #include <linux/seccomp.h>

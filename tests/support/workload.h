@@ -1,5 +1,4 @@
-/* Work whose cost is known in advance, and hand-opened counters: the truths that tests and benchmarks go by.
- */
+/* Work of known cost, and hand-opened counters: the truths that tests and benchmarks go by. */
 #ifndef TESTS_WORKLOAD_H
 #define TESTS_WORKLOAD_H
 
@@ -26,7 +25,7 @@ void loop_of_two(uint64_t rounds);
 bool hop_to_another_cpu(void);
 /* Installs a seccomp filter. */
 bool filter_system_call(unsigned number, unsigned action, unsigned action_for_others);
-/* The calling thread's read() calls so far, by the kernel's accounts, or 0 if it keeps none. It adds one
+/* The calling thread's read() calls so far, as the kernel counts them, or 0 if it does not. It adds one
  * itself. */
 uint64_t reads_made(void);
 
