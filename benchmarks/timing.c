@@ -1,4 +1,4 @@
-/* The loop of turns, and the printing of its figures. */
+/* Each round runs every contender once, in alternating order. The figures printed are the medians. */
 #include "timing.h"
 
 #include "workload.h"

@@ -128,6 +128,7 @@ endfunction()
 foreach(name stat catalogue formats report verdicts)
   add_script(${name} code test_${name}.py)
 endforeach()
+add_script(exports packaging test_exports.py)
 add_script(adoption "packaging;slow" test_adoption.py)
 
 # The library inside other programs, as the present user and, if that is root, as an ordinary one too.

@@ -9,6 +9,8 @@ from support import BUILD, SOURCE, Case, main
 
 C_PROGRAM, CPP_PROGRAM = SOURCE / "examples/counters.c", SOURCE / "examples/wrapper.cpp"
 COMMIT_ALL = "git init -qb main && git add . && git -c user.name=test -c user.email=test@example.org commit -qm test"
+RELEASES = ["a49a323"]
+MPI_AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 
 PROJECT = f"""cmake_minimum_required(VERSION 3.18)
@@ -73,14 +75,21 @@ FetchContent_MakeAvailable(hwtally)""")
         for name in ("man/man1/hwtally.1", "man/man3/hwtally.3", "bash-completion/completions/hwtally"):
             self.assertTrue(Path("root/usr/share", name).exists(), name)
 
-    def test_the_shared_library_exports_the_api_alone(self):
-        exported = set(re.findall(r" [A-Z] (\w+)@@HWTALLY_0", symbols := self.run_program("nm", "-D", "--defined-only", BUILD / "libhwtally.so").stdout))
-        headers = "".join(path.read_text() for path in (SOURCE / "include").glob("*.h"))
-        self.assertEqual(exported, set(re.findall(r"^HWTALLY_API [^(;]*?(\w+)\(", headers, re.M)) | {"hwtally_regions_awake_"})
-        self.assertEqual(len(symbols.splitlines()), len(exported) + 1)
-        self.assertIn("[libhwtally.so.0]", self.run_program("readelf", "-d", BUILD / "libhwtally.so").stdout)
-        archived = re.findall(r" [TDRB] (\w+)", self.run_program("nm", BUILD / "libhwtally.a").stdout)
-        self.assertEqual([name for name in archived if not name.startswith(("hwt_", "hwtally_"))], [])
+    def test_the_examples_of_each_release_still_build_and_run(self):
+        for release in RELEASES:
+            if self.run_program("git", "-C", SOURCE, "cat-file", "-e", release, status=None).returncode != 0:
+                self.skipTest("this copy of the source has no history")
+            self.run_program("sh", "-ec", f"mkdir {release}; git -C '{SOURCE}' archive {release} include examples | tar xC {release}")
+
+            for example in sorted(Path(release, "examples").glob("*.c*")):
+                compiler = {"mpi.c": "mpicc", "wrapper.cpp": "c++"}.get(example.name, "cc")
+                if not shutil.which(compiler):
+                    continue
+                for headers in (Path(release, "include"), SOURCE / "include"):
+                    with self.subTest(example=example, headers=headers):
+                        self.run_program(compiler, "-O2", "-pthread", f"-I{headers}", example, f"-L{BUILD}", "-lhwtally", "-o", "example")
+                        done = self.run_program("./example", env={"LD_LIBRARY_PATH": str(BUILD), "HWTALLY_OUTPUT": "-", **MPI_AS_ROOT})
+                        self.assertRegex(done.stdout + done.stderr, "page.faults")
 
     def check_core(self, compiler, *options):
         self.cmake(SOURCE, "-DHWTALLY_CORE_ONLY=ON", "-DHWTALLY_WERROR=ON", f"-DCMAKE_C_COMPILER={compiler}", *options)
