@@ -107,7 +107,7 @@ struct reader *hwt_rusage_open(struct pool *pool, struct slot_items items, const
     struct rusage_reader *rusage = POOL_ARRAY(pool, struct rusage_reader, 1);
     if (!rusage)
         return NULL;
-    *rusage = (struct rusage_reader){.reader = {&way},
+    *rusage = (struct rusage_reader){.reader.way = &way,
                                      .slots = items,
                                      .target = target,
                                      .failures = failures,

@@ -100,7 +100,7 @@ int hwt_switch_log_open(struct switch_log *log, const struct slot_items *slots)
     if (descriptor < 0)
         return descriptor;
 
-    *log = (struct switch_log){.reader = {&way}, .slots = slots, .descriptor = descriptor};
+    *log = (struct switch_log){.reader.way = &way, .slots = slots, .descriptor = descriptor};
     int result = hwt_sys_perf_map(descriptor, 1, &log->page);
     if (result < 0)
         hwt_sys_close(descriptor);

@@ -67,6 +67,6 @@ struct reader *hwt_system_call_open(struct pool *pool, struct group *group)
     struct system_call *call = POOL_ARRAY(pool, struct system_call, 1);
     if (!call)
         return NULL;
-    *call = (struct system_call){.reader = {&way}, .group = group};
+    *call = (struct system_call){.reader.way = &way, .group = group};
     return &call->reader;
 }
