@@ -20,6 +20,9 @@ struct line {
  * of its events, which tell cycles:u from cycles:k. */
 static bool find_ratio(const struct result *result, const struct figure *figure, struct metric *found)
 {
+    if (!figure->quantity.builtin)
+        return false;
+
     struct metrics metrics;
     hwt_metrics_of(result, &metrics);
 

@@ -120,6 +120,7 @@ int hwt_parse_events(struct event_list *list, const char *text, hwtally_error *e
 
     const char *after_mark = hwt_after(text, BYTE_ORDER_MARK);
     struct parser parser = {.list = list, .error = error, .next = after_mark ? after_mark : text};
+    size_t first_added = list->count;
     int result = parse_items(&parser);
     if (list->pool.failed)
         return OUT_OF_MEMORY(error);
@@ -127,7 +128,7 @@ int hwt_parse_events(struct event_list *list, const char *text, hwtally_error *e
         return FAIL(error, EINVAL, "unexpected '%c' in the list of events", *parser.next);
 
     /* Only now are names and units final: a PMU's terms and files can change both. */
-    for (struct event *event = list->events; event != END_OF(list->events, list->count); event++)
-        event->quantity = hwt_quantity_of(event->name, event->unit);
+    for (size_t i = first_added; i < list->count; i++)
+        list->events[i].quantity = hwt_quantity_of(list->events[i].name, list->events[i].unit);
     return result;
 }
