@@ -22,7 +22,7 @@ _hwtally() {
     COMPREPLY=()
 
     if ((${#words[@]} == 2)); then
-        mapfile -t COMPREPLY < <(compgen -W "$("$program" --help | sed -n 's/^  \([a-z]*\) .*/\1/p')" -- "$word")
+        mapfile -t COMPREPLY < <(compgen -W "$("$program" --help | sed -n 's/^  \([a-z][a-z-]*\) .*/\1/p')" -- "$word")
     elif [[ $previous == -- ]]; then
         mapfile -t COMPREPLY < <(compgen -c -- "$word")
     elif [[ " ${words[*]:0:${#words[@]}-1} " == *" -- "* ]]; then

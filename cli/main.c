@@ -16,7 +16,7 @@ static void print_usage(FILE *stream)
     fputs("Usage: hwtally COMMAND [OPTION...]\nTells what code cost, from Linux performance counters.\n\n",
           stream);
     for (size_t i = 0; i < LENGTH(commands); i++)
-        fprintf(stream, "  %-9s%s\n", commands[i]->name, commands[i]->summary);
+        fprintf(stream, "  %-8s %s\n", commands[i]->name, commands[i]->summary);
     fputs("\n`hwtally COMMAND --help` has each one's options, and --version the version.\n", stream);
 }
 

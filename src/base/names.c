@@ -1,10 +1,16 @@
 /* The names of modes, sources and statuses, each in the order of its enum, and the library's version. */
 #include "base/names.h"
 
+#include "base/compiler.h"
+
 const char *const hwt_mode_names[] = {"all", "user", "kernel"};
 const char *const hwt_source_names[] = {"perf", "rusage", "callgrind"};
 const char *const hwt_status_names[] = {"unavailable", "not-counted", "partial",
                                         "simulated",   "estimated",   "counted"};
+
+_Static_assert(LENGTH(hwt_mode_names) == MODE_COUNT && LENGTH(hwt_source_names) == SOURCE_COUNT &&
+                   LENGTH(hwt_status_names) == STATUS_COUNT,
+               "every mode, source and status has a name");
 
 const char *hwtally_status_name(uint32_t status)
 {

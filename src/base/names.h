@@ -8,9 +8,9 @@ enum mode { MODE_ALL, MODE_USER, MODE_KERNEL, MODE_COUNT };
 enum source { SOURCE_PERF, SOURCE_RUSAGE, SOURCE_CALLGRIND, SOURCE_COUNT };
 enum { STATUS_COUNT = HWTALLY_COUNTED + 1 };
 
-extern const char *const hwt_mode_names[MODE_COUNT];
-extern const char *const hwt_source_names[SOURCE_COUNT];
-extern const char *const hwt_status_names[STATUS_COUNT];
+extern const char *const hwt_mode_names[];
+extern const char *const hwt_source_names[];
+extern const char *const hwt_status_names[];
 
 /* The less trustworthy of two statuses. They are numbered from unavailable up to counted. */
 static inline uint32_t hwt_weaker(uint32_t status, uint32_t other)

@@ -3,7 +3,7 @@
 
 enum {
     SLOWEST_READING_NS = 1000,
-    JITTER_NS = 50,
+    JITTER_NS = 52, /* a tick of Arm's usual 19.2 MHz timer */
     SHORTEST_STRETCH_NS = 4000,
     LONGEST_STRETCH_NS = 2 * 1000 * 1000,
     FEWEST_TICKS = 1000

@@ -1,9 +1,8 @@
 /* The interface that every way of reading stands behind.
  *
  * A way of reading is one file of this folder. It keeps its state in a struct of its own, whose first member
- * is a `struct reader`. A set holds its readers in lists, and calls them through this table. Only the path of
- * a read when nothing has happened bypasses it, through the inline functions of tripwire.h and registers.h.
- */
+ * is a `struct reader`. A set holds its readers in lists, and calls them through this table. For speed, the
+ * tripwire and the registers' counts are read inline instead. */
 #ifndef HWT_READ_READER_H
 #define HWT_READ_READER_H
 
@@ -11,12 +10,14 @@
 
 struct reader;
 
-/* All but the name may be NULL. */
+/* A reader that a set puts in a list needs `name` and `add`. The other functions may be NULL. */
 struct way_of_reading {
-    const char *name; /* as `hwtally doctor` shows it */
+    const char *name;      /* as `hwtally doctor` shows it */
+    bool counts_while_off; /* its readings advance even if the set's counters were never enabled */
 
     /* Adds the present reading of each of the reader's slots. It must be safe in a signal handler, and leave
-     * errno alone. `now` is the time of the reading on the fast path, and 0 elsewhere. */
+     * errno alone. `now` is the time only on the fast path of a set that has hardware counters, and may be 0
+     * otherwise, so any other reader that needs the time reads the clock. */
     void (*add)(struct reader *reader, struct destination to, uint64_t now);
     /* The set's counters have been enabled or disabled. */
     void (*switched)(struct reader *reader);

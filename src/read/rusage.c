@@ -102,7 +102,7 @@ static void add(struct reader *reader, struct destination to, uint64_t now)
 struct reader *hwt_rusage_open(struct pool *pool, struct slot_items items, const struct target *target,
                                struct failures *failures)
 {
-    static const struct way_of_reading way = {.name = "getrusage", .add = add};
+    static const struct way_of_reading way = {.name = "getrusage", .counts_while_off = true, .add = add};
 
     struct rusage_reader *rusage = POOL_ARRAY(pool, struct rusage_reader, 1);
     if (!rusage)

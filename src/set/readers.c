@@ -11,6 +11,7 @@ static void adopt(struct readers *readers, struct reader *reader)
 {
     reader->next = readers->all;
     readers->all = reader;
+    readers->any_counts_while_off |= reader->way->counts_while_off;
 }
 
 /* A NULL reader is one that found no memory, which the pool has recorded. */
@@ -132,13 +133,12 @@ int hwt_readers_open(struct readers *readers, const struct opening *opening)
     const struct plan *plan = opening->plan;
     struct pool *pool = opening->pool;
     readers->has_hardware = opening->groups->first_core < opening->groups->count;
-    readers->has_rusage = opening->from_rusage.count > 0;
     readers->hardware = POOL_ARRAY(pool, struct reading, plan->events.count);
     if (!readers->hardware || !hwt_tripwire_init(&readers->tripwire, pool, plan->events.count))
         return -ENOMEM;
 
     /* From the dearest way to the cheapest, so that the cheap ones count least of the others. */
-    if (readers->has_rusage)
+    if (opening->from_rusage.count)
         add_to_both_paths(readers, pool,
                           hwt_rusage_open(pool, opening->from_rusage, &plan->target, opening->failures));
     if (opening->with_tripwire)

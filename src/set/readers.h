@@ -30,7 +30,7 @@ struct readers {
 
     struct reader *all; /* linked by `next` */
     struct switch_log *log;
-    bool has_rusage;
+    bool any_counts_while_off;
     int refusal; /* the negative errno that ruled out a fast way of reading, or 0 */
 };
 

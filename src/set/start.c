@@ -20,7 +20,7 @@ static bool will_start_from_zero(const hwtally_counters *set)
 {
     const struct target *target = &set->plan->target;
     return !set->has_been_on && !hwt_target_includes_caller(target) && !target->starts_at_exec &&
-           !set->readers.has_rusage;
+           !set->readers.any_counts_while_off;
 }
 
 /* True if that has started the set as well. */
