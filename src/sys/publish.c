@@ -297,17 +297,27 @@ static void label_with_origin(struct draft *draft, const struct clash_rule *rule
     fsetxattr(draft->descriptor, RUN_ATTRIBUTE, origin, strlen(origin), 0);
 }
 
+/* Only root can give a file away, and not to an owner that its user namespace lacks. Anyone can give it to a
+ * group of their own. False if not even the group could be kept. */
+static bool copy_owner(const struct draft *draft, const struct stat *old)
+{
+    if (old->st_uid == geteuid() && old->st_gid == getegid())
+        return true;
+    if (fchown(draft->descriptor, old->st_uid, old->st_gid) == 0)
+        return true;
+    return fchown(draft->descriptor, (uid_t)-1, old->st_gid) == 0;
+}
+
 static void copy_owner_and_mode(const struct draft *draft, const struct stat *old)
 {
-    bool has_other_owner = old->st_uid != geteuid() || old->st_gid != getegid();
+    mode_t mode = old->st_mode & PERMISSION_BITS;
 
-    /* Only root can give a file away, and not to an owner that its user namespace lacks. Otherwise the new
-     * file stays ours, and must still be no more open than the old one. */
-    if (has_other_owner) {
-        int refused = fchown(draft->descriptor, old->st_uid, old->st_gid);
-        (void)refused;
+    /* Another group may do only what the old file let everyone do. */
+    if (!copy_owner(draft, old)) {
+        mode_t denied_to_others = ~mode & S_IRWXO;
+        mode &= ~(denied_to_others << 3);
     }
-    fchmod(draft->descriptor, old->st_mode & PERMISSION_BITS);
+    fchmod(draft->descriptor, mode);
 }
 
 /* `old` is the file that the draft will replace, or NULL. The caller cleans up, whatever the result. */

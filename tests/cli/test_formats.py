@@ -5,6 +5,7 @@ import io
 import os
 import pty
 import resource
+import shutil
 import subprocess
 import unicodedata
 from html.parser import HTMLParser
@@ -134,16 +135,28 @@ class Destinations(Case):
         self.assertEqual((os.listdir(), Path("out.json").read_text()), (["out.json"], "old"))
         self.assertIn("No space left", self.hwtally("stat", "-o", "/dev/full", "true", status=125).stderr)
 
-    def test_the_mode_is_kept_even_if_the_owner_cannot_be(self):
+    def test_a_file_whose_group_cannot_be_kept_is_no_more_open_than_before(self):
         if not IS_ROOT or self.run_program("unshare", "-Ur", "true", status=None).returncode != 0:
             self.skipTest("this needs root, and user namespaces")
-        Path("private.json").write_text("old")
-        Path("private.json").chmod(0o600)
-        os.chown("private.json", 0, 4321)
-        self.run_program("unshare", "-Ur", HWTALLY, "report", SOURCE / "tests/data/version-1.json", "-o", "private.json",
-                         env={"ASAN_OPTIONS": "detect_leaks=0"})
-        self.assertTrue(parse(Path("private.json").read_text()))
-        self.assertEqual(Path("private.json").stat().st_mode & 0o777, 0o600)
+        for old_mode, new_mode in ((0o600, 0o600), (0o660, 0o600), (0o664, 0o644)):
+            Path("private.json").write_text("old")
+            Path("private.json").chmod(old_mode)
+            os.chown("private.json", 0, 4321)
+            self.run_program("unshare", "-Ur", HWTALLY, "report", SOURCE / "tests/data/version-1.json", "-o", "private.json",
+                             env={"ASAN_OPTIONS": "detect_leaks=0"})
+            self.assertTrue(parse(Path("private.json").read_text()))
+            self.assertEqual(Path("private.json").stat().st_mode & 0o777, new_mode)
+
+    def test_a_member_of_the_files_group_keeps_that_group(self):
+        if not IS_ROOT:
+            self.skipTest("this needs root")
+        Path("shared.json").write_text("old")
+        Path("shared.json").chmod(0o660)
+        os.chown("shared.json", 0, 4321)
+        self.run_program(shutil.copy(HWTALLY, "."), "report", shutil.copy(SOURCE / "tests/data/version-1.json", "."), "-o", "shared.json",
+                         user=65534, group=65534, extra_groups=[4321], env={"ASAN_OPTIONS": "detect_leaks=0"})
+        status = Path("shared.json").stat()
+        self.assertEqual((status.st_uid, status.st_gid, status.st_mode & 0o777), (65534, 4321, 0o660))
 
     def test_links_modes_and_devices_are_kept(self):
         Path("real.json").write_text("old")
