@@ -1,5 +1,5 @@
-/* A report claims an entry by leaving a copy of it in the ledger and pointing `reported` there, with one
- * compare-and-swap. The next report subtracts that copy. */
+/* A report claims an entry with one compare-and-swap of its `reported`. If the entry can still change, that
+ * points at a copy of it in the ledger, which the next report subtracts. */
 #include "region/claim.h"
 
 struct claim {

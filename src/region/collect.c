@@ -1,5 +1,5 @@
 /* Claims each worker's entries, files the shares under their paths, and makes a path's result from its shares
- * on demand. Whatever comes from the ledger may be damaged, so it is brought into range before it is used. */
+ * on demand. Whatever comes from the ledger may be damaged, so any index is brought into range first. */
 #include "region/collect.h"
 
 #include "region/roster.h"

@@ -14,6 +14,7 @@ bool hwt_session_total_is_inherited(void);
 int hwt_session_total_open(void);
 /* The total must be open. */
 int hwt_session_total_start(void);
+/* -EINVAL if there is none. */
 int hwt_session_total_pause(void);
 /* Pauses the total for the last time, and gives its set, to be read before hwt_session_total_close. NULL if
  * this process has none open. */

@@ -1,5 +1,5 @@
-/* Starts the helper thread and the trial child with clone, on stacks of the library's own and with all
- * signals blocked, and waits until each is gone. */
+/* Starts the helper thread and the trial child with all signals blocked, and waits until each is gone. With
+ * glibc both come from clone, on stacks of the library's own. */
 #include "sys/helper.h"
 
 #include "sys/call.h"
