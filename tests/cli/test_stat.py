@@ -132,6 +132,10 @@ class Commands(Case):
         self.assertRegex(self.hwtally("stat", "-e", many, "true", status=125, preexec_fn=limit(16, 16)).stderr,
                          "need 32 file descriptors, but the limit is 16")
 
+    def test_perfs_columns_give_a_unit_by_the_kind_of_event_and_not_its_name(self):
+        lines = self.hwtally("stat", "-x;", "-e", "task-clock,software/config=1,name=cpu_time/,user_time,USER_TIME,faults", "true").stderr.splitlines()
+        self.assertEqual([line.split(";")[1] for line in lines], ["msec", "msec", "ns", "ns", ""])
+
     def test_intervals_add_up_and_open_again(self):
         self.run_until(lambda: "\n" in text_so_far("stream.json"),
                        HWTALLY, "stat", "-I", 5, "-e", "page-faults", "-o", "stream.json", TOOL, "faults", 4000, "read", 0, "faults", 4000)

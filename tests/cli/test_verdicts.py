@@ -7,7 +7,7 @@ import os
 import random
 from pathlib import Path
 
-from support import (BENCHMARKS, IS_ROOT, SANITIZED, TOOL, Case, events_of, made_up_document, made_up_event,
+from support import (BENCHMARKS, HWTALLY, IS_ROOT, SANITIZED, TOOL, Case, events_of, made_up_document, made_up_event,
                      made_up_result, main, parse, results_of, value)
 
 BY_FAULTS = ["--judge", "page-faults", "-e", "page-faults", "--format=json"]
@@ -175,6 +175,13 @@ class Simulation(Case):
     def test_work_before_a_fork_or_exec_counts_once(self):
         for rest in (["fork", 1, "loop", 1], ["system", "true"], ["exec", TOOL, "exec", "/bin/true"]):
             self.assertEqual(self.instructions(TOOL, "loop", 3000000, *rest) - self.instructions(TOOL, "loop", 1000000, *rest), 4000000, rest)
+
+    def test_the_commands_own_work_grows_no_faster_than_its_events(self):
+        def work(words_for, count):
+            return self.instructions(HWTALLY, *words_for([f"r{number:x}" for number in range(count)]))
+
+        for words_for in (lambda names: ["encode", "-oout", *names], lambda names: ["stat", "-x,", "-oout", "-e", ",".join(names), "true"]):
+            self.assertLess(work(words_for, 4000), 5 * work(words_for, 1000))
 
     def test_a_crash_is_rejected(self):
         for command, status in (([TOOL, "raise", 4], 132), (["sh", "-c", f"{TOOL} raise 11; true"], 125)):
