@@ -129,8 +129,7 @@ HWTALLY_API int hwtally_print_as(hwtally_counters *counters, FILE *stream, const
 /* ---- Events ---- */
 
 /* Gives a name to a perf_event_attr type and config, for use in every later event list of this process.
- * -EEXIST if the name already means something else; -EINVAL unless it is made of letters, digits and "-_.".
- */
+ * -EEXIST if the name has another meaning; -EINVAL unless it is made of letters, digits and "-_.". */
 HWTALLY_API int hwtally_define(const char *name, uint32_t type, uint64_t config);
 
 /* Calls `callback` for each event whose name or kind matches `pattern`: a glob, part of a name, or NULL for

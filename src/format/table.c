@@ -49,8 +49,7 @@ static size_t character_width(struct printer *printer, uint32_t code_point)
 }
 
 /* How many bytes of the text go on a line of `room` columns, and in `*width` how many columns they take. Text
- * that is too long breaks at a space if there is one. The first character is taken even if it does not fit.
- */
+ * that is too long breaks at a space if there is one. The first character is always taken. */
 static size_t fit_on_line(struct printer *printer, const char *text, size_t room, size_t *width)
 {
     size_t bytes = 0;

@@ -1,5 +1,4 @@
-/* Figures from Valgrind's Callgrind, which gives repeatable counts without a PMU. run/callgrind.h starts it.
- */
+/* Figures from Callgrind, which gives repeatable counts without a PMU. run/callgrind.h starts it. */
 #ifndef HWT_RESULT_SIMULATION_H
 #define HWT_RESULT_SIMULATION_H
 

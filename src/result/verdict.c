@@ -239,8 +239,7 @@ static enum verdict decide(const struct change *change, const struct evidence *e
 }
 
 /* Judge twice, with and without the machine's change in speed. Report a change only if both agree. Either may
- * be the right one: the CPU's speed affects code that computes, but not code that waits for something else.
- */
+ * be the right one: the CPU's speed affects code that computes, but not code that waits. */
 static enum verdict allow_for_machine(const struct change *change, struct evidence evidence,
                                       const struct rules *rules)
 {

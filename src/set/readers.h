@@ -35,8 +35,7 @@ struct readers {
 };
 
 /* Opening takes these three steps. The first comes before the groups are opened, and on the same thread. The
- * other two come after, on the thread that opens the set; the second must follow even if the groups failed.
- */
+ * other two come after, on the thread that opens the set; the second is needed even after a failure. */
 int hwt_readers_open_switch_log(struct readers *readers, struct opening *opening);
 int hwt_readers_start_switch_log(struct readers *readers, const struct opening *opening);
 /* A fast way that is refused is replaced by read(), which gives the same counts. It fails only for want of
