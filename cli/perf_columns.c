@@ -2,12 +2,10 @@
  * percentage of the time running, metric, metric's unit. */
 #include "perf_columns.h"
 
+#include "base/units.h"
 #include "event/ratios.h"
 #include "result/metrics.h"
 #include "result/statistics.h"
-
-#define NS_PER_MS 1e6L
-#define NS_PER_SECOND 1e9
 
 struct line {
     FILE *stream;

@@ -2,6 +2,7 @@
  * exit status. */
 #include "stat_run.h"
 
+#include "base/units.h"
 #include "exec_watch.h"
 #include "region/join.h"
 #include "result/accumulate.h"
@@ -11,7 +12,7 @@
 #include "stat_targets.h"
 #include "sys/launch.h"
 
-enum { NS_PER_MS = 1000 * 1000, LOOK_FOR_EXIT_NS = 10 * NS_PER_MS };
+enum { LOOK_FOR_EXIT_NS = 10 * NS_PER_MS };
 
 struct runner {
     const struct stat_request *request;

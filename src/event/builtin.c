@@ -180,14 +180,6 @@ bool hwt_find_builtin(const char *name, struct builtin *builtin)
     return parse_cache_event(bare, &builtin->config);
 }
 
-bool hwt_is_tool_event(struct quantity quantity)
-{
-    for (const struct named *row = named; row < named + LENGTH(named); row++)
-        if (row->builtin.kind == KIND_TOOL && hwt_is_builtin(quantity, row->builtin))
-            return true;
-    return false;
-}
-
 /* True if both are built-in names of one event, whatever their modifiers. */
 static bool is_spelling_of(const char *name, const char *other)
 {

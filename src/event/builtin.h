@@ -22,11 +22,12 @@ struct builtin {
 /* Any spelling, in any letter case. Whatever follows a colon is ignored. */
 bool hwt_find_builtin(const char *name, struct builtin *builtin);
 
+enum { KEY_CONFIG_BITS = 24 }; /* the largest config is a cache event's, of three bytes */
+
 /* A number that no other built-in event has, and that is never 0. */
 static inline uint32_t hwt_builtin_key(struct builtin builtin)
 {
-    enum { CONFIG_BITS = 24 }; /* the largest config is a cache event's, of three bytes */
-    return ((uint32_t)builtin.kind + 1) << CONFIG_BITS | (uint32_t)builtin.config;
+    return ((uint32_t)builtin.kind + 1) << KEY_CONFIG_BITS | (uint32_t)builtin.config;
 }
 
 static inline bool hwt_is_builtin(struct quantity quantity, struct builtin builtin)
@@ -35,7 +36,16 @@ static inline bool hwt_is_builtin(struct quantity quantity, struct builtin built
 }
 
 /* True for duration_time, user_time and system_time, which perf calls tool events. */
-bool hwt_is_tool_event(struct quantity quantity);
+static inline bool hwt_is_tool_event(struct quantity quantity)
+{
+    return quantity.builtin >> KEY_CONFIG_BITS == KIND_TOOL + 1;
+}
+
+/* True if the kernel is asked for that built-in event, whatever name the event was given by. */
+static inline bool hwt_encodes(const struct event *event, struct builtin builtin)
+{
+    return event->parts[0].type == builtin.type && event->parts[0].config[0] == builtin.config;
+}
 
 /* The modifiers at the end of a built-in name, with their colon, or "". */
 static inline const char *hwt_builtin_suffix(const char *name)

@@ -1,5 +1,6 @@
 /* The result document laid out for people. A command or a session is a list of its events; regions and
  * benchmarks are a row each, with a column for each event. */
+#include "base/units.h"
 #include "format/result_view.h"
 #include "result/metrics.h"
 
@@ -104,7 +105,7 @@ static const char *heading_of(struct pool *pool, const struct document *document
 {
     const char *details = "";
     if (document->time_ns)
-        details = hwt_pool_text(pool, "at %.3f s", (double)document->time_ns / 1e9);
+        details = hwt_pool_text(pool, "at %.3f s", (double)document->time_ns / NS_PER_SECOND);
     if (result->kind == RESULT_COMMAND && result->calls > 1) {
         const char *runs = hwt_pool_text(pool, "%llu runs", (unsigned long long)result->calls);
         details = hwt_comma_joined(pool, details, runs);

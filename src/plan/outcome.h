@@ -31,6 +31,12 @@ struct scaling {
     uint32_t shortfall;
 };
 
+/* A copy of a scaling whose flags another thread may be setting. */
+static inline struct scaling hwt_load_scaling(const struct scaling *scaling)
+{
+    return (struct scaling){scaling->scale, LOAD(scaling->flags), scaling->shortfall};
+}
+
 struct outcome {
     struct scaling scaling;
     enum mode mode;

@@ -181,17 +181,13 @@ static void pack_braces(struct packer *packer, size_t first)
         place_together_or_refuse(packer, &unit, event->modifiers & MODIFIER_WEAK);
 }
 
-static bool encodes(const struct event *event, struct builtin builtin)
-{
-    return event->parts[0].type == builtin.type && event->parts[0].config[0] == builtin.config;
-}
-
 /* Finds the first event not yet placed that is the given built-in one, and is free to share a group. */
 static bool find_free(const struct packer *packer, struct builtin wanted, unsigned modifiers, size_t *index)
 {
     for (size_t i = 0; i < packer->all->count; i++) {
         const struct event *event = event_at(packer, i);
-        if (!packer->taken[i] && !event->group && event->modifiers == modifiers && encodes(event, wanted)) {
+        if (!packer->taken[i] && !event->group && event->modifiers == modifiers &&
+            hwt_encodes(event, wanted)) {
             *index = i;
             return true;
         }
@@ -210,7 +206,7 @@ static void pack_with_numerators(struct packer *packer, size_t denominator)
     struct members unit = {0};
     for (const struct ratio *ratio = hwt_ratios; ratio < hwt_ratios + RATIO_COUNT; ratio++) {
         size_t numerator = 0;
-        if (!encodes(event, ratio->denominator) ||
+        if (!hwt_encodes(event, ratio->denominator) ||
             !find_free(packer, ratio->numerator, event->modifiers, &numerator))
             continue;
 

@@ -34,6 +34,11 @@ ALWAYS_INLINE struct destination hwt_into_values(hwtally_value *values)
     return (struct destination){(uint64_t *)values + 1, sizeof *values / sizeof(uint64_t), EDGE_CLOSING};
 }
 
+ALWAYS_INLINE struct reading hwt_reading_of(const hwtally_value *value)
+{
+    return (struct reading){value->raw, value->enabled_ns, value->running_ns};
+}
+
 ALWAYS_INLINE uint64_t *hwt_destination_slot(struct destination to, size_t slot)
 {
     return to.words + slot * to.stride;

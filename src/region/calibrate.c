@@ -2,6 +2,7 @@
  * use, so that none of their page faults falls in a real region. */
 #include "region/calibrate.h"
 
+#include "event/builtin.h"
 #include "sys/clock.h"
 
 /* Each measurement is the least of ROUNDS. A round of timing has PAIRS of a begin and an end. */
@@ -9,12 +10,9 @@ enum { ROUNDS = 4, PAIRS = 4 };
 
 static bool counts_instructions(const hwtally_counters *set, size_t slot)
 {
-    if (hwt_set_outcome(set, slot)->scaling.flags & SCALING_UNAVAILABLE)
-        return false;
-
-    const struct event *event = hwt_set_event(set, slot);
-    return event->parts[0].type == PERF_TYPE_HARDWARE &&
-           event->parts[0].config[0] == PERF_COUNT_HW_INSTRUCTIONS;
+    const struct builtin instructions = HARDWARE(INSTRUCTIONS);
+    return hwt_is_available(hwt_set_outcome(set, slot)) &&
+           hwt_encodes(hwt_set_event(set, slot), instructions);
 }
 
 static void choose_overhead_slots(struct region_thread *thread)

@@ -75,7 +75,7 @@ static struct figure figure_of(struct ledger *ledger, const struct listed_share 
     const struct ledger_worker *worker = listed->worker->record;
     const struct ledger_event *event = &worker->events[slot];
     struct figure labels = labels_of(ledger, event);
-    struct scaling scaling = {event->scaling.scale, LOAD(event->scaling.flags), event->scaling.shortfall};
+    struct scaling scaling = hwt_load_scaling(&event->scaling);
 
     bool is_available = !(scaling.flags & SCALING_UNAVAILABLE);
     if (is_available && hwt_entry_is_open(share->now)) {
@@ -230,9 +230,7 @@ static void index_worker(struct collection *collection, struct pool *pool,
     if (has_calls)
         collection->workers_with_calls[kind]++;
 
-    if (scratch.failed)
-        pool->failed = true;
-    hwt_pool_free(&scratch);
+    hwt_pool_free_scratch(&scratch, pool);
 }
 
 static void index_results(struct collection *collection, struct pool *pool)

@@ -80,9 +80,8 @@ static struct recorded *find_or_add_node(struct recording *recording, const stru
 static void add_totals(struct ledger_entry *entry, const struct call *call)
 {
     for (size_t slot = 0; slot < hwt_set_size(call->set); slot++) {
-        const hwtally_value *value = &call->values[slot];
         hwt_add_reading(hwt_into_readings(entry->totals, EDGE_CLOSING), slot,
-                        (struct reading){value->raw, value->enabled_ns, value->running_ns});
+                        hwt_reading_of(&call->values[slot]));
         if (LOAD(hwt_set_outcome(call->set, slot)->scaling.flags) & SCALING_INTERRUPTED)
             STORE(entry->was_interrupted, true);
     }

@@ -1,6 +1,7 @@
 /* Computes a result's metrics: each ratio of event/ratios.c whose two inputs it has, and its throughput. */
 #include "result/metrics.h"
 
+#include "base/units.h"
 #include "event/ratios.h"
 
 enum { MOST_INPUTS = 256 };
@@ -93,6 +94,6 @@ bool hwt_per_second(const struct result *result, const struct figure *figure, do
     if (!hwt_has_value(figure) || !hwt_has_value(&result->duration) || result->duration.value <= 0)
         return false;
 
-    *rate = (double)(figure->value * 1e9L / result->duration.value);
+    *rate = (double)(figure->value * NS_PER_SECOND / result->duration.value);
     return true;
 }

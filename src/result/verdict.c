@@ -302,9 +302,6 @@ struct change hwt_judge(struct pool *pool, const struct figure *before, const st
                         const struct rules *rules)
 {
     struct change change = {.before = before, .after = after};
-    if (!hwt_is_measured(before) && !hwt_is_measured(after))
-        return change;
-
     struct pool scratch = {0};
     bool judged = is_judged(&scratch, before ? before : after, rules->judged);
     change.reason = why_incomparable(pool, before, after, judged);

@@ -51,7 +51,7 @@ struct change {
     const char *reason; /* why it cannot be compared */
 };
 
-/* Either figure may be NULL. */
+/* One of the figures must have been measured. The other may be NULL. */
 struct change hwt_judge(struct pool *pool, const struct figure *before, const struct figure *after,
                         const struct rules *rules);
 

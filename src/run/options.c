@@ -1,6 +1,7 @@
 /* The getopt_long loop. It takes the shared options itself, and passes the others to its caller. */
 #include "run/options.h"
 
+#include "base/units.h"
 #include "format/comparison_view.h"
 #include "sys/process.h"
 
@@ -8,7 +9,6 @@
 
 #define SHORTEST_TIME_SECONDS 1e-4
 #define LONGEST_TIME_SECONDS 86400
-#define NS_PER_SECOND 1e9
 
 int hwt_parse_count(const char *option, const char *text, uint64_t least, uint64_t most, uint64_t *count,
                     hwtally_error *error)
@@ -127,26 +127,32 @@ int hwt_parse_options(int argc, char **argv, const struct syntax *syntax, void *
     return hwt_output_check(&options->output, &options->error);
 }
 
-/* An event with no value on either side has no row, so a user who asked for it is told why. All results have
- * the same events, so the first that lacks any speaks for the rest. */
-static void explain_missing_events(const struct comparison *comparison)
+/* An event with no value on either side has no row, so a user who asked for it is told why. False if there is
+ * no such event. */
+static bool explain_missing_events(const struct result *before, const struct result *after)
 {
     bool has_explained = false;
-    for (size_t row = 0; row < comparison->row_count && !has_explained; row++) {
-        const struct result *before = comparison->rows[row].before;
-        const struct result *after = comparison->rows[row].after;
+    for (size_t i = 0; i < after->figure_count; i++) {
+        const struct figure *figure = &after->figures[i];
+        if (hwt_has_value(figure) || hwt_is_measured(hwt_find_figure(before, figure, i)))
+            continue;
 
-        for (size_t i = 0; before && after && i < after->figure_count; i++) {
-            const struct figure *figure = &after->figures[i];
-            if (hwt_has_value(figure) || hwt_is_measured(hwt_find_figure(before, figure, i)))
-                continue;
+        hwtally_error error;
+        hwt_error_set(&error, ENOTSUP, "%.150s is left out: %s", figure->name,
+                      figure->reason ? figure->reason : "it has no value");
+        hwt_complain(&error, 0);
+        has_explained = true;
+    }
+    return has_explained;
+}
 
-            hwtally_error error;
-            hwt_error_set(&error, ENOTSUP, "%.150s is left out: %s", figure->name,
-                          figure->reason ? figure->reason : "it has no value");
-            hwt_complain(&error, 0);
-            has_explained = true;
-        }
+/* All results have the same events, so the first that lacks any speaks for the rest. */
+static void explain_missing_events_once(const struct comparison *comparison)
+{
+    for (size_t i = 0; i < comparison->row_count; i++) {
+        const struct compared *row = &comparison->rows[i];
+        if (row->before && row->after && explain_missing_events(row->before, row->after))
+            return;
     }
 }
 
@@ -157,7 +163,7 @@ int hwt_deliver_comparison(struct options *options, const struct comparison *com
         return hwt_complain(&(hwtally_error){ENOMEM, "out of memory"}, failure);
 
     if (options->events)
-        explain_missing_events(comparison);
+        explain_missing_events_once(comparison);
 
     struct view view = hwt_comparison_view(comparison);
     if (hwt_output_deliver(&options->output, &view) < 0)

@@ -120,11 +120,6 @@ int hwtally_read(hwtally_counters *counters, hwtally_value *values, size_t capac
     return 0;
 }
 
-static struct reading reading_of(const hwtally_value *value)
-{
-    return (struct reading){value->raw, value->enabled_ns, value->running_ns};
-}
-
 /* Readings by two threads can disagree about a clock by the length of a system call. */
 static bool is_earlier(const hwtally_value *value, const hwtally_value *other)
 {
@@ -148,13 +143,12 @@ int hwtally_subtract(const hwtally_counters *counters, const hwtally_value *afte
             return -EINVAL;
 
     for (size_t slot = 0; slot < counters->size; slot++) {
-        const struct scaling *own = hwt_scaling_of(counters, slot);
-        struct scaling scaling = {own->scale, LOAD(own->flags), own->shortfall};
+        struct scaling scaling = hwt_load_scaling(hwt_scaling_of(counters, slot));
         if (after[slot].status == HWTALLY_PARTIAL || before[slot].status == HWTALLY_PARTIAL)
             scaling.flags |= SCALING_INCOMPLETE;
 
         struct reading between =
-            hwt_reading_plus(reading_of(&after[slot]), EDGE_OPENING, reading_of(&before[slot]));
+            hwt_reading_plus(hwt_reading_of(&after[slot]), EDGE_OPENING, hwt_reading_of(&before[slot]));
         hwt_value_of(&scaling, between, &difference[slot]);
     }
     return 0;

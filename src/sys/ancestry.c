@@ -2,6 +2,7 @@
 #include "sys/ancestry.h"
 
 #include "base/text.h"
+#include "base/units.h"
 #include "sys/files.h"
 #include "sys/process.h"
 
@@ -13,7 +14,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { SELF = 0, MOST_GENERATIONS = 64, PROC_PATH_SIZE = 48, NANOSECONDS_PER_SECOND = 1000000000 };
+enum { SELF = 0, MOST_GENERATIONS = 64, PROC_PATH_SIZE = 48 };
 
 struct process_stat {
     struct process_identity identity; /* the pid is as /proc numbers it, and the namespace is left 0 */
@@ -112,7 +113,7 @@ static int64_t nanoseconds_on(clockid_t clock)
 {
     struct timespec now = {0};
     clock_gettime(clock, &now);
-    return (int64_t)now.tv_sec * NANOSECONDS_PER_SECOND + now.tv_nsec;
+    return (int64_t)hwt_timespec_ns(now);
 }
 
 /* Climbs from the calling process for as long as the parent was started with the variable too. */
@@ -141,7 +142,7 @@ struct run hwt_sys_find_run(const char *name, const char *value)
     if (!first.pid)
         return (struct run){.first.pid = getpid(), .began_ns = now, .joined_ns = now};
 
-    int64_t tick_ns = NANOSECONDS_PER_SECOND / sysconf(_SC_CLK_TCK);
+    int64_t tick_ns = NS_PER_SECOND / sysconf(_SC_CLK_TCK);
     int64_t uptime_ns = nanoseconds_on(CLOCK_BOOTTIME);
     uint32_t age_in_ticks = (uint32_t)(uptime_ns / tick_ns) - first.started;
     int64_t age_ns = (int64_t)age_in_ticks * tick_ns + uptime_ns % tick_ns;

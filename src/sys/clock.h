@@ -2,9 +2,8 @@
 #ifndef HWT_SYS_CLOCK_H
 #define HWT_SYS_CLOCK_H
 
-#include "base/compiler.h"
+#include "base/units.h"
 
-#include <time.h>
 #if defined(__x86_64__)
 #include <cpuid.h>
 #endif
@@ -15,7 +14,7 @@ ALWAYS_INLINE uint64_t hwt_sys_now(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC_RAW, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    return hwt_timespec_ns(now);
 }
 
 /* The CPU's own tick counter. It is read only after the instructions before it have finished, or the tail of

@@ -1,6 +1,7 @@
 /* Starts a program with vfork, and waits for it with sigtimedwait, so that no signal needs a handler. */
 #include "sys/launch.h"
 
+#include "base/units.h"
 #include "sys/clock.h"
 
 #include <dirent.h>
@@ -17,8 +18,6 @@
 #include <sys/xattr.h>
 #include <time.h>
 #include <unistd.h>
-
-enum { NANOSECONDS_PER_SECOND = 1000000000 };
 
 /* Exit statuses as a shell gives them. */
 enum { STATUS_EXEC_FAILED = 127, STATUS_SIGNAL_BASE = 128 };
@@ -204,8 +203,8 @@ static struct timespec time_until(uint64_t deadline)
     if (left < 0)
         left = 0;
 
-    return (struct timespec){.tv_sec = (time_t)(left / NANOSECONDS_PER_SECOND),
-                             .tv_nsec = (long)(left % NANOSECONDS_PER_SECOND)};
+    return (struct timespec){.tv_sec = (time_t)(left / NS_PER_SECOND),
+                             .tv_nsec = (long)(left % NS_PER_SECOND)};
 }
 
 bool hwt_sys_wait(int child, int64_t timeout_ns, int *status, int *signal)

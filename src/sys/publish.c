@@ -2,6 +2,7 @@
  * linked to a hidden name and renamed into place. Without O_TMPFILE it has the hidden name from the start. */
 #include "sys/publish.h"
 
+#include "base/units.h"
 #include "sys/call.h"
 #include "sys/clock.h"
 #include "sys/descriptors.h"
@@ -20,7 +21,7 @@
 /* renameat2's flags, which musl does not name. */
 enum { NO_REPLACE = 1, EXCHANGE = 2 };
 
-enum { NEW_FILE_MODE = 0666, PERMISSION_BITS = 0777, NANOSECONDS_PER_SECOND = 1000000000 };
+enum { NEW_FILE_MODE = 0666, PERMISSION_BITS = 0777 };
 
 struct draft {
     struct pool pool;
@@ -215,7 +216,7 @@ static const char *run_label(struct pool *pool, const struct run *run)
  * may have no attributes, or a sandbox may refuse them to the writer or to this process. */
 static bool is_of_run(struct pool *pool, const struct run *run, const char *origin, int64_t written_ns)
 {
-    const int64_t coarseness_of_file_times = 2 * (int64_t)NANOSECONDS_PER_SECOND;
+    const int64_t coarseness_of_file_times = 2 * NS_PER_SECOND;
     const char *label = run_label(pool, run);
     if (!origin)
         return written_ns >= run->began_ns;
@@ -230,7 +231,7 @@ static int pid_of_file_to_keep(struct pool *pool, const char *path, const struct
     struct stat status;
     if (stat(path, &status) < 0 || status.st_size == 0)
         return 0;
-    int64_t written_ns = (int64_t)status.st_mtim.tv_sec * NANOSECONDS_PER_SECOND + status.st_mtim.tv_nsec;
+    int64_t written_ns = (int64_t)hwt_timespec_ns(status.st_mtim);
 
     char origin[64] = "";
     bool has_origin = getxattr(path, RUN_ATTRIBUTE, origin, sizeof origin - 1) >= 0;

@@ -1,6 +1,7 @@
 /* A thread asks getrusage about itself. About another thread it has to read that thread's files in /proc. */
 #include "sys/usage.h"
 
+#include "base/units.h"
 #include "sys/call.h"
 #include "sys/files.h"
 #include "sys/process.h"
@@ -17,7 +18,7 @@
 
 static uint64_t nanoseconds(struct timeval time)
 {
-    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_usec * 1000;
+    return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * NS_PER_US;
 }
 
 /* getrusage's own times lag by up to a scheduler tick for a task that is running; the CPU clocks do not. */
@@ -26,7 +27,7 @@ static int read_cpu_clock(clockid_t clock, struct usage *usage)
     struct timespec time;
     if (clock_gettime(clock, &time) < 0)
         return -errno;
-    usage->items[USAGE_CPU_NS] = (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+    usage->items[USAGE_CPU_NS] = hwt_timespec_ns(time);
     return 0;
 }
 
@@ -89,7 +90,7 @@ int hwt_sys_usage_of_thread(const struct thread_usage_source *source, struct usa
     /* The fields' numbers are those of proc(5). */
     enum { MINOR_FAULTS = 10, MAJOR_FAULTS = 12, USER_TICKS = 14, SYSTEM_TICKS = 15 };
     *usage = (struct usage){0};
-    uint64_t tick_ns = 1000000000 / (uint64_t)sysconf(_SC_CLK_TCK);
+    uint64_t tick_ns = NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
     set_faults(usage, stat_field(text, MINOR_FAULTS), stat_field(text, MAJOR_FAULTS));
     usage->items[USAGE_USER_NS] = stat_field(text, USER_TICKS) * tick_ns;
     usage->items[USAGE_SYSTEM_NS] = stat_field(text, SYSTEM_TICKS) * tick_ns;
