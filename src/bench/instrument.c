@@ -3,20 +3,11 @@
 #include "bench/instrument.h"
 
 #include "result/from_set.h"
-#include "set/set.h"
 #include "sys/clock.h"
 #include "sys/process.h"
 #include "sys/usage.h"
 
 #include <valgrind/callgrind.h>
-
-/* A close in the background would start a thread, which would be taken for one of the benchmark's. */
-static void close_set(struct instrument *instrument)
-{
-    const bool in_background = false;
-    if (instrument->set)
-        hwt_set_close(instrument->set, in_background);
-}
 
 int hwt_instrument_set_scope(struct instrument *instrument, bool whole_process, hwtally_error *error)
 {
@@ -29,7 +20,7 @@ int hwt_instrument_set_scope(struct instrument *instrument, bool whole_process, 
     if (!set)
         return FAIL(error, cause.code, "%s", cause.message);
 
-    close_set(instrument);
+    hwtally_close(instrument->set);
     instrument->set = set;
     instrument->whole_process = whole_process;
 
@@ -52,7 +43,7 @@ int hwt_instrument_open(struct instrument *instrument, const char *events, const
 
 void hwt_instrument_close(struct instrument *instrument)
 {
-    close_set(instrument);
+    hwtally_close(instrument->set);
     hwt_simulation_free(&instrument->simulation);
 }
 
