@@ -3,7 +3,7 @@
 
 int hwt_collector_add_result(struct collector *collector, json_object *result)
 {
-    struct reader *reader = &collector->reader;
+    struct document_reader *reader = &collector->reader;
     if (!reader->has_fault) {
         hwt_read_result(reader, result);
         return 0;
@@ -29,7 +29,7 @@ int hwt_collector_end_document(struct collector *collector, json_object *head)
 {
     int result = hwt_read_head(&collector->reader, head, collector->error);
     struct document parsed = collector->reader.document;
-    collector->reader = (struct reader){0};
+    collector->reader = (struct document_reader){0};
 
     bool is_first = collector->document_count == 0;
     bool is_interval = parsed.time_ns != 0;

@@ -14,8 +14,8 @@ struct collector {
     struct document *document;
     hwtally_error *error;
 
-    struct reader reader;   /* of the document that is being parsed */
-    size_t skipped_results; /* those that came after a fault */
+    struct document_reader reader; /* of the document that is being parsed */
+    size_t skipped_results;        /* those that came after a fault */
     size_t document_count;
     bool has_intervals;      /* the file is a stream of intervals, and at least one was whole */
     struct merger intervals; /* adds them up in `document` */

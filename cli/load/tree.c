@@ -8,7 +8,7 @@
 #define NUMBER_LIMIT 1e100
 enum { DEEPEST_PATH = 1024, EXIT_STATUS_LIMIT = 256 };
 
-static void reject(struct reader *reader, const char *key, const char *fault)
+static void reject(struct document_reader *reader, const char *key, const char *fault)
 {
     if (reader->has_fault)
         return;
@@ -27,7 +27,7 @@ static json_object *get(json_object *object, const char *key)
 }
 
 /* The text lives only as long as the tree. A string with a '\0' inside is refused. */
-static const char *borrow_text(struct reader *reader, json_object *value, const char *key)
+static const char *borrow_text(struct document_reader *reader, json_object *value, const char *key)
 {
     if (json_object_is_type(value, json_type_string)) {
         const char *text = json_object_get_string(value);
@@ -39,12 +39,13 @@ static const char *borrow_text(struct reader *reader, json_object *value, const 
     return "";
 }
 
-static const char *text_of(struct reader *reader, json_object *object, const char *key)
+static const char *text_of(struct document_reader *reader, json_object *object, const char *key)
 {
     return hwt_pool_label(&reader->document.pool, borrow_text(reader, get(object, key), key));
 }
 
-static const char *text_or(struct reader *reader, json_object *object, const char *key, const char *otherwise)
+static const char *text_or(struct document_reader *reader, json_object *object, const char *key,
+                           const char *otherwise)
 {
     if (!get(object, key))
         return otherwise;
@@ -66,7 +67,7 @@ static long double unchecked_number(json_object *value)
     return whole;
 }
 
-static long double as_number(struct reader *reader, json_object *value, const char *key)
+static long double as_number(struct document_reader *reader, json_object *value, const char *key)
 {
     long double number = unchecked_number(value);
     if (number >= 0 && number < NUMBER_LIMIT)
@@ -76,12 +77,12 @@ static long double as_number(struct reader *reader, json_object *value, const ch
     return 0;
 }
 
-static long double number_of(struct reader *reader, json_object *object, const char *key)
+static long double number_of(struct document_reader *reader, json_object *object, const char *key)
 {
     return as_number(reader, get(object, key), key);
 }
 
-static long double number_or(struct reader *reader, json_object *object, const char *key,
+static long double number_or(struct document_reader *reader, json_object *object, const char *key,
                              long double otherwise)
 {
     json_object *value = get(object, key);
@@ -91,8 +92,8 @@ static long double number_or(struct reader *reader, json_object *object, const c
 }
 
 /* The number must be below `limit`. */
-static uint64_t whole_or(struct reader *reader, json_object *object, const char *key, uint64_t otherwise,
-                         uint64_t limit)
+static uint64_t whole_or(struct document_reader *reader, json_object *object, const char *key,
+                         uint64_t otherwise, uint64_t limit)
 {
     long double number = number_or(reader, object, key, otherwise);
     if (number < (long double)limit && number == (long double)(uint64_t)number)
@@ -103,8 +104,8 @@ static uint64_t whole_or(struct reader *reader, json_object *object, const char 
 }
 
 /* The index of the field's text among the words. */
-static unsigned word_of(struct reader *reader, json_object *object, const char *key, const char *const *words,
-                        size_t count)
+static unsigned word_of(struct document_reader *reader, json_object *object, const char *key,
+                        const char *const *words, size_t count)
 {
     int index = hwt_word_index(borrow_text(reader, get(object, key), key), words, count);
     if (index >= 0)
@@ -115,7 +116,7 @@ static unsigned word_of(struct reader *reader, json_object *object, const char *
 }
 
 /* The two units that hwt_quantity_of knows are accepted in any letter case, and given its spelling. */
-static const char *unit_of(struct reader *reader, json_object *object)
+static const char *unit_of(struct document_reader *reader, json_object *object)
 {
     static const char *const known[] = {COUNT_UNIT, TIME_UNIT};
     const char *text = borrow_text(reader, get(object, "unit"), "unit");
@@ -130,7 +131,7 @@ static const char *unit_of(struct reader *reader, json_object *object)
 }
 
 /* Finds a list, and gives its length. One that is absent is NULL and has length 0, which is no fault. */
-static size_t list_of(struct reader *reader, json_object *object, const char *key, size_t longest,
+static size_t list_of(struct document_reader *reader, json_object *object, const char *key, size_t longest,
                       json_object **list)
 {
     *list = get(object, key);
@@ -149,7 +150,7 @@ static size_t list_of(struct reader *reader, json_object *object, const char *ke
     return length;
 }
 
-static struct samples numbers_of(struct reader *reader, json_object *object, const char *key)
+static struct samples numbers_of(struct document_reader *reader, json_object *object, const char *key)
 {
     json_object *list = NULL;
     size_t count = list_of(reader, object, key, SIZE_MAX, &list);
@@ -164,7 +165,7 @@ static struct samples numbers_of(struct reader *reader, json_object *object, con
     return (struct samples){numbers, count};
 }
 
-static struct spread *read_spread(struct reader *reader, json_object *object)
+static struct spread *read_spread(struct document_reader *reader, json_object *object)
 {
     struct spread *spread = POOL_ARRAY(&reader->document.pool, struct spread, 1);
     if (!spread)
@@ -179,7 +180,7 @@ static struct spread *read_spread(struct reader *reader, json_object *object)
     return spread;
 }
 
-static void read_distribution(struct reader *reader, json_object *object, struct figure *figure)
+static void read_distribution(struct document_reader *reader, json_object *object, struct figure *figure)
 {
     figure->samples = numbers_of(reader, object, "samples");
 
@@ -202,7 +203,7 @@ static bool is_true(json_object *value)
     return text && hwt_same_word(text, "true");
 }
 
-static void read_event(struct reader *reader, json_object *object, struct figure *figure)
+static void read_event(struct document_reader *reader, json_object *object, struct figure *figure)
 {
     figure->name = text_of(reader, object, "name");
     figure->unit = unit_of(reader, object);
@@ -225,7 +226,7 @@ static void read_event(struct reader *reader, json_object *object, struct figure
     read_distribution(reader, object, figure);
 }
 
-static void read_events(struct reader *reader, json_object *object, struct result *result)
+static void read_events(struct document_reader *reader, json_object *object, struct result *result)
 {
     json_object *events = NULL;
     size_t count = list_of(reader, object, "events", EVENT_LIST_MAX_EVENTS, &events);
@@ -241,7 +242,7 @@ static void read_events(struct reader *reader, json_object *object, struct resul
     }
 }
 
-static void read_duration(struct reader *reader, json_object *object, struct figure *duration)
+static void read_duration(struct document_reader *reader, json_object *object, struct figure *duration)
 {
     if (!get(object, "duration_ns"))
         return;
@@ -257,7 +258,7 @@ static void read_duration(struct reader *reader, json_object *object, struct fig
 }
 
 /* A result with only its kind and path. One that has no path is known by its name. */
-static struct result read_identity(struct reader *reader, json_object *object)
+static struct result read_identity(struct document_reader *reader, json_object *object)
 {
     struct pool *pool = &reader->document.pool;
     enum result_kind kind = word_of(reader, object, "kind", hwt_result_kind_names, RESULT_KINDS);
@@ -279,7 +280,7 @@ static struct result read_identity(struct reader *reader, json_object *object)
 }
 
 /* The fields that a result has in common with each of its workers. */
-static void read_measurements(struct reader *reader, json_object *object, struct result *result)
+static void read_measurements(struct document_reader *reader, json_object *object, struct result *result)
 {
     result->machine = (size_t)whole_or(reader, object, "machine", 0, INT32_MAX);
     if (result->machine > reader->highest_machine) {
@@ -298,7 +299,7 @@ static void read_measurements(struct reader *reader, json_object *object, struct
     read_events(reader, object, result);
 }
 
-static void read_workers(struct reader *reader, json_object *object, const struct result *identity,
+static void read_workers(struct document_reader *reader, json_object *object, const struct result *identity,
                          struct result *result)
 {
     json_object *list = NULL;
@@ -321,7 +322,7 @@ static void read_workers(struct reader *reader, json_object *object, const struc
     }
 }
 
-void hwt_read_result(struct reader *reader, json_object *object)
+void hwt_read_result(struct document_reader *reader, json_object *object)
 {
     reader->is_in_result = true;
     reader->result_number++;
@@ -333,7 +334,7 @@ void hwt_read_result(struct reader *reader, json_object *object)
     hwt_document_add(&reader->document, &result);
 }
 
-static void read_machines(struct reader *reader, json_object *head)
+static void read_machines(struct document_reader *reader, json_object *head)
 {
     struct document *document = &reader->document;
     json_object *list = NULL;
@@ -353,7 +354,7 @@ static void read_machines(struct reader *reader, json_object *head)
     }
 }
 
-static void read_notes(struct reader *reader, json_object *head)
+static void read_notes(struct document_reader *reader, json_object *head)
 {
     json_object *list = NULL;
     size_t count = list_of(reader, head, "notes", SIZE_MAX, &list);
@@ -362,7 +363,7 @@ static void read_notes(struct reader *reader, json_object *head)
                           borrow_text(reader, json_object_array_get_idx(list, i), "notes"));
 }
 
-static void read_head_fields(struct reader *reader, json_object *head)
+static void read_head_fields(struct document_reader *reader, json_object *head)
 {
     struct document *document = &reader->document;
     document->time_ns = whole_or(reader, head, "time_ns", 0, INT64_MAX);
@@ -377,7 +378,7 @@ static void read_head_fields(struct reader *reader, json_object *head)
         reject(reader, RESULTS_KEY, "is missing");
 }
 
-static int check_format(struct reader *reader, json_object *head, hwtally_error *error)
+static int check_format(struct document_reader *reader, json_object *head, hwtally_error *error)
 {
     const char *format = borrow_text(reader, get(head, "format"), "format");
     if (hwt_after(format, FORMAT_NAME "-"))
@@ -394,7 +395,7 @@ static int check_format(struct reader *reader, json_object *head, hwtally_error 
     return 0;
 }
 
-static void check_machine_indexes(struct reader *reader)
+static void check_machine_indexes(struct document_reader *reader)
 {
     if (reader->highest_machine < reader->document.machine_count)
         return;
@@ -404,7 +405,7 @@ static void check_machine_indexes(struct reader *reader)
     reject(reader, "machine", "is not a whole number in range");
 }
 
-int hwt_read_head(struct reader *reader, json_object *head, hwtally_error *error)
+int hwt_read_head(struct document_reader *reader, json_object *head, hwtally_error *error)
 {
     /* A fault in the head is reported in preference to one in a result, which is set aside until the end. */
     bool results_have_fault = reader->has_fault;

@@ -9,7 +9,7 @@
 #define RESULTS_KEY "results"
 
 /* One document, as it is being read. Zero it first, and free the document's pool afterwards. */
-struct reader {
+struct document_reader {
     struct document document;
     bool has_fault;
     hwtally_error fault; /* the first one */
@@ -23,9 +23,9 @@ struct reader {
 };
 
 /* Adds a result to the document. A fault is kept in the reader, for hwt_read_head to report. */
-void hwt_read_result(struct reader *reader, json_object *object);
+void hwt_read_result(struct document_reader *reader, json_object *object);
 /* Call it last, with the head: the document without its results. Fails with the most telling fault of the
  * whole document, if it has any. */
-int hwt_read_head(struct reader *reader, json_object *head, hwtally_error *error);
+int hwt_read_head(struct document_reader *reader, json_object *head, hwtally_error *error);
 
 #endif

@@ -9,7 +9,7 @@
 enum { FEWEST_BATCHES = 5 };
 
 /* What the harness itself adds to each figure. */
-struct overhead {
+struct harness_overhead {
     struct result per_iteration; /* of an empty loop */
     struct result per_interval;  /* of one resume and pause */
     bool known;
@@ -22,8 +22,8 @@ enum call_stage { CALL_SETTING_UP, CALL_WARMING_UP, CALL_MEASURING, CALL_OVER };
 struct hwtally_bench_run_ {
     const struct benchmark *benchmark;
     struct instrument *instrument;
-    const struct overhead *overhead; /* NULL to keep each batch's totals as they are */
-    uint64_t iterations;             /* in a batch; 0 to find how many take `batch_ns` */
+    const struct harness_overhead *overhead; /* NULL to keep each batch's totals as they are */
+    uint64_t iterations;                     /* in a batch; 0 to find how many take `batch_ns` */
     uint64_t batch_ns;
     uint64_t warm_up_ns;   /* there is always one batch of warm-up */
     uint64_t measuring_ns; /* and always one that is measured */

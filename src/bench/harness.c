@@ -19,7 +19,7 @@ enum {
     CALIBRATION_BATCHES = 7
 };
 
-static struct overhead *current_overhead(struct harness *harness)
+static struct harness_overhead *current_overhead(struct harness *harness)
 {
     return harness->instrument.whole_process ? &harness->process_overhead : &harness->thread_overhead;
 }
@@ -60,7 +60,7 @@ static int calibrate(struct harness *harness, hwtally_error *error)
 {
     const long double loops = harness->instrument.simulated ? 1000 : 50000;
     const long double pauses = harness->instrument.whole_process ? 8 : 64;
-    struct overhead *overhead = current_overhead(harness);
+    struct harness_overhead *overhead = current_overhead(harness);
     if (overhead->known)
         return 0;
 

@@ -11,8 +11,8 @@ struct harness {
     uint64_t time_ns;    /* for each benchmark or comparison */
     uint64_t iterations; /* in a batch; 0 to choose */
     struct instrument instrument;
-    struct overhead thread_overhead;  /* while the instrument counts only this thread */
-    struct overhead process_overhead; /* while it counts the whole process */
+    struct harness_overhead thread_overhead;  /* while the instrument counts only this thread */
+    struct harness_overhead process_overhead; /* while it counts the whole process */
     struct pool pool;
 };
 
