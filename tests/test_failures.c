@@ -84,10 +84,9 @@ static void count_in_scope(hwtally_scope scope)
         assert_true(error.code > 0 && error.message[0]);
         return;
     }
-    fake_run(BIG_CORE, 0, 0, 0);
     hwtally_start(set);
     take_faults(100);
-    fake_run(BIG_CORE, 1000, FAIR_SHARE, 7);
+    fake_run(7000);
     hwtally_pause(set);
     hwtally_value values[6];
     assert_int_equal(hwtally_read(set, values, 6), 0);

@@ -1,32 +1,26 @@
 /* On a made-up machine: scaling, registers, hybrid CPUs, sysfs PMUs and refusals. */
 #include "check.h"
-#include "machine.h"
+#include "on_fake.h"
 #include "read/quick_clock.h"
 #include "report.h"
 
 #include <math.h>
 
-static hwtally_counters *started(const char *events)
+/* The task runs for `time`, and has counters only for the first `running` of that. */
+static void run_partly_counted(uint64_t time, uint64_t running)
 {
-    need_perf();
-    fake.now = 1000000;
-    hwtally_counters *set = open_set(events, HWTALLY_THREAD);
-    hwtally_start(set);
-    return set;
-}
-
-static void expect(hwtally_counters *set, size_t index, uint64_t count, uint32_t status)
-{
-    hwtally_value value = value_at(set, index);
-    assert_int_equal(value.status, status);
-    assert_int_equal(value.count, count);
+    fake_run(running);
+    fake_hold(fake.pmus[fake.cpu].counters);
+    fake_run(time - running);
+    fake_hold(0);
 }
 
 static void a_third_of_the_time_is_scaled_by_three(void)
 {
     fake_boot(4);
     hwtally_counters *set = started("instructions");
-    fake_run(BIG_CORE, 300, 100, 10);
+    fake.pmus[0].rate = 10;
+    run_partly_counted(300, 100);
     hwtally_value value = value_at(set, 0);
     expect(set, 0, 3000, HWTALLY_ESTIMATED);
     assert_true(value.raw == 1000 && value.enabled_ns == 300 && value.running_ns == 100 &&
@@ -42,22 +36,22 @@ static void only_the_measured_intervals_scale(void)
     for (int registers = 0; registers < 2; registers++) {
         fake.user_access = registers;
         hwtally_counters *set = started("instructions");
-        fake_run(BIG_CORE, 4000, 1000, 1);
+        run_partly_counted(4000, 1000);
         hwtally_value before = value_at(set, 0);
-        fake_run(BIG_CORE, 1000, 1000, 1);
+        fake_run(1000);
         /* The estimate of the whole has fallen, but that of the part between the readings is exact. */
         hwtally_value after = value_at(set, 0);
         assert_int_equal(hwtally_subtract(set, &after, &before, &after, 1), 0);
         assert_true(after.count == 1000 && after.status == HWTALLY_COUNTED);
         hwtally_reset(set);
-        fake_run(BIG_CORE, 700, 700, 1);
+        fake_run(700);
         hwtally_pause(set);
-        fake_run(BIG_CORE, 9000, 10, 1);
+        run_partly_counted(9000, 10);
         hwtally_start(set);
-        fake_run(BIG_CORE, 300, 300, 1);
+        fake_run(300);
         expect(set, 0, 1000, HWTALLY_COUNTED);
         hwtally_reset(set);
-        fake_run(BIG_CORE, 300, 0, 1);
+        run_partly_counted(300, 0);
         expect(set, 0, HWTALLY_NO_COUNT, HWTALLY_NOT_COUNTED);
         hwtally_close(set);
     }
@@ -65,24 +59,19 @@ static void only_the_measured_intervals_scale(void)
 
 static void count_five_more_and_move_the_register(void)
 {
-    fake.register_value = 77;
-    fake_run(BIG_CORE, 5, 5, 1);
+    fake_run(5);
+    fake_sleep(1000);
 }
 
 static void registers_agree_with_read(void)
 {
     fake_boot(4);
     fake.user_access = true;
-    fake.register_value = (UINT64_C(1) << 48) - 1000;
     hwtally_counters *set = started("instructions,page-faults");
-    struct fake_event *event = fake_find(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, 0);
     unsigned long reads = fake.reads;
     /* The register passes from negative to positive, and the page is not written meanwhile. */
     for (uint64_t total = 600; total <= 1800; total += 600) {
-        fake.register_value += 600;
-        fake.now += 10;
-        event->count += 600;
-        event->running = event->enabled += 10;
+        fake_run(600);
         expect(set, 0, total, HWTALLY_COUNTED);
     }
     assert_int_equal(fake.reads, reads);
@@ -90,9 +79,10 @@ static void registers_agree_with_read(void)
     fake.during_register_read = count_five_more_and_move_the_register;
     expect(set, 0, 1805, HWTALLY_COUNTED);
     fake.user_access = false;
-    fake_run(BIG_CORE, 95, 95, 1);
+    fake_sleep(1000);
+    fake_run(95);
     expect(set, 0, 1900, HWTALLY_COUNTED);
-    event->count += 100;
+    fake_run(100);
     expect(set, 0, 2000, HWTALLY_COUNTED);
     hwtally_close(set);
 }
@@ -102,7 +92,7 @@ static void a_dead_counter_is_not_a_zero(void)
     fake_boot(4);
     fake.dead = true;
     hwtally_counters *set = started("cycles,instructions,branch-misses,page-faults");
-    fake_run(BIG_CORE, 1000, FAIR_SHARE, 1);
+    fake_run(1000);
     for (size_t i = 0; i < 3; i++)
         assert_unavailable(set, i, "not working");
     assert_lacks(printed(set, "json"), "ipc");
@@ -117,13 +107,13 @@ static const struct fake_event *leader_of(uint64_t config)
 static void the_watchdog_is_allowed_for_and_ratios_stay_together(void)
 {
     fake_boot(4);
-    fake.held_by_watchdog = 1;
+    fake.pmus[0].has_watchdog = true;
     hwtally_counters *set =
         started("instructions,branch-misses,cache-misses,task-clock,branches,cycles,cache-references");
-    fake_run(BIG_CORE, 6000, FAIR_SHARE, 1);
+    fake_run(6 * TICK);
     for (size_t i = 0; i < 7; i++)
         if (i != 3)
-            expect(set, i, 6000, HWTALLY_ESTIMATED);
+            expect(set, i, 6 * TICK, HWTALLY_ESTIMATED);
     assert_int_equal(value_at(set, 3).status, HWTALLY_COUNTED);
     assert_ptr_equal(leader_of(PERF_COUNT_HW_INSTRUCTIONS), leader_of(PERF_COUNT_HW_CPU_CYCLES));
     assert_ptr_equal(leader_of(PERF_COUNT_HW_BRANCH_MISSES), leader_of(PERF_COUNT_HW_BRANCH_INSTRUCTIONS));
@@ -139,35 +129,23 @@ static void the_watchdog_is_allowed_for_and_ratios_stay_together(void)
     hwtally_close(set);
 }
 
-static bool lacks_branches_on_small_cores(const struct perf_event_attr *attr, uint32_t pmu)
-{
-    return pmu == SMALL_CORE && (uint32_t)attr->config == PERF_COUNT_HW_BRANCH_INSTRUCTIONS;
-}
-
-static void boot_hybrid(const char *big, const char *small)
-{
-    fake_boot(4);
-    fake_remove("/sys/bus/event_source/devices/cpu");
-    fake_pmu_file(big, "type", "4");
-    fake_pmu_file(big, "cpus", "0");
-    fake_pmu_file(small, "type", "110");
-    fake_pmu_file(small, "cpus", "1");
-}
-
 static void run_on_both_core_types(void)
 {
-    fake_run(BIG_CORE, 18000000, FAIR_SHARE, 3);
-    fake_run(SMALL_CORE, 82000000, FAIR_SHARE, 1);
+    fake.pmus[BIG_CORE].rate = 3;
+    fake_move_to(BIG_CORE);
+    fake_run(18000000);
+    fake_move_to(SMALL_CORE);
+    fake_run(82000000);
 }
 
 static void a_hybrid_cpus_raw_counts_add_up(void)
 {
-    boot_hybrid("cpu_core", "cpu_atom");
-    fake.lacks = lacks_branches_on_small_cores;
+    fake_boot_as(ALDER_LAKE);
+    fake.pmus[SMALL_CORE].lacks_generic = 1 << PERF_COUNT_HW_BRANCH_INSTRUCTIONS;
     for (int registers = 0; registers < 2; registers++) {
         fake.user_access = registers;
-        fake_run(BIG_CORE, 0, 0, 0);
-        hwtally_counters *set = started("instructions,r3c,branches,cpu_atom/cycles/");
+        fake_move_to(BIG_CORE);
+        hwtally_counters *set = started("instructions,r2e,branches,cpu_atom/cycles/");
         run_on_both_core_types();
         assert_int_equal(count_at(set, 0), 54000000 + 82000000);
         assert_int_equal(count_at(set, 1), 54000000 + 82000000);
@@ -177,7 +155,7 @@ static void a_hybrid_cpus_raw_counts_add_up(void)
         value_at(set, 0);
         assert_int_equal(fake.reads - reads, registers ? 0 : 2);
         /* Only time that neither core type counted is made up for. */
-        fake_run(SMALL_CORE, 100000000, 0, 1);
+        run_partly_counted(100000000, 0);
         expect(set, 0, 2 * (UINT64_C(54000000) + 82000000), HWTALLY_ESTIMATED);
         hwtally_close(set);
     }
@@ -185,34 +163,31 @@ static void a_hybrid_cpus_raw_counts_add_up(void)
 
 static void old_arm_kernels_get_each_core_types_own_numbers(void)
 {
-    boot_hybrid("armv8_cortex_a72", "armv8_cortex_a53");
-    fake.refuses_extended_types = true;
+    fake_boot_as(BIG_LITTLE);
+    fake.release = 601;
     hwtally_counters *set = started("instructions");
     run_on_both_core_types();
-    assert_non_null(fake_find(SMALL_CORE, 0x08, 0));
+    assert_non_null(fake_find(fake.pmus[SMALL_CORE].type, 0x08, 0));
     assert_int_equal(count_at(set, 0), 54000000 + 82000000);
     hwtally_close(set);
 }
 
 static void sysfs_terms_aliases_and_topdown(void)
 {
-    fake_boot(6);
+    fake_boot_as(ICE_LAKE);
     fake_pmu_file("cpu", "format/event", "config:0-7,32-35");
-    fake_pmu_file("cpu", "format/umask", "config:8-15");
     fake_pmu_file("cpu", "format/edge", "config:18");
     fake_pmu_file("cpu", "format/ldlat", "config1:0-15");
     fake_pmu_file("cpu", "events/mem-loads", "event=0xcd,umask=0x1,ldlat=3");
     fake_pmu_file("cpu", "events/open-ended", "event=0x1,umask=?");
-    fake_pmu_file("cpu", "events/slots", "event=0x00,umask=0x4");
-    fake_pmu_file("cpu", "events/topdown-retiring", "event=0x00,umask=0x80");
     hwtally_counters *set =
         started("cpu/event=0x1c2, umask=3 ,edge,name=mine/u , CPU/ldlat=9,Mem-Loads/,topdown-retiring");
     assert_string_equal(description_at(set, 0).name, "mine");
     assert_string_equal(description_at(set, 0).mode, "user");
-    assert_int_equal(fake_find(BIG_CORE, 0x403c2, 0)->attr.config, UINT64_C(0x1000403c2));
-    assert_int_equal(fake_find(BIG_CORE, 0x1cd, 0)->attr.config1, 9);
-    assert_int_equal(fake_find(BIG_CORE, 0x8000, 0)->leader->attr.config, 0x400);
-    fake_run(BIG_CORE, 100, FAIR_SHARE, 1);
+    assert_int_equal(fake_find(PERF_TYPE_RAW, 0x403c2, 0)->attr.config, UINT64_C(0x1000403c2));
+    assert_int_equal(fake_find(PERF_TYPE_RAW, 0x1cd, 0)->attr.config1, 9);
+    assert_int_equal(fake_find(PERF_TYPE_RAW, 0x8000, 0)->leader->attr.config, 0x400);
+    fake_run(100);
     assert_int_equal(count_at(set, 2), 100);
     hwtally_close(set);
     assert_open_fails("cpu/umask=256/", ERANGE, "8 bits");
@@ -228,7 +203,7 @@ static void whole_machine_pmus_open_on_their_cpus_and_scale(void)
     fake_boot(0);
     for (int box = 0; box < 2; box++) {
         const char *pmu = box ? "uncore_imc_1" : "uncore_imc_0";
-        fake_pmu_file(pmu, "type", "120");
+        fake_add_pmu((struct fake_pmu){.name = pmu, .type = 120, .driver = DRIVER_WHOLE_MACHINE});
         fake_pmu_file(pmu, "cpumask", "0,18");
         fake_pmu_file(pmu, "format/event", "config:0-63");
         fake_pmu_file(pmu, "events/reads", "event=4");
@@ -238,7 +213,7 @@ static void whole_machine_pmus_open_on_their_cpus_and_scale(void)
         fake_pmu_file(pmu, "events/level.snapshot", "1");
     }
     hwtally_counters *set = started("imc/reads/,uncore_imc_0/level/,power/energy-pkg/");
-    fake_run(FIRST_MADE_UP_TYPE, 16384, FAIR_SHARE, 1);
+    fake_run(16384);
     assert_int_equal(fake_find(120, 4, 3)->cpu, 18);
     assert_null(fake_find(120, 4, 4));
     assert_int_equal(count_at(set, 0), 4 * 16384);
@@ -253,7 +228,7 @@ static void a_ratio_without_a_denominator_is_absent(void)
 {
     fake_boot(6);
     hwtally_counters *set = started("instructions,cycles,branch-misses,cache-misses:u,cache-references:k");
-    fake_run(BIG_CORE, 100, FAIR_SHARE, 1);
+    fake_run(100);
     fake_find(PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, 0)->count = 0;
     assert_holds(printed(set, "json"), "\"metrics\":[]");
     hwtally_close(set);
@@ -265,7 +240,7 @@ static void a_session_and_its_regions_share_six_counters(void)
     fake_boot(6);
     start_session(NULL);
     hwtally_region_begin("work");
-    fake_run(BIG_CORE, 5000, FAIR_SHARE, 1);
+    fake_run(5000);
     hwtally_region_end("work");
     json_object *report = end_session();
     assert_lacks(json_object_to_json_string(report), "estimated");
@@ -273,14 +248,6 @@ static void a_session_and_its_regions_share_six_counters(void)
     assert_int_equal(event_number(report, "session", "branch-misses", "value"), 5000);
     assert_int_equal(event_number(report, "work", "instructions", "value"), 5000);
     assert_int_equal(event_number(report, "work", "cycles", "value"), 5000);
-}
-
-static void expect_reason(const char *event, const char *part, const char *absent_part)
-{
-    hwtally_counters *set = open_set(event, HWTALLY_THREAD);
-    assert_unavailable(set, 0, part);
-    assert_lacks(description_at(set, 0).reason, absent_part);
-    hwtally_close(set);
 }
 
 static void each_refusal_has_its_own_remedy(void)

@@ -1,6 +1,7 @@
 /* A trial opens the group pinned, runs it over a short busy loop, reads it and closes it. */
 #include "plan/trial.h"
 
+#include "sys/loop.h"
 #include "sys/read.h"
 #include "sys/register.h"
 
@@ -21,8 +22,7 @@ static void run(int leader, bool try_register, struct trial *trial)
         hwt_sys_perf_map(leader, 0, &page);
 
     hwt_sys_perf_switch(leader, true);
-    for (volatile int i = 0; i < BUSY_LOOP_ROUNDS; i++)
-        continue;
+    hwt_sys_loop(BUSY_LOOP_ROUNDS);
 
     if (page) {
         trial->register_readable = can_read_register(page);

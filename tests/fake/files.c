@@ -73,19 +73,17 @@ void fake_pmu_file(const char *pmu, const char *name, const char *text)
     fake_file(path, text);
 }
 
-void fake_boot(unsigned counters)
+void fake_new_files(void)
 {
+    if (owner == getpid())
+        remove_root();
+    else
+        atexit(remove_root);
+    owner = getpid();
+
     snprintf(root, sizeof root, "/tmp/hwtally-fake-XXXXXX");
     if (!mkdtemp(root))
         abort();
-    owner = getpid();
-    atexit(remove_root);
-    fake.counters = counters;
-    fake_file("/sys/devices/system/cpu/online", "0");
-    fake_pmu_file("software", "type", "1");
-    fake_pmu_file("tracepoint", "type", "2");
-    if (counters)
-        fake_pmu_file("cpu", "type", "4");
 }
 
 WRAP(int, hwt_sys_read_text, (const char *path, char *text, size_t size))

@@ -6,8 +6,9 @@
 
 #define SYS_REGISTER_INSTRUCTION "fake"
 #define SYS_REGISTER_REMEDY NULL
-#define SYS_REGISTER_REQUEST 0
+#define SYS_REGISTER_REQUEST fake_register_request()
 
+uint64_t fake_register_request(void);
 bool hwt_sys_read_register(uint32_t index, uint64_t *value);
 
 #endif
