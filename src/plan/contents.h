@@ -12,11 +12,13 @@
 /* The most members of one group. It bounds the buffer that a read() has on the stack. */
 enum { GROUP_LIMIT = 200 };
 
+enum { CORE_TYPE_LIMIT = 8 };
+
 /* One counter to be opened. On a hybrid CPU, an event has one for each core type. */
 struct member {
     uint32_t slot;
-    bool shares_time; /* another core type's part of this event already gives the enabled time */
-    bool needs_slots; /* a topdown metric, which counts only under the leader `slots` */
+    uint8_t core_types; /* on a hybrid CPU, a bit for each type that counts the event */
+    bool needs_slots;   /* a topdown metric, which counts only under the leader `slots` */
     struct perf_event_attr attr;
 };
 
@@ -33,6 +35,7 @@ struct planned_group {
     struct members members;
     struct numbers cpus; /* where its PMU exists; none means everywhere */
     bool whole_machine;
+    uint8_t core_type; /* its index, on a hybrid CPU */
 };
 
 /* A slot that has no counter of its own, and which of another source's figures fills it. */
@@ -59,6 +62,10 @@ struct plan {
     bool fast_reads;         /* the target and the environment allow them */
     bool registers_readable;
     bool inherits_groups; /* only the caller could start a thread or child while a group is being built */
+
+    /* Set if the target is tasks, and the CPU has more than one core type for them to run on. */
+    bool spans_core_types;
+    struct numbers core_type_cpus[CORE_TYPE_LIMIT];
 
     struct outcome *outcomes; /* one for each slot */
     struct planned_group *groups;

@@ -9,7 +9,7 @@
 #include "sys/process.h"
 #include "sys/register.h"
 
-enum { CORE_TYPE_LIMIT = 8, EXTENDED_TYPE_SHIFT = 32 };
+enum { EXTENDED_TYPE_SHIFT = 32 };
 
 /* The generic events that must count over a busy loop on any working PMU: cycles and instructions. */
 enum { BASIC_EVENTS = PERF_COUNT_HW_INSTRUCTIONS + 1 };
@@ -72,7 +72,13 @@ static void find_core_types(struct survey *survey)
     if (!survey->is_hybrid) {
         survey->cores[0] = NULL;
         survey->core_count = 1;
+        return;
     }
+
+    struct plan *plan = survey->plan;
+    plan->spans_core_types = plan->target.kind != TARGET_CPUS;
+    for (size_t i = 0; i < survey->core_count; i++)
+        hwt_parse_ranges(&list->pool, survey->cores[i]->cpus, CPU_LIMIT, &plan->core_type_cpus[i]);
 }
 
 static bool registers_may_be_read(const struct survey *survey)
@@ -197,7 +203,7 @@ static size_t add_to_core_types(struct survey *survey, uint32_t slot)
     struct plan *plan = survey->plan;
     const struct event *event = &plan->events.events[slot];
     bool guests_chosen = event->modifiers & (MODIFIER_GUEST | MODIFIER_HOST);
-    size_t added = 0;
+    unsigned core_types = 0;
     int error = -ENOENT;
 
     for (size_t i = 0; i < survey->core_count; i++) {
@@ -205,9 +211,7 @@ static size_t add_to_core_types(struct survey *survey, uint32_t slot)
         if (!part)
             continue;
 
-        struct member member = {.slot = slot,
-                                .shares_time = added > 0 && plan->target.kind != TARGET_CPUS,
-                                .needs_slots = part->needs_slots};
+        struct member member = {.slot = slot, .needs_slots = part->needs_slots};
         hwt_event_attr(event, part, &member.attr);
         if (!hwt_plan_fit_access(plan, slot, &member.attr))
             return 0;
@@ -220,12 +224,16 @@ static size_t add_to_core_types(struct survey *survey, uint32_t slot)
                 continue;
         }
         hwt_add_member(&plan->events.pool, &survey->members[i], &member);
-        added++;
+        core_types |= 1U << i;
     }
 
-    if (!added)
+    if (!core_types)
         hwt_outcome_refuse(&plan->outcomes[slot], diagnose(survey, event, error));
-    return added;
+
+    for (size_t i = 0; i < survey->core_count && !plan->events.pool.failed; i++)
+        if (core_types >> i & 1)
+            survey->members[i].items[survey->members[i].count - 1].core_types = (uint8_t)core_types;
+    return (size_t)__builtin_popcount(core_types);
 }
 
 /* Time on another core type looks like multiplexing, but nothing can be estimated from it. */
@@ -281,6 +289,6 @@ int hwt_plan_hardware(struct plan *plan)
     }
 
     for (size_t i = 0; i < survey.core_count && !survey.shortage; i++)
-        survey.shortage = hwt_pack(plan, survey.cores[i], &survey.members[i]);
+        survey.shortage = hwt_pack(plan, survey.cores[i], (uint8_t)i, &survey.members[i]);
     return survey.shortage;
 }

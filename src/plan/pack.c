@@ -14,6 +14,7 @@ struct packer {
     struct plan *plan;
     struct pool *pool;
     const struct pmu *core;
+    uint8_t core_type;
     const struct members *all;
     bool *taken; /* for each of `all` */
     bool has_open_group;
@@ -48,6 +49,7 @@ static void start_group(struct packer *packer, const struct member *members, siz
     if (!group)
         return;
 
+    group->core_type = packer->core_type;
     for (size_t i = 0; i < count; i++)
         hwt_add_member(packer->pool, &group->members, &members[i]);
 
@@ -219,9 +221,10 @@ static void pack_with_numerators(struct packer *packer, size_t denominator)
         place_together_if_possible(packer, &unit);
 }
 
-int hwt_pack(struct plan *plan, const struct pmu *core, const struct members *members)
+int hwt_pack(struct plan *plan, const struct pmu *core, uint8_t core_type, const struct members *members)
 {
-    struct packer packer = {.plan = plan, .pool = &plan->events.pool, .core = core, .all = members};
+    struct packer packer = {
+        .plan = plan, .pool = &plan->events.pool, .core = core, .core_type = core_type, .all = members};
     packer.taken = POOL_ARRAY(packer.pool, bool, members->count);
     if (!packer.taken)
         return -ENOMEM;

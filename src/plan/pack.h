@@ -5,6 +5,6 @@
 #include "plan/contents.h"
 
 /* `core` is NULL unless the CPU is hybrid. Fails only for want of memory or descriptors. */
-int hwt_pack(struct plan *plan, const struct pmu *core, const struct members *members);
+int hwt_pack(struct plan *plan, const struct pmu *core, uint8_t core_type, const struct members *members);
 
 #endif

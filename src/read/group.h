@@ -21,6 +21,7 @@ struct group {
     struct counter *counters; /* the leader first */
     size_t count;
     enum group_kind kind;
+    uint8_t core_type;
     struct place place;
 
     /* Reading an inherited group as a whole fails with ECHILD while threads come and go, so its counters are

@@ -1,42 +1,42 @@
-/* Mapping the counters' pages, and keeping each group's times from its last read(). */
+/* Mapping the counters' pages, and keeping the times from the last read(). */
 #include "read/registers.h"
 
 #include "sys/clock.h"
 
 struct mapped_group {
+    const struct registers *registers;
     struct group *group;
-    perf_page *page; /* the leader's */
-    uint32_t lock;   /* the page's, when `counts` were read */
-    bool is_kept;    /* `counts` and the clock give the present times, unless the lock has moved */
-    bool is_on_pmu;  /* it was when `counts` were read */
-    uint64_t moment; /* when that was */
+    perf_page *page;        /* the leader's */
+    uint32_t lock_of_times; /* the page's, when the times were read */
+
+    /* For while the group is off the PMU. */
+    bool counts_are_kept;
+    uint32_t lock_of_counts;
     struct group_counts counts;
 };
 
-static void read_again(struct mapped_group *mapped)
+/* Only a group that is on the PMU is sure to have its page written when the thread sleeps or moves. The
+ * kernel never touches those of another core type. It also shows that a group with no register is off the
+ * PMU, and not counting where it cannot be seen. NULL if there is no such group. */
+static const struct group *any_group_on_pmu(const struct registers *registers)
 {
-    mapped->lock = mapped->page->lock;
-    mapped->is_on_pmu = mapped->page->index != 0;
-    bool has_counts = hwt_group_read(mapped->group, &mapped->counts);
-    mapped->moment = hwt_sys_now();
-
-    /* With no register and no time missed, the group is running where it cannot be seen. */
-    bool predictable = mapped->is_on_pmu || mapped->counts.running < mapped->counts.enabled;
-    STORE(mapped->is_kept, has_counts && predictable);
+    for (size_t i = 0; i < registers->group_count; i++)
+        if (registers->groups[i].page->index)
+            return registers->groups[i].group;
+    return NULL;
 }
 
-static bool is_unchanged(const struct mapped_group *mapped)
-{
-    return LOAD(mapped->is_kept) && mapped->page->lock == mapped->lock;
-}
-
+/* A group that is off the PMU, by rotation or on the other core type, keeps its counts until its page moves.
+ */
 uint64_t hwt_count_without_register(const struct mapped_counter *counter)
 {
-    /* A group that is off the PMU, by rotation or on the other core type, keeps its count until its page
-     * moves. */
     struct mapped_group *mapped = counter->owner;
-    if (mapped->is_on_pmu || !is_unchanged(mapped))
-        read_again(mapped);
+    if (!LOAD(mapped->counts_are_kept) || mapped->page->lock != mapped->lock_of_counts) {
+        mapped->lock_of_counts = mapped->page->lock;
+        bool is_off_pmu = !mapped->page->index && any_group_on_pmu(mapped->registers);
+        bool has_counts = hwt_group_read(mapped->group, &mapped->counts);
+        STORE(mapped->counts_are_kept, has_counts && is_off_pmu);
+    }
     return mapped->counts.raw[counter->position];
 }
 
@@ -49,34 +49,83 @@ uint64_t hwt_registers_count_of(const struct registers *registers, uint32_t slot
     return raw;
 }
 
-static void add_times_of_group(struct mapped_group *mapped, struct destination to, uint64_t now)
+static bool times_still_hold(const struct registers *registers, uint64_t now)
 {
-    uint64_t elapsed = 0;
-    if (now >= mapped->moment + READING_KEPT_FOR_NS || !is_unchanged(mapped))
-        read_again(mapped);
-    else if (now > mapped->moment)
-        elapsed = now - mapped->moment;
+    if (!LOAD(registers->times_are_kept) || now >= registers->moment + READING_KEPT_FOR_NS)
+        return false;
 
-    uint64_t enabled = mapped->counts.enabled + elapsed;
-    uint64_t running = mapped->counts.running + (mapped->is_on_pmu ? elapsed : 0);
-    for (size_t i = 0; i < mapped->group->count; i++) {
-        const struct member *member = mapped->group->counters[i].member;
-        hwt_add_reading(to, member->slot, (struct reading){0, member->shares_time ? 0 : enabled, running});
+    for (size_t i = 0; i < registers->group_count; i++)
+        if (registers->groups[i].page->lock != registers->groups[i].lock_of_times)
+            return false;
+    return true;
+}
+
+static void find_paces(struct registers *registers)
+{
+    memset(registers->pace, 0, registers->slot_count * sizeof *registers->pace);
+    for (size_t i = 0; i < registers->count; i++) {
+        const struct mapped_counter *counter = &registers->counters[i];
+        struct reading *pace = &registers->pace[counter->slot];
+        pace->enabled = 1;
+        if (counter->page->index)
+            pace->running = 1;
     }
+}
+
+/* On a hybrid CPU the innermost event has a counter for each core type. The one that is counting goes last,
+ * so that an interval holds as much of the library on one type as on another. */
+static void put_running_part_last(struct registers *registers)
+{
+    struct mapped_counter *last = registers->last;
+    for (struct mapped_counter *other = registers->counters; other < last && !last->page->index; other++) {
+        if (other->slot != last->slot || !other->page->index)
+            continue;
+
+        struct mapped_counter running = *other;
+        *other = *last;
+        *last = running;
+    }
+}
+
+/* The locks are noted first, so that any change from here on shows in them. */
+static OUT_OF_LINE void read_times_again(struct registers *registers)
+{
+    for (size_t i = 0; i < registers->group_count; i++)
+        registers->groups[i].lock_of_times = registers->groups[i].page->lock;
+    const struct group *on_pmu = any_group_on_pmu(registers);
+    find_paces(registers);
+    put_running_part_last(registers);
+
+    memset(registers->kept, 0, registers->slot_count * sizeof *registers->kept);
+    hwt_read_forwards(registers->system_calls, hwt_into_readings(registers->kept, EDGE_CLOSING), 0);
+    registers->moment = hwt_sys_now();
+    STORE(registers->times_are_kept, on_pmu != NULL);
 }
 
 static void add_times(struct reader *reader, struct destination to, uint64_t now)
 {
     struct registers *registers = (struct registers *)reader;
-    for (size_t i = 0; i < registers->group_count; i++)
-        add_times_of_group(&registers->groups[i], to, now);
+    uint64_t elapsed = 0;
+    if (!times_still_hold(registers, now))
+        read_times_again(registers);
+    else if (now > registers->moment)
+        elapsed = now - registers->moment;
+
+    for (size_t slot = registers->first_slot; slot < registers->end_slot; slot++) {
+        const struct reading *kept = &registers->kept[slot];
+        const struct reading *pace = &registers->pace[slot];
+        hwt_add_reading(to, slot,
+                        (struct reading){0, kept->enabled + elapsed * pace->enabled,
+                                         kept->running + elapsed * pace->running});
+    }
 }
 
-static void forget_times(struct reader *reader)
+static void forget_what_is_kept(struct reader *reader)
 {
     struct registers *registers = (struct registers *)reader;
+    STORE(registers->times_are_kept, false);
     for (size_t i = 0; i < registers->group_count; i++)
-        STORE(registers->groups[i].is_kept, false);
+        STORE(registers->groups[i].counts_are_kept, false);
 }
 
 static void unmap_pages(struct reader *reader)
@@ -134,6 +183,10 @@ static int map_counter(struct registers *registers, struct pool *pool, struct ma
     *mapped = (struct mapped_counter){.slot = counter->slot, .position = position, .owner = owner};
     use_page(mapped, page);
     registers->last = mapped;
+    if (counter->slot < registers->first_slot)
+        registers->first_slot = counter->slot;
+    if (counter->slot >= registers->end_slot)
+        registers->end_slot = counter->slot + 1;
     return 0;
 }
 
@@ -159,21 +212,28 @@ static int map_counters(struct registers *registers, struct pool *pool, bool ins
     return 0;
 }
 
-int hwt_registers_open(struct registers *registers, struct pool *pool, struct group *groups, size_t count)
+int hwt_registers_open(struct registers *registers, struct pool *pool, struct group *groups, size_t count,
+                       struct reader_list system_calls, size_t slot_count)
 {
     static const struct way_of_reading way = {.name = SYS_REGISTER_INSTRUCTION,
                                               .add = add_times,
-                                              .switched = forget_times,
+                                              .switched = forget_what_is_kept,
                                               .map_again = map_again,
                                               .close = unmap_pages};
 
     registers->groups = POOL_ARRAY(pool, struct mapped_group, count);
-    if (!registers->groups)
+    registers->kept = POOL_ARRAY(pool, struct reading, slot_count);
+    registers->pace = POOL_ARRAY(pool, struct reading, slot_count);
+    if (!registers->groups || !registers->kept || !registers->pace)
         return -ENOMEM;
+
+    registers->system_calls = system_calls;
+    registers->slot_count = slot_count;
+    registers->first_slot = slot_count;
     registers->reader.way = &way;
     registers->group_count = count;
     for (size_t i = 0; i < count; i++)
-        registers->groups[i].group = &groups[i];
+        registers->groups[i] = (struct mapped_group){.registers = registers, .group = &groups[i]};
 
     int result = map_counters(registers, pool, false);
     if (result == 0)

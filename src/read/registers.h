@@ -1,7 +1,7 @@
 /* A way of reading a thread's own hardware counters from user space: rdpmc on x86-64, mrs on arm64.
  *
  * The counts come from the registers, inline. The reader's `add` gives only the times. Those come from the
- * last read() and the clock, for as long as the group's page shows that it has been neither scheduled nor
+ * last read() and the clock, for as long as the groups' pages show that none has been scheduled or
  * rotated; the page's own clock is missing in most VMs.
  *
  * Only the counted thread may read its registers. */
@@ -27,10 +27,20 @@ struct registers {
     size_t count;
     struct mapped_group *groups;
     size_t group_count;
+
+    struct reader_list system_calls; /* they read the same groups */
+    size_t slot_count;
+    size_t first_slot; /* the counters' slots all lie from this one up to `end_slot` */
+    size_t end_slot;
+    struct reading *kept; /* one for each slot: what the system calls last gave */
+    struct reading *pace; /* one for each slot: 1 for each of its two times that is advancing */
+    uint64_t moment;      /* when `kept` was read */
+    bool times_are_kept;  /* `kept` and the clock give the present times, unless a page has moved */
 };
 
 /* Maps every counter of the groups, or none. */
-int hwt_registers_open(struct registers *registers, struct pool *pool, struct group *groups, size_t count);
+int hwt_registers_open(struct registers *registers, struct pool *pool, struct group *groups, size_t count,
+                       struct reader_list system_calls, size_t slot_count);
 /* The present raw count of one slot, over all core types. */
 uint64_t hwt_registers_count_of(const struct registers *registers, uint32_t slot);
 

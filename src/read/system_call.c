@@ -6,15 +6,14 @@ struct system_call {
     struct group *group;
 };
 
-static void add_member(struct destination to, const struct member *member, struct reading reading)
+ALWAYS_INLINE void visit_member(reading_visitor *visit, void *context, const struct counter *counter,
+                                struct reading reading)
 {
-    if (member->shares_time)
-        reading.enabled = 0;
-    if (member->slot != NO_SLOT)
-        hwt_add_reading(to, member->slot, reading);
+    if (counter->slot != NO_SLOT)
+        visit(context, counter->member, reading);
 }
 
-static void add_one_by_one(struct group *group, struct destination to)
+static void visit_one_by_one(struct group *group, reading_visitor *visit, void *context)
 {
     size_t first = group->has_leader_for_group_read ? 1 : 0;
     for (size_t i = first; i < group->count; i++) {
@@ -27,37 +26,47 @@ static void add_one_by_one(struct group *group, struct destination to)
         else
             return;
 
-        add_member(to, counter->member, reading);
+        visit_member(visit, context, counter, reading);
     }
 }
 
 /* Inline, because each frame between a system call and its caller costs a mispredicted return. */
-ALWAYS_INLINE uint64_t add_group(struct group *group, struct destination to)
+ALWAYS_INLINE uint64_t visit_group(struct group *group, reading_visitor *visit, void *context)
 {
     struct group_counts counts;
     if (!group->is_inherited) {
         if (!hwt_group_read(group, &counts))
             return 0;
     } else if (!group->has_leader_for_group_read || !hwt_group_try_read(group, &counts)) {
-        add_one_by_one(group, to);
+        visit_one_by_one(group, visit, context);
         return 0;
     }
 
     for (size_t i = 0; i < group->count; i++)
-        add_member(to, group->counters[i].member,
-                   (struct reading){counts.raw[i], counts.enabled, counts.running});
+        visit_member(visit, context, &group->counters[i],
+                     (struct reading){counts.raw[i], counts.enabled, counts.running});
     return counts.enabled;
+}
+
+void hwt_system_call_visit(struct group *group, reading_visitor *visit, void *context)
+{
+    visit_group(group, visit, context);
+}
+
+static inline void add_to_destination(void *destination, const struct member *member, struct reading reading)
+{
+    hwt_add_reading(*(const struct destination *)destination, member->slot, reading);
 }
 
 uint64_t hwt_system_call_add(struct group *group, struct destination to)
 {
-    return add_group(group, to);
+    return visit_group(group, add_to_destination, &to);
 }
 
 static void add(struct reader *reader, struct destination to, uint64_t now)
 {
     (void)now;
-    add_group(((struct system_call *)reader)->group, to);
+    visit_group(((struct system_call *)reader)->group, add_to_destination, &to);
 }
 
 struct reader *hwt_system_call_open(struct pool *pool, struct group *group)

@@ -13,4 +13,8 @@ struct reader *hwt_system_call_open(struct pool *pool, struct group *group);
 /* What such a reader does. Gives the enabled time of a group that is not inherited. */
 uint64_t hwt_system_call_add(struct group *group, struct destination to);
 
+/* Reads a group in the same way, and leaves it to the caller what to do with each event's reading. */
+typedef void reading_visitor(void *context, const struct member *member, struct reading reading);
+void hwt_system_call_visit(struct group *group, reading_visitor *visit, void *context);
+
 #endif

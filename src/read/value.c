@@ -24,12 +24,12 @@ static uint32_t status_of(const struct scaling *scaling, uint64_t enabled, uint6
     return scaling->shortfall == SHORTFALL_MISSED ? HWTALLY_PARTIAL : HWTALLY_ESTIMATED;
 }
 
-/* True if a shortfall is no more than comes from reading a hybrid CPU's parts one after another. */
+/* A task that another thread reads can run on between the reads of a hybrid CPU's groups. That leaves a few
+ * microseconds of shortfall or of surplus. */
 static bool is_only_skew(const struct scaling *scaling, uint64_t enabled, uint64_t running)
 {
-    enum { SKEW_NS = 20000, SKEW_SHARE = 1000 };
-    return scaling->shortfall == SHORTFALL_MULTIPLEXED_OR_SKEW && running > 0 &&
-           enabled - running <= SKEW_NS + enabled / SKEW_SHARE;
+    enum { SKEW_SHARE = 1000 };
+    return scaling->shortfall == SHORTFALL_MULTIPLEXED_OR_SKEW && enabled - running <= enabled / SKEW_SHARE;
 }
 
 static uint64_t estimate(uint64_t raw, uint64_t enabled, uint64_t running)
@@ -49,7 +49,7 @@ void hwt_value_in_general(const struct scaling *scaling, struct reading reading,
                              .value = NAN};
 
     if (running > enabled || is_only_skew(scaling, enabled, running))
-        running = enabled;
+        enabled = running;
     value->status = status_of(scaling, enabled, running);
     if (value->status <= HWTALLY_NOT_COUNTED)
         return;

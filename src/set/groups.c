@@ -167,6 +167,7 @@ static int add_group(struct opening *opening, const struct planned_group *planne
     if (!group)
         return -ENOMEM;
     *group = (struct group){.kind = planned->kind,
+                            .core_type = planned->core_type,
                             .place = place,
                             .is_inherited = target->follows_threads && place.cpu < 0,
                             .has_leader_for_group_read = wants_leader_for_group_read(opening->plan, planned),

@@ -2,6 +2,7 @@
 #include "set/readers.h"
 
 #include "plan/descriptors.h"
+#include "read/core_types.h"
 #include "read/rusage.h"
 #include "read/system_call.h"
 #include "sys/usage.h"
@@ -89,7 +90,7 @@ static void add_to_both_paths(struct readers *readers, struct pool *pool, struct
 static void add_system_calls(struct readers *readers, const struct opening *opening)
 {
     struct open_groups *groups = opening->groups;
-    for (size_t i = 0; i < groups->count; i++) {
+    for (size_t i = 0; i < groups->first_core; i++) {
         struct reader *reader = NULL;
         if (i == 0 && readers->log)
             reader = &readers->log->reader;
@@ -98,11 +99,33 @@ static void add_system_calls(struct readers *readers, const struct opening *open
         append(opening->pool, &readers->plain, reader);
 
         bool is_tripwires = i == 0 && readers->tripwire.is_open;
-        if (i >= groups->first_core)
-            append(opening->pool, &readers->core, reader);
-        else if (!is_tripwires)
+        if (!is_tripwires)
             append(opening->pool, &readers->extras, reader);
     }
+}
+
+static void add_core_reader(struct readers *readers, struct pool *pool, struct reader *reader)
+{
+    if (!reader)
+        return;
+
+    adopt(readers, reader);
+    append(pool, &readers->plain, reader);
+    append(pool, &readers->core, reader);
+}
+
+static void add_core_system_calls(struct readers *readers, const struct opening *opening)
+{
+    struct pool *pool = opening->pool;
+    struct group *groups = opening->groups->items + opening->groups->first_core;
+    size_t count = opening->groups->count - opening->groups->first_core;
+    if (opening->plan->spans_core_types) {
+        add_core_reader(readers, pool, hwt_core_types_open(pool, opening->plan, groups, count));
+        return;
+    }
+
+    for (size_t i = 0; i < count; i++)
+        add_core_reader(readers, pool, hwt_system_call_open(pool, &groups[i]));
 }
 
 static void open_tripwire(struct readers *readers, const struct opening *opening)
@@ -117,8 +140,9 @@ static void open_tripwire(struct readers *readers, const struct opening *opening
 static void open_registers(struct readers *readers, const struct opening *opening)
 {
     struct open_groups *groups = opening->groups;
-    int result = hwt_registers_open(&readers->registers, opening->pool, groups->items + groups->first_core,
-                                    groups->count - groups->first_core);
+    int result =
+        hwt_registers_open(&readers->registers, opening->pool, groups->items + groups->first_core,
+                           groups->count - groups->first_core, readers->core, opening->plan->events.count);
     if (result < 0) {
         readers->refusal = result;
         return;
@@ -144,6 +168,8 @@ int hwt_readers_open(struct readers *readers, const struct opening *opening)
     if (opening->with_tripwire)
         open_tripwire(readers, opening);
     add_system_calls(readers, opening);
+    if (readers->has_hardware)
+        add_core_system_calls(readers, opening);
     if (readers->has_hardware && plan->registers_readable)
         open_registers(readers, opening);
 

@@ -15,12 +15,12 @@ ALWAYS_INLINE void cross_edge(hwtally_counters *set, uint64_t state, enum edge e
 
 /* Counters that have never been on read zero, which spares a start reading thousands of them for a large
  * process. That will not do for the caller's own, which would count the rest of the switching, nor for those
- * that count without being switched on. */
+ * that count without being switched on, nor for a hybrid CPU's, whose times must start together. */
 static bool will_start_from_zero(const hwtally_counters *set)
 {
     const struct target *target = &set->plan->target;
     return !set->has_been_on && !hwt_target_includes_caller(target) && !target->starts_at_exec &&
-           !set->readers.any_counts_while_off;
+           !set->readers.any_counts_while_off && !set->plan->spans_core_types;
 }
 
 /* True if that has started the set as well. */

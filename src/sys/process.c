@@ -5,6 +5,8 @@
 #include "sys/files.h"
 #include "sys/pages.h"
 
+#include <errno.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,6 +28,14 @@ void hwt_sys_thread_name(char name[16])
 {
     name[0] = '\0';
     prctl(PR_GET_NAME, name);
+}
+
+int hwt_sys_cpu(void)
+{
+    int saved_errno = errno;
+    int cpu = sched_getcpu();
+    errno = saved_errno;
+    return cpu;
 }
 
 int hwt_sys_user_id(void)

@@ -8,6 +8,8 @@
 
 int hwt_sys_process_id(void);
 int hwt_sys_thread_id(void);
+/* The CPU that the calling thread is on, or -1. It leaves errno alone. */
+int hwt_sys_cpu(void);
 void hwt_sys_thread_name(char name[16]);
 /* The effective user id. */
 int hwt_sys_user_id(void);

@@ -102,6 +102,12 @@ WRAP(int, hwt_sys_perf_open, (const struct perf_event_attr *attr, struct place p
         return -planned_errno();
     if (fake.refusal)
         return -fake.refusal;
+
+    struct perf_event_attr stand_in = *attr;
+    if (fake.stands_in) {
+        fake_stand_in(&stand_in, &place.cpu);
+        attr = &stand_in;
+    }
     if (attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT)
         return open_fake(attr, place, leader);
 
@@ -200,6 +206,11 @@ WRAP(void, hwt_sys_close, (int descriptor))
         fake_reschedule();
     }
     __real_hwt_sys_close(descriptor);
+}
+
+WRAP(int, hwt_sys_cpu, (void))
+{
+    return fake.stands_in ? __real_hwt_sys_cpu() : fake.cpu;
 }
 
 WRAP(void, hwt_sys_loop, (unsigned long rounds))

@@ -32,6 +32,11 @@ uint64_t fake_cycles_code(const struct fake_pmu *pmu);
 bool fake_is_metric(const struct fake_pmu *pmu, uint64_t code);
 double fake_rate_of(const struct fake_event *event, enum activity activity);
 
+/* ---- stand_in.c ---- */
+
+/* Changes a hardware event into the software event that stands in for it. */
+void fake_stand_in(struct perf_event_attr *attr, int *cpu);
+
 /* ---- scheduler.c ---- */
 
 /* Takes the task's groups off the PMU and places them anew. */

@@ -77,6 +77,7 @@ extern struct fake_machine {
     int refusal;             /* an errno for every open */
     bool filtered;           /* by seccomp */
     bool without_libpfm;
+    bool stands_in; /* the real kernel counts, as stand_in.c says */
 
     uint64_t now;          /* the clock stands at this unless it is 0 */
     uint64_t call_ns;      /* what each read() and ioctl takes. No event happens in that time. */

@@ -1,0 +1,191 @@
+/* On made-up machines with the shapes of real ones: each of these once gave a wrong count or a wrong cause.
+ */
+#include "on_fake.h"
+#include "report.h"
+
+#include <sched.h>
+
+enum { CALL_NS = 700 };
+
+/* The library's system calls take time, as they do on a real machine. */
+static void boot(enum shape shape, bool user_access)
+{
+    fake_boot_as(shape);
+    fake.user_access = user_access;
+    fake.call_ns = CALL_NS;
+}
+
+static void expect_near(hwtally_counters *set, size_t index, uint64_t count, uint32_t status)
+{
+    hwtally_value value = value_at(set, index);
+    assert_int_equal(value.status, status);
+    assert_in_range(value.count, count - count / 100, count + count / 100);
+}
+
+static void a_sleep_on_a_hybrid_cpu_is_not_multiplexing(void)
+{
+    boot(ALDER_LAKE, true);
+    for (int cpu = BIG_CORE; cpu <= SMALL_CORE; cpu++) {
+        fake_move_to(cpu);
+        hwtally_counters *set = started("instructions,task-clock");
+        fake_run(500);
+        fake_sleep(20 * MILLISECONDS);
+        fake_run(500);
+        hwtally_pause(set);
+        expect(set, 0, 1000, HWTALLY_COUNTED);
+        hwtally_close(set);
+    }
+}
+
+static void short_intervals_on_a_hybrid_cpu_are_exact(void)
+{
+    enum { INTERVALS = 5000, WORK_NS = 4000 };
+    for (int variant = 0; variant < 8; variant++) {
+        boot(ALDER_LAKE, variant & 1);
+        fake_move_to(variant & 2 ? SMALL_CORE : BIG_CORE);
+        hwtally_counters *set =
+            open_set("instructions,branches", variant & 4 ? HWTALLY_PROCESS : HWTALLY_THREAD);
+
+        for (int i = 0; i < INTERVALS; i++) {
+            hwtally_start(set);
+            fake_run(WORK_NS);
+            hwtally_pause(set);
+        }
+        expect(set, 0, (uint64_t)INTERVALS * WORK_NS, HWTALLY_COUNTED);
+        expect(set, 1, (uint64_t)INTERVALS * WORK_NS, HWTALLY_COUNTED);
+        hwtally_close(set);
+    }
+}
+
+/* A seeded walk of work, sleeps, moves, pauses and reads. Nothing is multiplexed, so all of it is exact. */
+static void moving_between_core_types_loses_nothing(void)
+{
+    uint64_t seed = 11;
+    for (int user_access = 0; user_access < 2; user_access++) {
+        boot(ALDER_LAKE, user_access);
+        hwtally_counters *set = started("instructions,cycles,branches");
+        hwtally_value before[3];
+        hwtally_read(set, before, 3);
+
+        uint64_t total = 0;
+        for (int step = 0; step < 3000; step++) {
+            uint64_t work = 1 + next_random(&seed) % 3000;
+            fake_move_to((int)(next_random(&seed) % 2));
+            fake_run(work);
+            total += work;
+            if (next_random(&seed) % 4 == 0)
+                fake_sleep(next_random(&seed) % (200 * MILLISECONDS));
+
+            hwtally_value now[3];
+            hwtally_value between[3];
+            hwtally_read(set, now, 3);
+            assert_int_equal(hwtally_subtract(set, now, before, between, 3), 0);
+            for (size_t i = 0; i < 3; i++) {
+                assert_true(now[i].count == total && now[i].status == HWTALLY_COUNTED);
+                assert_true(between[i].count == work && between[i].status == HWTALLY_COUNTED);
+            }
+            memcpy(before, now, sizeof now);
+
+            if (next_random(&seed) % 2) {
+                hwtally_pause(set);
+                fake_move_to((int)(next_random(&seed) % 2));
+                fake_run(999);
+                hwtally_start(set);
+            }
+        }
+        hwtally_close(set);
+    }
+}
+
+/* The time that the reads take must not hide the time without counters either. */
+static void short_intervals_on_a_hybrid_cpu_still_show_multiplexing(void)
+{
+    enum { INTERVALS = 1000, WORK_NS = 1000 };
+    for (int variant = 0; variant < 4; variant++) {
+        boot(ALDER_LAKE, false);
+        fake_move_to(variant & 1 ? SMALL_CORE : BIG_CORE);
+        hwtally_counters *set = open_set("branches", variant & 2 ? HWTALLY_PROCESS : HWTALLY_THREAD);
+
+        for (int i = 0; i < INTERVALS; i++) {
+            fake_hold(i % 4 ? 0 : fake.pmus[fake.cpu].counters);
+            hwtally_start(set);
+            fake_run(WORK_NS);
+            hwtally_pause(set);
+        }
+        expect_near(set, 0, (uint64_t)INTERVALS * WORK_NS, HWTALLY_ESTIMATED);
+        hwtally_close(set);
+    }
+}
+
+static void nested_regions_are_exact_across_core_types(void)
+{
+    need_perf();
+    boot(ALDER_LAKE, false);
+    configure_session("branches");
+    hwtally_region_begin("outer");
+    for (int i = 0; i < 1000; i++) {
+        fake_move_to(BIG_CORE);
+        hwtally_region_begin("inner");
+        fake_run(300);
+        fake_move_to(SMALL_CORE);
+        fake_run(200);
+        hwtally_region_end("inner");
+    }
+    hwtally_region_end("outer");
+    hwtally_session_start();
+
+    json_object *report = end_session();
+    assert_lacks(json_object_to_json_string(report), "estimated");
+    assert_int_equal(event_number(report, "inner", "branches", "value"), 500000);
+    assert_int_equal(event_number(report, "outer", "branches", "value"), 500000);
+}
+
+static void move_really_to(int cpu)
+{
+    cpu_set_t only;
+    CPU_ZERO(&only);
+    CPU_SET((size_t)cpu, &only);
+    if (sched_setaffinity(0, sizeof only, &only) != 0)
+        skip_because("this needs CPUs 0 and 1");
+}
+
+/* The pages, locks and times are the real kernel's. Its page faults stand in for instructions. */
+static void two_real_cpus_as_core_types_count_exactly(void)
+{
+    enum { PAGES = 2000 };
+    need_perf();
+    fake_boot_as(ALDER_LAKE);
+    fake.stands_in = true;
+
+    for (int variant = 0; variant < 4; variant++) {
+        fake.user_access = variant & 1;
+        move_really_to(variant / 2);
+        char *pages = fresh_pages(PAGES);
+        hwtally_counters *set = open_set("instructions,task-clock", HWTALLY_THREAD);
+
+        for (size_t i = 0; i < PAGES; i++) {
+            hwtally_start(set);
+            touch_pages(pages + i * page_size(), 1);
+            if (i == PAGES / 4)
+                usleep(20000);
+            if (i == PAGES / 2)
+                move_really_to(1 - variant / 2);
+            hwtally_pause(set);
+        }
+        assert_faults(count_at(set, 0), PAGES, PAGES + 5);
+        hwtally_close(set);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    const struct CMUnitTest tests[] = {
+        ISOLATED(a_sleep_on_a_hybrid_cpu_is_not_multiplexing),
+        ISOLATED(short_intervals_on_a_hybrid_cpu_are_exact),
+        ISOLATED(moving_between_core_types_loses_nothing),
+        ISOLATED(short_intervals_on_a_hybrid_cpu_still_show_multiplexing),
+        ISOLATED(nested_regions_are_exact_across_core_types),
+        ISOLATED(two_real_cpus_as_core_types_count_exactly),
+    };
+    return run_all(argc, argv, tests, COUNT_OF(tests));
+}
