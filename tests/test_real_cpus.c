@@ -177,6 +177,46 @@ static void two_real_cpus_as_core_types_count_exactly(void)
     }
 }
 
+static void an_event_that_an_arm_core_lacks_is_unavailable(void)
+{
+    static const unsigned releases[] = {612, 601};
+    for (size_t i = 0; i < COUNT_OF(releases); i++) {
+        boot(BIG_LITTLE, false);
+        fake.release = releases[i];
+        hwtally_counters *set = started("stalled-cycles-frontend,r23,armv8_cortex_a72/event=0x3f/,r08");
+        fake_run(1000);
+        for (size_t slot = 0; slot < 3; slot++)
+            assert_unavailable(set, slot, "this CPU has no such event");
+        expect(set, 3, 1000, HWTALLY_COUNTED);
+        hwtally_close(set);
+    }
+
+    /* Numbers above the common ones are the implementer's, and sysfs says nothing of them. */
+    boot(NEOVERSE_N1, false);
+    hwtally_counters *set = started("r3f,r23,r70");
+    fake_run(1000);
+    assert_unavailable(set, 0, "this CPU has no such event");
+    expect(set, 1, 1000, HWTALLY_COUNTED);
+    expect(set, 2, 1000, HWTALLY_COUNTED);
+    hwtally_close(set);
+}
+
+static void big_little_counts_on_every_kernel(void)
+{
+    static const unsigned releases[] = {510, 601, 612};
+    for (size_t i = 0; i < COUNT_OF(releases); i++) {
+        boot(BIG_LITTLE, true);
+        fake.release = releases[i];
+        hwtally_counters *set = started("cycles,instructions,branch-misses,L1-dcache-load-misses");
+        fake_run(1000);
+        fake_move_to(SMALL_CORE);
+        fake_run(30);
+        for (size_t slot = 0; slot < 4; slot++)
+            expect(set, slot, 1030, HWTALLY_COUNTED);
+        hwtally_close(set);
+    }
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -186,6 +226,8 @@ int main(int argc, char **argv)
         ISOLATED(short_intervals_on_a_hybrid_cpu_still_show_multiplexing),
         ISOLATED(nested_regions_are_exact_across_core_types),
         ISOLATED(two_real_cpus_as_core_types_count_exactly),
+        ISOLATED(an_event_that_an_arm_core_lacks_is_unavailable),
+        ISOLATED(big_little_counts_on_every_kernel),
     };
     return run_all(argc, argv, tests, COUNT_OF(tests));
 }

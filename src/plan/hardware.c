@@ -3,6 +3,7 @@
 
 #include "event/modifiers.h"
 #include "event/pmu.h"
+#include "plan/arm.h"
 #include "plan/descriptors.h"
 #include "plan/pack.h"
 #include "plan/trial.h"
@@ -14,15 +15,22 @@ enum { EXTENDED_TYPE_SHIFT = 32 };
 /* The generic events that must count over a busy loop on any working PMU: cycles and instructions. */
 enum { BASIC_EVENTS = PERF_COUNT_HW_INSTRUCTIONS + 1 };
 
+struct core_type {
+    const struct pmu *pmu; /* NULL if sysfs shows none */
+    struct arm_core arm;
+    bool takes_only_raw_events; /* the kernel cannot bind a generic event to it */
+    struct members members;     /* the counters that it has accepted */
+};
+
 /* What has been found out about the CPU so far. */
 struct survey {
     struct plan *plan;
+    struct pool *pool;
     bool has_begun;
     bool has_pmu;
     bool is_hybrid;
-    size_t core_count;                        /* the number of core types */
-    const struct pmu *cores[CORE_TYPE_LIMIT]; /* one NULL entry unless the CPU is hybrid */
-    struct members members[CORE_TYPE_LIMIT];  /* the counters that each core type has accepted */
+    size_t core_count;
+    struct core_type cores[CORE_TYPE_LIMIT];
     bool stayed_zero[BASIC_EVENTS];
     bool all_stayed_zero;
     int shortage; /* the negative errno, once memory or descriptors have run out */
@@ -60,9 +68,11 @@ static void find_core_types(struct survey *survey)
 {
     struct event_list *list = &survey->plan->events;
     hwt_load_pmus(list);
-    for (size_t i = 0; i < list->pmu_count && survey->core_count < CORE_TYPE_LIMIT; i++)
-        if (list->pmus[i].core)
-            survey->cores[survey->core_count++] = &list->pmus[i];
+    for (size_t i = 0; i < list->pmu_count && survey->core_count < CORE_TYPE_LIMIT; i++) {
+        const struct pmu *pmu = &list->pmus[i];
+        if (pmu->core)
+            survey->cores[survey->core_count++] = (struct core_type){.pmu = pmu, .arm.pmu = pmu};
+    }
 
     /* With no sysfs to look at and no permission to try, a PMU cannot be ruled out. */
     bool cannot_tell = list->pmu_count == 0 && survey->plan->access == ACCESS_NONE;
@@ -70,7 +80,6 @@ static void find_core_types(struct survey *survey)
 
     survey->is_hybrid = survey->core_count > 1;
     if (!survey->is_hybrid) {
-        survey->cores[0] = NULL;
         survey->core_count = 1;
         return;
     }
@@ -78,7 +87,7 @@ static void find_core_types(struct survey *survey)
     struct plan *plan = survey->plan;
     plan->spans_core_types = plan->target.kind != TARGET_CPUS;
     for (size_t i = 0; i < survey->core_count; i++)
-        hwt_parse_ranges(&list->pool, survey->cores[i]->cpus, CPU_LIMIT, &plan->core_type_cpus[i]);
+        hwt_parse_ranges(&list->pool, survey->cores[i].pmu->cpus, CPU_LIMIT, &plan->core_type_cpus[i]);
 }
 
 static bool registers_may_be_read(const struct survey *survey)
@@ -88,44 +97,34 @@ static bool registers_may_be_read(const struct survey *survey)
            (!survey->is_hybrid || !SYS_REGISTER_REQUEST);
 }
 
-/* Makes a generic or raw event count on one core type only. */
-static void bind_to_core_type(struct perf_event_attr *attr, const struct pmu *core)
+/* Makes a generic or raw event count on one core type only. False if that type does not have the event. */
+static bool bind_to_core_type(const struct survey *survey, struct core_type *core,
+                              struct perf_event_attr *attr)
 {
-    if (!core)
-        return;
+    if (!is_generic(attr->type)) {
+        if (survey->is_hybrid)
+            attr->type = core->pmu->type;
+        return !hwt_arm_core_lacks(survey->pool, &core->arm, attr);
+    }
 
-    if (is_generic(attr->type))
-        attr->config |= (uint64_t)core->type << EXTENDED_TYPE_SHIFT;
-    else
-        attr->type = core->type;
-}
-
-/* Arm kernels up to 6.1 take no core type in a generic event. The architecture fixes those events' numbers,
- * so a raw event does as well. False if that does not apply. */
-static bool use_arm_number(struct perf_event_attr *attr, const struct pmu *core)
-{
-    static const uint8_t numbers[] = {0x11, 0x08, 0x04, 0x03, 0x21, 0x10, 0x1d, 0x23, 0x24};
-    uint32_t generic = (uint32_t)attr->config;
-    if (!core || !hwt_after(core->name, "armv") || attr->type != PERF_TYPE_HARDWARE ||
-        generic >= LENGTH(numbers))
-        return false;
-
-    attr->type = core->type;
-    attr->config = numbers[generic];
+    if (core->takes_only_raw_events)
+        return hwt_arm_make_raw(survey->pool, &core->arm, attr);
+    if (survey->is_hybrid)
+        attr->config |= (uint64_t)core->pmu->type << EXTENDED_TYPE_SHIFT;
     return true;
 }
 
-/* Changes the member until the PMU accepts it. Like perf, it leaves guests out unless the user chose
- * otherwise: some PMUs insist on that, and others cannot do it. */
-static struct trial try_variants(struct survey *survey, struct member *member, const struct pmu *core,
+/* Binds the member to the core type, and changes it until the PMU accepts it. Like perf, it leaves guests out
+ * unless the user chose otherwise: some PMUs insist on that, and others cannot do it. */
+static struct trial try_variants(struct survey *survey, struct member *member, struct core_type *core,
                                  bool guests_chosen, bool try_register)
 {
+    if (!bind_to_core_type(survey, core, &member->attr))
+        return (struct trial){.error = -ENOENT};
     if (!guests_chosen)
         member->attr.exclude_guest = 1;
 
     struct trial trial = try_alone(survey, member, try_register);
-    if (trial.error == -ENOENT && use_arm_number(&member->attr, core))
-        trial = try_alone(survey, member, try_register);
     if (guests_chosen || (trial.error != -EINVAL && trial.error != -EOPNOTSUPP))
         return trial;
 
@@ -133,20 +132,35 @@ static struct trial try_variants(struct survey *survey, struct member *member, c
     return try_alone(survey, member, try_register);
 }
 
+static struct trial try_basic_event(struct survey *survey, struct core_type *core, uint64_t config)
+{
+    struct member member = {.attr = {.type = PERF_TYPE_HARDWARE, .config = config}};
+    hwt_apply_modifiers(MODIFIER_USER, &member.attr);
+    return try_variants(survey, &member, core, false, registers_may_be_read(survey));
+}
+
+/* Every core counts cycles, so a kernel that refuses them is refusing the core type in the config. Linux 5.10
+ * answers EINVAL and 6.1 ENOENT. 5.10 even opens cache events, but on the first core type whichever is named.
+ */
+static void check_that_generic_events_bind(struct survey *survey, struct core_type *core)
+{
+    if (!survey->is_hybrid || !hwt_is_arm(core->pmu))
+        return;
+
+    int error = try_basic_event(survey, core, PERF_COUNT_HW_CPU_CYCLES).error;
+    core->takes_only_raw_events = error == -ENOENT || error == -EINVAL;
+}
+
 /* Some VMs have a PMU that opens and runs events, and never counts. */
 static void check_that_pmu_counts(struct survey *survey)
 {
-    bool try_register = registers_may_be_read(survey);
     bool any_opened = false;
     bool any_counted = false;
 
     for (size_t i = 0; i < survey->core_count; i++) {
+        check_that_generic_events_bind(survey, &survey->cores[i]);
         for (uint64_t config = 0; config < BASIC_EVENTS; config++) {
-            struct member member = {.attr = {.type = PERF_TYPE_HARDWARE, .config = config}};
-            hwt_apply_modifiers(MODIFIER_USER, &member.attr);
-            bind_to_core_type(&member.attr, survey->cores[i]);
-
-            struct trial trial = try_variants(survey, &member, survey->cores[i], false, try_register);
+            struct trial trial = try_basic_event(survey, &survey->cores[i], config);
             if (trial.error)
                 continue;
 
@@ -178,7 +192,7 @@ static bool counts_on(const struct event *event, const struct encoding *part, co
     return on_any_core || part->type == core->type;
 }
 
-/* The part of an event that counts on a core type, or NULL. */
+/* The part of an event that counts on a core type, or NULL. `core` is NULL unless the CPU is hybrid. */
 static const struct encoding *part_for(const struct event *event, const struct pmu *core)
 {
     for (size_t i = 0; i < event->part_count; i++)
@@ -207,7 +221,8 @@ static size_t add_to_core_types(struct survey *survey, uint32_t slot)
     int error = -ENOENT;
 
     for (size_t i = 0; i < survey->core_count; i++) {
-        const struct encoding *part = part_for(event, survey->cores[i]);
+        struct core_type *core = &survey->cores[i];
+        const struct encoding *part = part_for(event, survey->is_hybrid ? core->pmu : NULL);
         if (!part)
             continue;
 
@@ -215,24 +230,25 @@ static size_t add_to_core_types(struct survey *survey, uint32_t slot)
         hwt_event_attr(event, part, &member.attr);
         if (!hwt_plan_fit_access(plan, slot, &member.attr))
             return 0;
-        bind_to_core_type(&member.attr, survey->cores[i]);
 
         /* A topdown metric cannot be opened alone; packing tries it under its leader. */
         if (!part->needs_slots) {
-            error = try_variants(survey, &member, survey->cores[i], guests_chosen, false).error;
+            error = try_variants(survey, &member, core, guests_chosen, false).error;
             if (error)
                 continue;
         }
-        hwt_add_member(&plan->events.pool, &survey->members[i], &member);
+        hwt_add_member(&plan->events.pool, &core->members, &member);
         core_types |= 1U << i;
     }
 
     if (!core_types)
         hwt_outcome_refuse(&plan->outcomes[slot], diagnose(survey, event, error));
 
-    for (size_t i = 0; i < survey->core_count && !plan->events.pool.failed; i++)
+    for (size_t i = 0; i < survey->core_count && !survey->pool->failed; i++) {
+        const struct members *members = &survey->cores[i].members;
         if (core_types >> i & 1)
-            survey->members[i].items[survey->members[i].count - 1].core_types = (uint8_t)core_types;
+            members->items[members->count - 1].core_types = (uint8_t)core_types;
+    }
     return (size_t)__builtin_popcount(core_types);
 }
 
@@ -279,7 +295,7 @@ static void begin_survey(struct survey *survey)
 
 int hwt_plan_hardware(struct plan *plan)
 {
-    struct survey survey = {.plan = plan};
+    struct survey survey = {.plan = plan, .pool = &plan->events.pool};
     for (uint32_t slot = 0; slot < plan->events.count && !survey.shortage; slot++) {
         if (!hwt_is_core_event(plan, &plan->events.events[slot]))
             continue;
@@ -288,7 +304,9 @@ int hwt_plan_hardware(struct plan *plan)
         survey_event(&survey, slot);
     }
 
-    for (size_t i = 0; i < survey.core_count && !survey.shortage; i++)
-        survey.shortage = hwt_pack(plan, survey.cores[i], (uint8_t)i, &survey.members[i]);
+    for (size_t i = 0; i < survey.core_count && !survey.shortage; i++) {
+        const struct core_type *core = &survey.cores[i];
+        survey.shortage = hwt_pack(plan, survey.is_hybrid ? core->pmu : NULL, (uint8_t)i, &core->members);
+    }
     return survey.shortage;
 }
