@@ -153,7 +153,8 @@ static void a_hybrid_cpus_raw_counts_add_up(void)
         expect(set, 3, 82000000, HWTALLY_PARTIAL);
         unsigned long reads = fake.reads;
         value_at(set, 0);
-        assert_int_equal(fake.reads - reads, registers ? 0 : 2);
+        /* One group for the core type that the set was opened on, and pairs for the other. */
+        assert_int_equal(fake.reads - reads, registers ? 0 : 3);
         /* Only time that neither core type counted is made up for. */
         run_partly_counted(100000000, 0);
         expect(set, 0, 2 * (UINT64_C(54000000) + 82000000), HWTALLY_ESTIMATED);

@@ -217,6 +217,57 @@ static void big_little_counts_on_every_kernel(void)
     }
 }
 
+static void expect_all_estimated(hwtally_counters *set, size_t first)
+{
+    uint64_t time = 120 * TICK;
+    fake_run(time);
+    hwtally_pause(set);
+    for (size_t slot = first; slot < (size_t)hwtally_size(set); slot++)
+        expect_near(set, slot, time, HWTALLY_ESTIMATED);
+    hwtally_close(set);
+}
+
+static void counters_that_others_hold_unpinned_are_allowed_for(void)
+{
+    for (unsigned held = 4; held <= 5; held++) {
+        boot(NEOVERSE_N1, false);
+        fake_hold(held);
+        expect_all_estimated(started("instructions,branches,branch-misses,r8"), 0);
+    }
+}
+
+static void a_pinned_event_in_the_list_is_allowed_for(void)
+{
+    boot(NEOVERSE_N1, false);
+    hwtally_counters *set = started("instructions:D,r8,r08,r008,r0008,r00008,r000008,r0000008");
+    fake_run(1000);
+    expect(set, 0, 1000, HWTALLY_COUNTED);
+    hwtally_reset(set);
+    expect_all_estimated(set, 1);
+
+    expect_reason("{r8,r8,r8,r8,r8,r8},instructions:D", "does not fit", "no such event");
+}
+
+static void groups_for_the_other_core_type_get_their_turns(void)
+{
+    boot(ALDER_LAKE, false);
+    fake.pmus[SMALL_CORE].held = 4;
+    hwtally_counters *set = started("branches,branch-misses,cache-references,cache-misses,r2e");
+    fake_move_to(SMALL_CORE);
+    expect_all_estimated(set, 0);
+}
+
+/* The trial ran on one CPU, before the holders came, and a process may go anywhere. */
+static void a_process_is_counted_when_others_take_counters_later(void)
+{
+    boot(NEOVERSE_N1, false);
+    need_perf();
+    hwtally_counters *set = open_set("instructions,branches,branch-misses,r8", HWTALLY_PROCESS);
+    fake_hold(4);
+    hwtally_start(set);
+    expect_all_estimated(set, 0);
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -228,6 +279,10 @@ int main(int argc, char **argv)
         ISOLATED(two_real_cpus_as_core_types_count_exactly),
         ISOLATED(an_event_that_an_arm_core_lacks_is_unavailable),
         ISOLATED(big_little_counts_on_every_kernel),
+        ISOLATED(counters_that_others_hold_unpinned_are_allowed_for),
+        ISOLATED(a_pinned_event_in_the_list_is_allowed_for),
+        ISOLATED(groups_for_the_other_core_type_get_their_turns),
+        ISOLATED(a_process_is_counted_when_others_take_counters_later),
     };
     return run_all(argc, argv, tests, COUNT_OF(tests));
 }

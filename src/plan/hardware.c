@@ -58,7 +58,7 @@ bool hwt_is_core_event(struct plan *plan, const struct event *event)
 
 static struct trial try_alone(struct survey *survey, const struct member *member, bool try_register)
 {
-    struct trial trial = hwt_trial(member, 1, try_register);
+    struct trial trial = hwt_trial(member, 1, TRIAL_PINNED | (try_register ? TRIAL_REGISTER : 0));
     if (hwt_is_shortage(trial.error))
         survey->shortage = trial.error;
     return trial;

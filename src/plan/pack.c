@@ -1,5 +1,9 @@
 /* Events that must share a group are placed first: topdown metrics, groups in braces, and the two sides of a
- * ratio. The rest then fill the last group until a trial shows that it is full. */
+ * ratio. The rest then fill the last group until a trial shows that it is full.
+ *
+ * A large group is read with fewer system calls, but never runs if others leave it too few counters, where
+ * its events alone would take turns. So events share a group only where that gains something and is known to
+ * work. */
 #include "plan/pack.h"
 
 #include "event/modifiers.h"
@@ -34,12 +38,53 @@ static void take(struct packer *packer, struct members *unit, size_t index)
     hwt_add_member(packer->pool, unit, &packer->all->items[index]);
 }
 
-static bool fits(struct packer *packer, const struct member *members, size_t count)
+static bool holds_slot(const struct member *members, size_t count, uint32_t slot)
 {
-    struct trial trial = hwt_trial(members, count, false);
+    for (size_t i = 0; i < count; i++)
+        if (members[i].slot == slot)
+            return true;
+    return false;
+}
+
+/* The list's own pinned events will hold counters too, so they take part in every trial. */
+static struct trial try_group(struct packer *packer, const struct member *members, size_t count,
+                              unsigned flags)
+{
+    struct pool scratch = {0};
+    struct members tried = {0};
+    for (size_t i = 0; i < count; i++)
+        hwt_add_member(&scratch, &tried, &members[i]);
+    for (size_t i = 0; i < packer->all->count && tried.count <= TRIAL_LIMIT; i++) {
+        const struct member *other = &packer->all->items[i];
+        if (other->attr.pinned && !other->needs_slots && !holds_slot(members, count, other->slot))
+            hwt_add_member(&scratch, &tried, other);
+    }
+
+    struct trial trial = hwt_trial(tried.items, tried.count, flags);
     if (hwt_is_shortage(trial.error))
         packer->shortage = trial.error;
-    return trial.fits;
+    hwt_pool_free_scratch(&scratch, packer->pool);
+    return trial;
+}
+
+/* For events that have to be together: false only if they can never run so. */
+static bool can_ever_run(struct packer *packer, const struct members *unit)
+{
+    return try_group(packer, unit->items, unit->count, TRIAL_PINNED).fits;
+}
+
+/* For events that could be apart: true if they run together beside all that is being counted now. A group for
+ * another core type cannot be run from here, so only a pair is risked there. */
+static bool is_safe_to_group(struct packer *packer, const struct member *members, size_t count)
+{
+    struct trial trial = try_group(packer, members, count, 0);
+    if (trial.ran)
+        return true;
+    if (trial.error || !packer->core || count > 2)
+        return false;
+
+    trial = try_group(packer, members, count, TRIAL_PINNED);
+    return trial.fits && !trial.ran;
 }
 
 static void start_group(struct packer *packer, const struct member *members, size_t count,
@@ -53,7 +98,8 @@ static void start_group(struct packer *packer, const struct member *members, siz
     for (size_t i = 0; i < count; i++)
         hwt_add_member(packer->pool, &group->members, &members[i]);
 
-    if (others_may_join) {
+    /* Inherited groups are read event by event anyway, and a trial here says little of other CPUs. */
+    if (others_may_join && hwt_target_is_caller_alone(&packer->plan->target)) {
         packer->has_open_group = true;
         packer->open_group = packer->plan->group_count - 1;
     }
@@ -69,7 +115,7 @@ static bool join_open_group(struct packer *packer, const struct member *members,
     for (size_t i = 0; i < count; i++)
         hwt_add_member(packer->pool, group, &members[i]);
 
-    if (fits(packer, group->items, group->count))
+    if (is_safe_to_group(packer, group->items, group->count))
         return true;
     group->count = before;
     return false;
@@ -89,18 +135,20 @@ static void place_apart(struct packer *packer, const struct members *unit)
 
 static void place_together_if_possible(struct packer *packer, const struct members *unit)
 {
-    if (unit->count > 1) {
-        if (join_open_group(packer, unit->items, unit->count))
-            return;
-        if (fits(packer, unit->items, unit->count)) {
-            start_group(packer, unit->items, unit->count, true);
-            return;
-        }
-
-        /* Starting a fresh group keeps at least the first pair together. */
-        packer->has_open_group = false;
+    if (join_open_group(packer, unit->items, unit->count))
+        return;
+    if (is_safe_to_group(packer, unit->items, unit->count)) {
+        start_group(packer, unit->items, unit->count, true);
+        return;
     }
-    place_apart(packer, unit);
+
+    /* The first ratio, at least, may be kept together. */
+    size_t placed = 0;
+    if (unit->count > 2 && is_safe_to_group(packer, unit->items, 2)) {
+        placed = 2;
+        start_group(packer, unit->items, placed, true);
+    }
+    place_apart(packer, &(struct members){unit->items + placed, unit->count - placed});
 }
 
 /* Only a leader may be pinned or exclusive, and that then holds for its whole group. */
@@ -119,7 +167,13 @@ static void move_pinning_to_leader(struct members *unit)
 static void place_together_or_refuse(struct packer *packer, struct members *unit, bool may_split)
 {
     move_pinning_to_leader(unit);
-    if (unit->count == 1 || fits(packer, unit->items, unit->count)) {
+    bool stays_together = unit->count == 1;
+    if (!stays_together && may_split)
+        stays_together = is_safe_to_group(packer, unit->items, unit->count);
+    else if (!stays_together)
+        stays_together = can_ever_run(packer, unit);
+
+    if (stays_together) {
         start_group(packer, unit->items, unit->count, false);
         return;
     }

@@ -1,4 +1,4 @@
-/* Dealing one core type's events into as few groups as will run. */
+/* Dealing one core type's events into groups that will run. */
 #ifndef HWT_PLAN_PACK_H
 #define HWT_PLAN_PACK_H
 

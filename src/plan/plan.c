@@ -5,6 +5,7 @@
 #include "plan/descriptors.h"
 #include "plan/hardware.h"
 #include "plan/software.h"
+#include "plan/trial.h"
 #include "sys/process.h"
 #include "sys/seccomp.h"
 
@@ -205,16 +206,31 @@ void hwt_plan_free(struct plan *plan)
     hwt_pool_free(&plan->events.pool);
 }
 
+/* The groups may be apart only because other sets were running, so they are tried as one, ahead of those. */
+static bool core_type_fits_at_once(const struct plan *plan, unsigned core_type)
+{
+    struct pool pool = {0};
+    struct members all = {0};
+    size_t group_count = 0;
+    for (const struct planned_group *group = plan->groups; group < plan->groups + plan->group_count;
+         group++) {
+        if (group->kind != GROUP_CORE || group->core_type != core_type)
+            continue;
+
+        group_count++;
+        for (size_t i = 0; i < group->members.count; i++)
+            hwt_add_member(&pool, &all, &group->members.items[i]);
+    }
+
+    bool fits = group_count <= 1 || hwt_trial(all.items, all.count, TRIAL_PINNED).fits;
+    hwt_pool_free(&pool);
+    return fits;
+}
+
 bool hwt_plan_fits_at_once(const struct plan *plan)
 {
-    /* Each core type's groups follow one another, and share its list of CPUs. Two for one type take turns. */
-    for (size_t i = 1; i < plan->group_count; i++) {
-        const struct planned_group *group = &plan->groups[i];
-        const struct planned_group *previous = group - 1;
-        bool same_cpus =
-            !group->cpus.count || (previous->cpus.count && previous->cpus.items[0] == group->cpus.items[0]);
-        if (group->kind == GROUP_CORE && previous->kind == GROUP_CORE && same_cpus)
+    for (unsigned core_type = 0; core_type < CORE_TYPE_LIMIT; core_type++)
+        if (!core_type_fits_at_once(plan, core_type))
             return false;
-    }
     return true;
 }

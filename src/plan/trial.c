@@ -1,4 +1,4 @@
-/* A trial opens the group pinned, runs it over a short busy loop, reads it and closes it. */
+/* A trial opens the group, runs it over a short busy loop, reads it and closes it. */
 #include "plan/trial.h"
 
 #include "sys/loop.h"
@@ -33,26 +33,27 @@ static void run(int leader, bool try_register, struct trial *trial)
     enum { COUNT, ENABLED, RUNNING, WORDS };
     uint64_t words[WORDS] = {0};
     trial->fits = hwt_sys_perf_read(leader, words, sizeof words) == sizeof words;
-    trial->leader_stayed_zero = trial->fits && words[RUNNING] > 0 && words[COUNT] == 0;
+    trial->ran = trial->fits && words[RUNNING] > 0;
+    trial->leader_stayed_zero = trial->ran && words[COUNT] == 0;
 }
 
-/* A pinned group is placed at once or fails for good, so there is no rotation to wait for. Arm leaves a
- * disabled leader out of its test of whether a group fits, unless it is to be enabled on exec. */
-static struct perf_event_attr attr_for_trial(const struct member *member, bool is_leader, bool try_register)
+/* Arm leaves a disabled leader out of its test of whether a group fits, unless it is to be enabled on exec.
+ */
+static struct perf_event_attr attr_for_trial(const struct member *member, bool is_leader, unsigned flags)
 {
     struct perf_event_attr attr = member->attr;
     attr.read_format = READ_TIMES;
     attr.exclusive = 0;
-    attr.pinned = is_leader;
+    attr.pinned = is_leader && (flags & TRIAL_PINNED);
     attr.disabled = is_leader;
     attr.enable_on_exec = is_leader;
 
-    if (try_register)
+    if (flags & TRIAL_REGISTER)
         attr.config1 |= SYS_REGISTER_REQUEST;
     return attr;
 }
 
-struct trial hwt_trial(const struct member *members, size_t count, bool try_register)
+struct trial hwt_trial(const struct member *members, size_t count, unsigned flags)
 {
     if (count > TRIAL_LIMIT)
         return (struct trial){.error = -EINVAL};
@@ -61,7 +62,7 @@ struct trial hwt_trial(const struct member *members, size_t count, bool try_regi
     int descriptors[TRIAL_LIMIT];
     size_t opened = 0;
     while (opened < count && trial.error == 0) {
-        struct perf_event_attr attr = attr_for_trial(&members[opened], opened == 0, try_register);
+        struct perf_event_attr attr = attr_for_trial(&members[opened], opened == 0, flags);
         int descriptor = hwt_sys_perf_open(&attr, CALLING_THREAD, opened ? descriptors[0] : -1);
         if (descriptor < 0)
             trial.error = descriptor;
@@ -70,7 +71,7 @@ struct trial hwt_trial(const struct member *members, size_t count, bool try_regi
     }
 
     if (opened && trial.error == 0)
-        run(descriptors[0], try_register, &trial);
+        run(descriptors[0], flags & TRIAL_REGISTER, &trial);
 
     while (opened)
         hwt_sys_close(descriptors[--opened]);

@@ -8,13 +8,21 @@
 /* More counters than any CPU has. */
 enum { TRIAL_LIMIT = 48 };
 
+enum trial_flag {
+    /* The group goes before every event that is not pinned, so it has the most room that it could ever have.
+     * Without this it gets what is free now, as a set's group would. */
+    TRIAL_PINNED = 1 << 0,
+    TRIAL_REGISTER = 1 << 1 /* also tries to read the leader's register */
+};
+
 struct trial {
-    int error;               /* from opening, or 0 */
-    bool fits;               /* as far as can be told from the core that the thread is on */
+    int error; /* from opening, or 0 */
+    bool fits; /* nothing showed that it does not, which for another core type is little */
+    bool ran;
     bool leader_stayed_zero; /* although it ran over a busy loop */
     bool register_readable;
 };
 
-struct trial hwt_trial(const struct member *members, size_t count, bool try_register);
+struct trial hwt_trial(const struct member *members, size_t count, unsigned flags);
 
 #endif

@@ -17,9 +17,10 @@ void fake_stand_in(struct perf_event_attr *attr, int *cpu)
 }
 
 /* Page faults have no register, so the library is told that they have one, and must find out otherwise. */
-WRAP(struct trial, hwt_trial, (const struct member *members, size_t count, bool try_register))
+WRAP(struct trial, hwt_trial, (const struct member *members, size_t count, unsigned flags))
 {
     if (!fake.stands_in)
-        return __real_hwt_trial(members, count, try_register);
-    return (struct trial){.fits = true, .register_readable = try_register && fake.user_access};
+        return __real_hwt_trial(members, count, flags);
+    return (struct trial){
+        .fits = true, .ran = true, .register_readable = (flags & TRIAL_REGISTER) && fake.user_access};
 }
