@@ -150,11 +150,12 @@ static void a_hybrid_cpus_raw_counts_add_up(void)
         assert_int_equal(count_at(set, 0), 54000000 + 82000000);
         assert_int_equal(count_at(set, 1), 54000000 + 82000000);
         expect(set, 2, 54000000, HWTALLY_PARTIAL);
-        expect(set, 3, 82000000, HWTALLY_PARTIAL);
+        expect(set, 3, 82000000, HWTALLY_COUNTED);
         unsigned long reads = fake.reads;
         value_at(set, 0);
-        /* One group for the core type that the set was opened on, and pairs for the other. */
-        assert_int_equal(fake.reads - reads, registers ? 0 : 3);
+        /* One group for the core type that the set was opened on, pairs for the other, and each type's clock.
+         */
+        assert_int_equal(fake.reads - reads, registers ? 0 : 5);
         /* Only time that neither core type counted is made up for. */
         run_partly_counted(100000000, 0);
         expect(set, 0, 2 * (UINT64_C(54000000) + 82000000), HWTALLY_ESTIMATED);

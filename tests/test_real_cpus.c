@@ -268,6 +268,75 @@ static void a_process_is_counted_when_others_take_counters_later(void)
     expect_all_estimated(set, 0);
 }
 
+static void an_event_of_one_core_type_is_scaled_by_the_time_there(void)
+{
+    for (int user_access = 0; user_access < 2; user_access++) {
+        boot(ALDER_LAKE, user_access);
+        fake.pmus[SMALL_CORE].lacks_generic = 1 << PERF_COUNT_HW_BRANCH_MISSES;
+        hwtally_counters *set = started("branch-misses,cpu_core/branch-misses/,branches,cpu_atom/branches/");
+
+        /* Half of the time without counters, and all of it on the big core. */
+        fake_run(MILLISECONDS);
+        fake_hold(8);
+        fake_run(MILLISECONDS);
+        fake_hold(0);
+        for (size_t slot = 0; slot < 3; slot++)
+            expect_near(set, slot, 2 * MILLISECONDS, HWTALLY_ESTIMATED);
+        expect(set, 3, 0, HWTALLY_COUNTED);
+        assert_holds(printed(set, "json"), "{\"name\":\"branch-miss-rate\",\"value\":100,");
+
+        /* Nothing is known of what a name for every core would have counted on the small one. */
+        fake_move_to(SMALL_CORE);
+        fake_run(3 * MILLISECONDS);
+        value_at(set, 0);
+        fake_run(2 * MILLISECONDS);
+        expect(set, 0, MILLISECONDS, HWTALLY_PARTIAL);
+        assert_holds(description_at(set, 0).reason, "only some of this CPU's core types");
+        expect_near(set, 1, 2 * MILLISECONDS, HWTALLY_ESTIMATED);
+        expect(set, 3, 5 * MILLISECONDS, HWTALLY_COUNTED);
+
+        hwtally_reset(set);
+        fake_run(MILLISECONDS);
+        expect(set, 0, HWTALLY_NO_COUNT, HWTALLY_NOT_COUNTED);
+        assert_holds(description_at(set, 0).reason, "only some of this CPU's core types");
+
+        fake_move_to(BIG_CORE);
+        hwtally_reset(set);
+        fake_run(MILLISECONDS);
+        fake_hold(8);
+        fake_run(MILLISECONDS);
+        fake_hold(0);
+        expect_near(set, 0, 2 * MILLISECONDS, HWTALLY_ESTIMATED);
+        hwtally_close(set);
+    }
+}
+
+static void each_core_types_own_events_are_exact_as_the_task_moves(void)
+{
+    uint64_t seed = 6;
+    for (int variant = 0; variant < 4; variant++) {
+        boot(ALDER_LAKE, variant & 1);
+        hwtally_counters *set =
+            open_set("cpu_core/branches/,cpu_atom/branches/", variant & 2 ? HWTALLY_PROCESS : HWTALLY_THREAD);
+
+        uint64_t totals[2] = {0, 0};
+        for (int interval = 0; interval < 500; interval++) {
+            fake_move_to((int)(next_random(&seed) % 2));
+            hwtally_start(set);
+            for (int part = 0; part < 2; part++) {
+                fake_run(1000);
+                totals[fake.cpu] += 1000;
+                fake_move_to((int)(next_random(&seed) % 2));
+            }
+            hwtally_pause(set);
+
+            expect(set, BIG_CORE, totals[BIG_CORE], HWTALLY_COUNTED);
+            expect(set, SMALL_CORE, totals[SMALL_CORE], HWTALLY_COUNTED);
+        }
+        hwtally_close(set);
+    }
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -283,6 +352,8 @@ int main(int argc, char **argv)
         ISOLATED(a_pinned_event_in_the_list_is_allowed_for),
         ISOLATED(groups_for_the_other_core_type_get_their_turns),
         ISOLATED(a_process_is_counted_when_others_take_counters_later),
+        ISOLATED(an_event_of_one_core_type_is_scaled_by_the_time_there),
+        ISOLATED(each_core_types_own_events_are_exact_as_the_task_moves),
     };
     return run_all(argc, argv, tests, COUNT_OF(tests));
 }

@@ -62,6 +62,7 @@ struct event {
     double scale;
     enum event_kind kind;
     enum obstacle obstacle;
+    bool names_its_pmu; /* it was written as PMU/TERMS/ */
     unsigned modifiers;
     unsigned group;         /* events in one pair of braces share a nonzero number */
     struct encoding *parts; /* one for each PMU that the name covers; their counts add up */

@@ -293,6 +293,7 @@ int hwt_resolve_pmu_terms(const struct request *request)
 
     if (!event)
         return add_absent_pmu(request, name);
+    event->names_its_pmu = true;
     return 0;
 }
 

@@ -4,6 +4,14 @@
 #include "event/modifiers.h"
 #include "event/pmu.h"
 
+unsigned hwt_core_type_of(const struct plan *plan, int cpu)
+{
+    for (unsigned core_type = 0; core_type < CORE_TYPE_LIMIT && cpu >= 0; core_type++)
+        if (hwt_numbers_hold(&plan->core_type_cpus[core_type], (unsigned)cpu))
+            return core_type;
+    return NO_CORE_TYPE;
+}
+
 void hwt_add_member(struct pool *pool, struct members *members, const struct member *member)
 {
     struct member *added = POOL_APPEND(pool, members->items, members->count);

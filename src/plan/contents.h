@@ -12,13 +12,15 @@
 /* The most members of one group. It bounds the buffer that a read() has on the stack. */
 enum { GROUP_LIMIT = 200 };
 
-enum { CORE_TYPE_LIMIT = 8 };
+enum { CORE_TYPE_LIMIT = 8, NO_CORE_TYPE = CORE_TYPE_LIMIT };
 
 /* One counter to be opened. On a hybrid CPU, an event has one for each core type. */
 struct member {
     uint32_t slot;
-    uint8_t core_types; /* on a hybrid CPU, a bit for each type that counts the event */
-    bool needs_slots;   /* a topdown metric, which counts only under the leader `slots` */
+    uint8_t core_types;      /* on a hybrid CPU, a bit for each type that counts the event */
+    bool on_core_types_time; /* it names one core type, and is scaled to the time that was spent there */
+    bool misses_other_types; /* it stands for every core type, but some do not count it */
+    bool needs_slots;        /* a topdown metric, which counts only under the leader `slots` */
     struct perf_event_attr attr;
 };
 
@@ -28,7 +30,15 @@ struct members {
 };
 
 /* A set keeps its groups in this order, and reads them in this order when an interval opens. */
-enum group_kind { GROUP_SOFTWARE, GROUP_OTHER, GROUP_CORE };
+enum group_kind {
+    GROUP_SOFTWARE,
+    GROUP_OTHER,
+    /* Tells how long the task was on one core type of a hybrid CPU. It is a pinned dummy event with a
+     * hardware member that stays off. The member confines it to that type, and since it takes no counter it
+     * is never multiplexed. So its running time is the time on that type. */
+    GROUP_CORE_TYPE_CLOCK,
+    GROUP_CORE
+};
 
 struct planned_group {
     enum group_kind kind;
@@ -73,6 +83,9 @@ struct plan {
     struct slot_items from_switch_log; /* items are PERF_COUNT_SW_CONTEXT_SWITCHES and _CPU_MIGRATIONS */
     struct slot_items from_rusage;     /* items are usage_items */
 };
+
+/* The core type of a hybrid CPU that a CPU is of, or NO_CORE_TYPE. */
+unsigned hwt_core_type_of(const struct plan *plan, int cpu);
 
 /* These three record a failure in the pool. */
 void hwt_add_member(struct pool *pool, struct members *members, const struct member *member);

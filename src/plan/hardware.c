@@ -19,7 +19,11 @@ struct core_type {
     const struct pmu *pmu; /* NULL if sysfs shows none */
     struct arm_core arm;
     bool takes_only_raw_events; /* the kernel cannot bind a generic event to it */
-    struct members members;     /* the counters that it has accepted */
+    bool has_basic;
+    struct perf_event_attr basic; /* an event that it is known to accept */
+    bool has_tried_clock;
+    bool has_clock;
+    struct members members; /* the counters that it has accepted */
 };
 
 /* What has been found out about the CPU so far. */
@@ -56,12 +60,18 @@ bool hwt_is_core_event(struct plan *plan, const struct event *event)
     return pmu && pmu->core;
 }
 
-static struct trial try_alone(struct survey *survey, const struct member *member, bool try_register)
+static struct trial try_members(struct survey *survey, const struct member *members, size_t count,
+                                unsigned flags)
 {
-    struct trial trial = hwt_trial(member, 1, TRIAL_PINNED | (try_register ? TRIAL_REGISTER : 0));
+    struct trial trial = hwt_trial(members, count, flags);
     if (hwt_is_shortage(trial.error))
         survey->shortage = trial.error;
     return trial;
+}
+
+static struct trial try_alone(struct survey *survey, const struct member *member, bool try_register)
+{
+    return try_members(survey, member, 1, TRIAL_PINNED | (try_register ? TRIAL_REGISTER : 0));
 }
 
 static void find_core_types(struct survey *survey)
@@ -136,7 +146,13 @@ static struct trial try_basic_event(struct survey *survey, struct core_type *cor
 {
     struct member member = {.attr = {.type = PERF_TYPE_HARDWARE, .config = config}};
     hwt_apply_modifiers(MODIFIER_USER, &member.attr);
-    return try_variants(survey, &member, core, false, registers_may_be_read(survey));
+
+    struct trial trial = try_variants(survey, &member, core, false, registers_may_be_read(survey));
+    if (!trial.error) {
+        core->has_basic = true;
+        core->basic = member.attr;
+    }
+    return trial;
 }
 
 /* Every core counts cycles, so a kernel that refuses them is refusing the core type in the config. Linux 5.10
@@ -211,8 +227,34 @@ static struct diagnosis diagnose(struct survey *survey, const struct event *even
     return hwt_plan_diagnose(survey->plan, &survey->plan->events.pool, -error, LEVEL_FOR_USER);
 }
 
-/* Gives the number of core types that count the event, having refused it if there is none. */
-static size_t add_to_core_types(struct survey *survey, uint32_t slot)
+/* Adds the core type's clock to the plan on the first call. False if the kernel will not have it. */
+static bool has_clock(struct survey *survey, size_t index)
+{
+    struct core_type *core = &survey->cores[index];
+    if (core->has_tried_clock || !core->has_basic)
+        return core->has_clock;
+    core->has_tried_clock = true;
+
+    struct member clock[] = {{.slot = NO_SLOT, .attr = hwt_dummy_attr()},
+                             {.slot = NO_SLOT, .attr = core->basic}};
+    clock[0].attr.pinned = 1;
+    clock[1].attr.disabled = 1;
+    if (!try_members(survey, clock, LENGTH(clock), TRIAL_PINNED).fits)
+        return false;
+
+    struct planned_group *group = hwt_plan_add_group(survey->plan, GROUP_CORE_TYPE_CLOCK, core->pmu);
+    if (!group)
+        return false;
+    group->core_type = (uint8_t)index;
+    for (size_t i = 0; i < LENGTH(clock); i++)
+        hwt_add_member(survey->pool, &group->members, &clock[i]);
+
+    core->has_clock = true;
+    return true;
+}
+
+/* Gives a bit for each core type that counts the event, having refused it if there is none. */
+static unsigned add_to_core_types(struct survey *survey, uint32_t slot)
 {
     struct plan *plan = survey->plan;
     const struct event *event = &plan->events.events[slot];
@@ -237,33 +279,65 @@ static size_t add_to_core_types(struct survey *survey, uint32_t slot)
             if (error)
                 continue;
         }
-        hwt_add_member(&plan->events.pool, &core->members, &member);
+        hwt_add_member(survey->pool, &core->members, &member);
         core_types |= 1U << i;
     }
 
     if (!core_types)
         hwt_outcome_refuse(&plan->outcomes[slot], diagnose(survey, event, error));
-
-    for (size_t i = 0; i < survey->core_count && !survey->pool->failed; i++) {
-        const struct members *members = &survey->cores[i].members;
-        if (core_types >> i & 1)
-            members->items[members->count - 1].core_types = (uint8_t)core_types;
-    }
-    return (size_t)__builtin_popcount(core_types);
+    return core_types;
 }
 
-/* Time on another core type looks like multiplexing, but nothing can be estimated from it. */
-static void allow_for_core_types(const struct survey *survey, uint32_t slot, bool on_every_type)
+static bool have_clocks(struct survey *survey, unsigned core_types)
+{
+    for (size_t i = 0; i < survey->core_count; i++)
+        if ((core_types >> i & 1) && !has_clock(survey, i))
+            return false;
+    return true;
+}
+
+/* True if a target of CPUs includes one that is of none of these core types. */
+static bool has_other_cpus(const struct survey *survey, unsigned core_types)
 {
     const struct plan *plan = survey->plan;
+    for (size_t i = 0; i < plan->target.cpus.count; i++)
+        if (!(core_types >> hwt_core_type_of(plan, (int)plan->target.cpus.items[i]) & 1))
+            return true;
+    return false;
+}
+
+/* Time on a core type that does not count an event looks like multiplexing, but nothing can be estimated from
+ * it. It takes the types' clocks to tell the two apart. */
+static void allow_for_core_types(struct survey *survey, uint32_t slot, unsigned core_types)
+{
+    const struct plan *plan = survey->plan;
+    const struct event *event = &plan->events.events[slot];
     struct outcome *outcome = &plan->outcomes[slot];
-    outcome->scaling.shortfall = on_every_type ? SHORTFALL_MULTIPLEXED_OR_SKEW : SHORTFALL_MISSED;
-    outcome->diagnosis.reason = "it counts on only some of this CPU's core types";
+    bool on_every_type = core_types + 1 == 1U << survey->core_count;
+    bool is_scalable = on_every_type || !plan->spans_core_types || have_clocks(survey, core_types);
+    bool on_core_types_time = is_scalable && event->names_its_pmu && event->part_count == 1;
+
+    outcome->scaling.shortfall = is_scalable ? SHORTFALL_MULTIPLEXED_OR_SKEW : SHORTFALL_MISSED;
+    if (on_core_types_time)
+        outcome->scaling.flags &= ~(uint32_t)SCALING_IDLE_IS_UNCOUNTED;
+    else if (!on_every_type)
+        outcome->diagnosis.reason = "it counts on only some of this CPU's core types";
 
     /* Counting by CPU shows no shortfall, since the other CPUs have no counter at all. */
-    bool is_generic_name = plan->events.events[slot].kind <= KIND_CACHE;
-    if (!on_every_type && plan->target.kind == TARGET_CPUS && is_generic_name)
+    if (!on_every_type && !plan->spans_core_types && !event->names_its_pmu &&
+        has_other_cpus(survey, core_types))
         outcome->scaling.flags |= SCALING_INCOMPLETE;
+
+    for (size_t i = 0; i < survey->core_count && !survey->pool->failed; i++) {
+        if (!(core_types >> i & 1))
+            continue;
+
+        const struct members *members = &survey->cores[i].members;
+        struct member *member = &members->items[members->count - 1];
+        member->core_types = (uint8_t)core_types;
+        member->on_core_types_time = on_core_types_time;
+        member->misses_other_types = !on_every_type && !on_core_types_time;
+    }
 }
 
 static void survey_event(struct survey *survey, uint32_t slot)
@@ -279,9 +353,9 @@ static void survey_event(struct survey *survey, uint32_t slot)
     } else if (is_dead(survey, event->parts)) {
         hwt_outcome_refuse(outcome, hwt_diagnosis(CAUSE_DEAD_COUNTER));
     } else {
-        size_t core_types = add_to_core_types(survey, slot);
-        if (core_types > 0 && survey->is_hybrid)
-            allow_for_core_types(survey, slot, core_types == survey->core_count);
+        unsigned core_types = add_to_core_types(survey, slot);
+        if (core_types && survey->is_hybrid)
+            allow_for_core_types(survey, slot, core_types);
     }
 }
 

@@ -14,7 +14,9 @@ enum scaling_flag {
     /* No enabled time means that the target never ran, and not that the set was just reset. */
     SCALING_IDLE_IS_UNCOUNTED = 1 << 4,
     /* For part of the time, the host had closed the counter. */
-    SCALING_INTERRUPTED = 1 << 5
+    SCALING_INTERRUPTED = 1 << 5,
+    /* Since the last reset, the task has run on a core type that does not count the event. */
+    SCALING_RAN_ELSEWHERE = 1 << 6
 };
 
 /* What it means when running time falls short of enabled time. */

@@ -45,7 +45,7 @@ static struct perf_event_attr attr_for_trial(const struct member *member, bool i
     attr.read_format = READ_TIMES;
     attr.exclusive = 0;
     attr.pinned = is_leader && (flags & TRIAL_PINNED);
-    attr.disabled = is_leader;
+    attr.disabled |= is_leader;
     attr.enable_on_exec = is_leader;
 
     if (flags & TRIAL_REGISTER)

@@ -4,14 +4,18 @@
  * in every type's group wherever the task runs, so it has to come from one of them. The groups are read one
  * after another, and only the group of the type that the task is on has an enabled time that keeps step with
  * the sum of the running times. Any other would show the length of a read() as multiplexing, or hide as much
- * of it. */
+ * of it.
+ *
+ * An event that names one core type is enabled only while the task is on that type, which the type's clock
+ * tells. See GROUP_CORE_TYPE_CLOCK. */
 #ifndef HWT_READ_CORE_TYPES_H
 #define HWT_READ_CORE_TYPES_H
 
 #include "read/group.h"
 #include "read/reader.h"
 
-/* `groups` are all those on the cores' PMUs, in the order of their core types. NULL if there is no memory. */
+/* `groups` are the core types' clocks, and then the groups of each type in turn. NULL if there is no memory.
+ */
 struct reader *hwt_core_types_open(struct pool *pool, const struct plan *plan, struct group *groups,
                                    size_t count);
 

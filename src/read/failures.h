@@ -18,4 +18,11 @@ static inline void hwt_report_failed_slot(struct failures *failures, uint32_t sl
     __atomic_fetch_or(&failures->outcomes[slot].scaling.flags, flag, __ATOMIC_RELAXED);
 }
 
+/* For what may happen at every read, and must not send every marker down its slow path. */
+static inline void hwt_report_slot_once(struct failures *failures, uint32_t slot, enum scaling_flag flag)
+{
+    if (!(LOAD(failures->outcomes[slot].scaling.flags) & flag))
+        hwt_report_failed_slot(failures, slot, flag);
+}
+
 #endif

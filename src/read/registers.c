@@ -60,13 +60,16 @@ static bool times_still_hold(const struct registers *registers, uint64_t now)
     return true;
 }
 
-static void find_paces(struct registers *registers)
+static void find_paces(struct registers *registers, const struct group *on_pmu)
 {
     memset(registers->pace, 0, registers->slot_count * sizeof *registers->pace);
     for (size_t i = 0; i < registers->count; i++) {
         const struct mapped_counter *counter = &registers->counters[i];
         struct reading *pace = &registers->pace[counter->slot];
-        pace->enabled = 1;
+        const struct group *group = counter->owner->group;
+        if (!group->counters[counter->position].member->on_core_types_time ||
+            group->core_type == on_pmu->core_type)
+            pace->enabled = 1;
         if (counter->page->index)
             pace->running = 1;
     }
@@ -93,7 +96,8 @@ static OUT_OF_LINE void read_times_again(struct registers *registers)
     for (size_t i = 0; i < registers->group_count; i++)
         registers->groups[i].lock_of_times = registers->groups[i].page->lock;
     const struct group *on_pmu = any_group_on_pmu(registers);
-    find_paces(registers);
+    if (on_pmu)
+        find_paces(registers, on_pmu);
     put_running_part_last(registers);
 
     memset(registers->kept, 0, registers->slot_count * sizeof *registers->kept);
@@ -220,6 +224,12 @@ int hwt_registers_open(struct registers *registers, struct pool *pool, struct gr
                                               .switched = forget_what_is_kept,
                                               .map_again = map_again,
                                               .close = unmap_pages};
+
+    /* A core type's clock has no counts. */
+    for (; count && groups->kind == GROUP_CORE_TYPE_CLOCK; count--)
+        groups++;
+    if (count == 0)
+        return -ENOENT;
 
     registers->groups = POOL_ARRAY(pool, struct mapped_group, count);
     registers->kept = POOL_ARRAY(pool, struct reading, slot_count);

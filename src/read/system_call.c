@@ -13,19 +13,26 @@ ALWAYS_INLINE void visit_member(reading_visitor *visit, void *context, const str
         visit(context, counter->member, reading);
 }
 
+/* False if there is no reading at all, fresh or old. */
+static bool read_alone(struct group *group, struct counter *counter, struct reading *reading)
+{
+    if (!LOAD(group->closed) && hwt_counter_read(counter, reading, sizeof *reading)) {
+        hwt_store_reading(&counter->last, *reading);
+        return true;
+    }
+
+    *reading = hwt_load_reading(&counter->last);
+    return hwt_group_report_failed_read(group);
+}
+
 static void visit_one_by_one(struct group *group, reading_visitor *visit, void *context)
 {
     size_t first = group->has_leader_for_group_read ? 1 : 0;
     for (size_t i = first; i < group->count; i++) {
         struct counter *counter = &group->counters[i];
         struct reading reading;
-        if (!LOAD(group->closed) && hwt_counter_read(counter, &reading, sizeof reading))
-            hwt_store_reading(&counter->last, reading);
-        else if (hwt_group_report_failed_read(group))
-            reading = hwt_load_reading(&counter->last);
-        else
+        if (!read_alone(group, counter, &reading))
             return;
-
         visit_member(visit, context, counter, reading);
     }
 }
@@ -51,6 +58,18 @@ ALWAYS_INLINE uint64_t visit_group(struct group *group, reading_visitor *visit, 
 void hwt_system_call_visit(struct group *group, reading_visitor *visit, void *context)
 {
     visit_group(group, visit, context);
+}
+
+bool hwt_system_call_times(struct group *group, struct reading *times)
+{
+    if (group->is_inherited)
+        return read_alone(group, group->counters, times);
+
+    struct group_counts counts;
+    if (!hwt_group_read(group, &counts))
+        return false;
+    *times = (struct reading){0, counts.enabled, counts.running};
+    return true;
 }
 
 static inline void add_to_destination(void *destination, const struct member *member, struct reading reading)

@@ -16,5 +16,7 @@ uint64_t hwt_system_call_add(struct group *group, struct destination to);
 /* Reads a group in the same way, and leaves it to the caller what to do with each event's reading. */
 typedef void reading_visitor(void *context, const struct member *member, struct reading reading);
 void hwt_system_call_visit(struct group *group, reading_visitor *visit, void *context);
+/* Reads only the group's enabled and running times. False if it cannot. */
+bool hwt_system_call_times(struct group *group, struct reading *times);
 
 #endif

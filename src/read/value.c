@@ -9,6 +9,11 @@ static uint64_t not_negative(uint64_t difference)
     return (int64_t)difference < 0 ? 0 : difference;
 }
 
+static bool shortfall_is_missed(const struct scaling *scaling)
+{
+    return scaling->shortfall == SHORTFALL_MISSED || (LOAD(scaling->flags) & SCALING_RAN_ELSEWHERE);
+}
+
 static uint32_t status_of(const struct scaling *scaling, uint64_t enabled, uint64_t running)
 {
     uint32_t flags = LOAD(scaling->flags);
@@ -21,7 +26,7 @@ static uint32_t status_of(const struct scaling *scaling, uint64_t enabled, uint6
         return HWTALLY_PARTIAL;
     if (running == enabled)
         return HWTALLY_COUNTED;
-    return scaling->shortfall == SHORTFALL_MISSED ? HWTALLY_PARTIAL : HWTALLY_ESTIMATED;
+    return shortfall_is_missed(scaling) ? HWTALLY_PARTIAL : HWTALLY_ESTIMATED;
 }
 
 /* A task that another thread reads can run on between the reads of a hybrid CPU's groups. That leaves a few
@@ -76,5 +81,7 @@ const char *hwt_value_reason(const struct scaling *scaling, const hwtally_value 
         return "the counter could not be read; a pinned one loses its place when the PMU is full";
     if (value->enabled_ns == 0)
         return "the target did not run while it was counted";
+    if (own_reason && shortfall_is_missed(scaling))
+        return own_reason;
     return "it never got a counter; ask for fewer events at once, or measure for longer";
 }

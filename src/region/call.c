@@ -109,7 +109,7 @@ static void reopen_counters(struct region_thread *thread, bool after_begin)
     }
 
     mark_open_calls_interrupted(thread, after_begin ? 1 : 0);
-    hwt_set_clear_flag(thread->set, SCALING_INTERRUPTED);
+    hwt_set_clear_flags(thread->set, SCALING_INTERRUPTED);
     end_own_work(thread, began, true);
 
     if (after_begin) {

@@ -13,14 +13,14 @@ void hwt_set_switch(hwtally_counters *set, bool on)
         set->has_been_on = true;
 }
 
-bool hwt_set_clear_flag(hwtally_counters *set, enum scaling_flag flag)
+bool hwt_set_clear_flags(hwtally_counters *set, uint32_t flags)
 {
     uint32_t seen = 0;
     for (size_t slot = 0; slot < set->size; slot++) {
-        uint32_t *flags = &set->failures.outcomes[slot].scaling.flags;
-        seen |= __atomic_fetch_and(flags, ~(uint32_t)flag, __ATOMIC_RELAXED);
+        uint32_t *of_slot = &set->failures.outcomes[slot].scaling.flags;
+        seen |= __atomic_fetch_and(of_slot, ~flags, __ATOMIC_RELAXED);
     }
-    return seen & flag;
+    return seen & flags;
 }
 
 void hwt_set_mark_incomplete(hwtally_counters *set, const char *reason)

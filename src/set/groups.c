@@ -31,7 +31,7 @@ static struct perf_event_attr attr_for(const struct plan *plan, const struct gro
     attr.inherit_thread = group->is_inherited && !plan->target.follows_children;
 
     /* Members are opened enabled and only the leader is switched; otherwise they may miss the start. */
-    attr.disabled = is_leader;
+    attr.disabled |= is_leader;
     attr.enable_on_exec = is_leader && group->starts_at_exec;
     return attr;
 }
@@ -79,6 +79,10 @@ static int handle_refusal(struct opening *opening, const struct group *group, co
     bool task_exited_after_leader = refusal == -ENODEV && place.pid > 0 && !place.cgroup && group->count > 0;
     if (task_exited_after_leader)
         return -ESRCH;
+
+    /* Events are planned on the strength of a clock, and half of one would give the wrong time. */
+    if (group->kind == GROUP_CORE_TYPE_CLOCK)
+        return refusal;
 
     if (member->slot != NO_SLOT) {
         enum paranoid_level needed = place.cpu < 0 ? LEVEL_FOR_USER : LEVEL_FOR_CPUS;
@@ -222,6 +226,12 @@ static int add_everywhere(struct opening *opening, const struct planned_group *p
     return present;
 }
 
+static struct perf_event_attr hardware_attr_of(const struct group *group)
+{
+    size_t position = group->kind == GROUP_CORE_TYPE_CLOCK ? group->count - 1 : 0;
+    return group->counters[position].member->attr;
+}
+
 /* When a child's events are a complete copy of its parent's, the kernel may swap the two sets instead of
  * switching them. The child's exec would then use up the original's enable_on_exec, and no later child would
  * be counted. An anchor, an event that is not inherited, prevents that. Kernels before 6.2 need one for
@@ -234,7 +244,7 @@ static int add_anchors(struct open_groups *groups)
 
         struct perf_event_attr attr = hwt_dummy_attr();
         if (i == groups->first_core)
-            attr = groups->items[i].counters[0].member->attr;
+            attr = hardware_attr_of(&groups->items[i]);
         attr.disabled = 1;
 
         int descriptor = hwt_sys_perf_open(&attr, CALLING_THREAD, -1);
@@ -267,7 +277,8 @@ int hwt_groups_open(struct opening *opening)
     }
 
     for (enum group_kind kind = GROUP_SOFTWARE; kind <= GROUP_CORE; kind++) {
-        opening->groups->first_core = opening->groups->count;
+        if (kind == GROUP_CORE_TYPE_CLOCK)
+            opening->groups->first_core = opening->groups->count;
         for (size_t i = 0; i < plan->group_count && present > 0; i++)
             if (plan->groups[i].kind == kind)
                 present = add_everywhere(opening, &plan->groups[i]);

@@ -67,8 +67,8 @@ ALWAYS_INLINE const struct scaling *hwt_scaling_of(const hwtally_counters *set, 
     return &set->failures.outcomes[slot].scaling;
 }
 
-/* Takes a flag off every slot. True if any had it. */
-bool hwt_set_clear_flag(hwtally_counters *set, enum scaling_flag flag);
+/* Takes scaling flags off every slot. True if any had one of them. */
+bool hwt_set_clear_flags(hwtally_counters *set, uint32_t flags);
 
 /* Replaces the counters of a set whose descriptors the host has closed. The new ones start from zero, so no
  * interval may span this. False if it could not be done; the set then goes on with its last readings. */

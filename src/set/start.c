@@ -39,7 +39,7 @@ static OUT_OF_LINE bool switch_on(hwtally_counters *set, uint64_t state)
 static void forget_lost_counts(hwtally_counters *set)
 {
     STORE(set->failures.has_lost_counts, false);
-    hwt_set_clear_flag(set, SCALING_INTERRUPTED);
+    hwt_set_clear_flags(set, SCALING_INTERRUPTED);
 }
 
 /* The start has found that the host closed the descriptors. The interval is empty so far, so it is ended on
@@ -102,9 +102,10 @@ static void forget_failures(hwtally_counters *set)
 {
     forget_lost_counts(set);
 
-    /* Enabling gives a pinned group that lost its place another chance. */
-    bool had_failed_read = hwt_set_clear_flag(set, SCALING_LOST);
-    if (had_failed_read && set->switched_on)
+    /* Enabling gives a pinned group that lost its place another chance, and makes the readers start afresh.
+     */
+    bool was_flagged = hwt_set_clear_flags(set, SCALING_LOST | SCALING_RAN_ELSEWHERE);
+    if (was_flagged && set->switched_on)
         hwt_set_switch(set, true);
 }
 
