@@ -21,9 +21,9 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
 elseif(HWTALLY_CORE_ONLY)
   # Beyond the counters, only what hwtally_print needs.
   hwtally_sources(hwtally_library_sources src/base/*.c src/event/*.c src/plan/*.c src/read/*.c src/set/*.c
-    src/sys/descriptors.c src/sys/files.c src/sys/fork.c src/sys/helper.c src/sys/isolate.c src/sys/loop.c
-    src/sys/machine.c src/sys/pages.c src/sys/perf.c src/sys/process.c src/sys/publish.c src/sys/seccomp.c
-    src/sys/stack.c src/sys/storage.c src/sys/usage.c
+    src/sys/cpu_model.c src/sys/descriptors.c src/sys/files.c src/sys/fork.c src/sys/helper.c src/sys/isolate.c
+    src/sys/loop.c src/sys/machine.c src/sys/pages.c src/sys/perf.c src/sys/process.c src/sys/publish.c
+    src/sys/seccomp.c src/sys/stack.c src/sys/storage.c src/sys/usage.c
     src/result/document.c src/result/from_set.c src/result/metrics.c
     src/format/page.c src/format/print.c src/format/result_notes.c src/format/result_page.c src/format/table.c
     src/format/view.c)

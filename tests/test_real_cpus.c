@@ -337,6 +337,48 @@ static void each_core_types_own_events_are_exact_as_the_task_moves(void)
     }
 }
 
+/* The right codes are those of the event tables that come with perf. */
+static void libpfm_events_have_their_vendors_codes(void)
+{
+    static const struct {
+        const char *name;
+        uint64_t config;
+        uint64_t config1;
+    } events[] = {{"topdown.backend_bound_slots", 0x02a4, 0},
+                  {"TOPDOWN:BAD_SPEC_SLOTS", 0x04a4, 0},
+                  {"topdown.br_mispredict_slots", 0x08a4, 0},
+                  {"spr::topdown.memory_bound_slots", 0x10a4, 0},
+                  {"topdown.slots", 0x0400, 0},
+                  {"topdown.slots_p", 0x01a4, 0},
+                  {"uops_retired.ms", 0x04c2, 8},
+                  {"int_misc.unknown_branch_cycles", 0x40ad, 7},
+                  {"mem_trans_retired.store_sample", 0x02cd, 0}};
+
+    setenv("LIBPFM_FORCE_PMU", "spr", 1);
+    boot(SAPPHIRE_RAPIDS, false);
+    for (size_t i = 0; i < COUNT_OF(events); i++) {
+        hwtally_counters *set = started(events[i].name);
+        const struct fake_event *event = fake_find(PERF_TYPE_RAW, events[i].config, 0);
+        if (!event || event->attr.config1 != events[i].config1)
+            fail_msg("%s has the wrong code", events[i].name);
+        hwtally_close(set);
+    }
+}
+
+static void a_topdown_metric_gets_its_leader_under_any_name(void)
+{
+    boot(SAPPHIRE_RAPIDS, true);
+    hwtally_counters *set = started("r8100,cpu/event=0,umask=0x82/,topdown-retiring,topdown-retiring");
+    fake_run(10 * TICK);
+    for (size_t slot = 0; slot < 4; slot++)
+        expect_near(set, slot, 10 * TICK, HWTALLY_ESTIMATED);
+    hwtally_close(set);
+
+    /* Some kernels show the aliases in a VM that has no metrics register. */
+    fake.pmus[0].topdown_metrics = 0;
+    expect_reason("topdown-retiring", "this CPU has no such event", "does not fit");
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -354,6 +396,8 @@ int main(int argc, char **argv)
         ISOLATED(a_process_is_counted_when_others_take_counters_later),
         ISOLATED(an_event_of_one_core_type_is_scaled_by_the_time_there),
         ISOLATED(each_core_types_own_events_are_exact_as_the_task_moves),
+        ISOLATED(libpfm_events_have_their_vendors_codes),
+        ISOLATED(a_topdown_metric_gets_its_leader_under_any_name),
     };
     return run_all(argc, argv, tests, COUNT_OF(tests));
 }

@@ -51,7 +51,6 @@ struct encoding {
     uint32_t breakpoint_type;
     uint64_t config[3];
     const struct pmu *pmu; /* NULL unless one was named */
-    bool needs_slots;      /* a topdown metric, which counts only in a group led by `slots` */
 };
 
 struct event {

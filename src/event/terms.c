@@ -128,7 +128,7 @@ static bool user_gave(const struct draft *draft, const char *wanted)
     return false;
 }
 
-/* Applies ALIAS.scale, ALIAS.unit and ALIAS.snapshot, and notes whether the alias is a topdown metric. */
+/* Applies ALIAS.scale, ALIAS.unit and ALIAS.snapshot. */
 static int apply_alias_attributes(struct draft *draft, const char *alias)
 {
     const struct pmu *pmu = draft->encoding.pmu;
@@ -142,9 +142,6 @@ static int apply_alias_attributes(struct draft *draft, const char *alias)
         draft->event->unit = unit;
     if (hwt_pmu_file(draft->pool, pmu->name, "events", alias, ".snapshot"))
         draft->event->obstacle = OBSTACLE_GAUGE;
-
-    bool is_topdown = pmu->core && hwt_after(alias, "topdown-");
-    draft->encoding.needs_slots = is_topdown && find_name(draft->pool, pmu, "events", "slots");
     return 0;
 }
 

@@ -4,6 +4,7 @@
 
 #include "event/modifiers.h"
 #include "event/name_source.h"
+#include "event/vendor_codes.h"
 #include "sys/library.h"
 
 /* After <linux/perf_event.h>, or it brings a copy of its own. */
@@ -83,12 +84,14 @@ static int add_from_libpfm(const struct request *request, const struct perf_even
     if (attr->exclude_user != attr->exclude_kernel)
         with_mode.modifiers |= attr->exclude_user ? MODIFIER_KERNEL : MODIFIER_USER;
 
+    struct encoding encoding = {.type = attr->type, .config = {attr->config, attr->config1, attr->config2}};
     const char *description = "";
     pfm_event_info_t info = {.size = sizeof info};
-    if (pfm.event_info(index, PFM_OS_NONE, &info) == PFM_SUCCESS && info.desc)
-        description = hwt_pool_copy(&request->list->pool, info.desc);
+    if (pfm.event_info(index, PFM_OS_NONE, &info) == PFM_SUCCESS) {
+        description = hwt_pool_copy(&request->list->pool, info.desc ? info.desc : "");
+        hwt_correct_vendor_code(info.name, request->name, &encoding);
+    }
 
-    struct encoding encoding = {.type = attr->type, .config = {attr->config, attr->config1, attr->config2}};
     return hwt_add_encoded(&with_mode, KIND_VENDOR, encoding, description);
 }
 

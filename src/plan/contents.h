@@ -12,6 +12,9 @@
 /* The most members of one group. It bounds the buffer that a read() has on the stack. */
 enum { GROUP_LIMIT = 200 };
 
+/* The encoding of Intel's `slots` event. */
+enum { SLOTS_CONFIG = 0x400 };
+
 enum { CORE_TYPE_LIMIT = 8, NO_CORE_TYPE = CORE_TYPE_LIMIT };
 
 /* One counter to be opened. On a hybrid CPU, an event has one for each core type. */
@@ -83,6 +86,15 @@ struct plan {
     struct slot_items from_switch_log; /* items are PERF_COUNT_SW_CONTEXT_SWITCHES and _CPU_MIGRATIONS */
     struct slot_items from_rusage;     /* items are usage_items */
 };
+
+/* A helper that counts `slots` in the same modes as a topdown metric, and so can lead it. */
+static inline struct member hwt_slots_leader_for(const struct member *metric)
+{
+    struct member leader = *metric;
+    leader.slot = NO_SLOT;
+    leader.attr.config = SLOTS_CONFIG;
+    return leader;
+}
 
 /* The core type of a hybrid CPU that a CPU is of, or NO_CORE_TYPE. */
 unsigned hwt_core_type_of(const struct plan *plan, int cpu);

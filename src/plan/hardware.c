@@ -71,6 +71,10 @@ static struct trial try_members(struct survey *survey, const struct member *memb
 
 static struct trial try_alone(struct survey *survey, const struct member *member, bool try_register)
 {
+    if (member->needs_slots) {
+        struct member with_leader[] = {hwt_slots_leader_for(member), *member};
+        return try_members(survey, with_leader, LENGTH(with_leader), TRIAL_PINNED);
+    }
     return try_members(survey, member, 1, TRIAL_PINNED | (try_register ? TRIAL_REGISTER : 0));
 }
 
@@ -217,10 +221,25 @@ static const struct encoding *part_for(const struct event *event, const struct p
     return NULL;
 }
 
-static struct diagnosis diagnose(struct survey *survey, const struct event *event, int error)
+/* Intel's topdown metrics have the event code 0 and unit masks from 0x80, whatever name they are asked for
+ * by. */
+static bool is_topdown_metric(const struct survey *survey, const struct core_type *core,
+                              const struct encoding *part)
 {
-    /* x86 answers EINVAL for a cache event that its table marks impossible. */
+    enum { FIRST_METRIC = 0x8000, METRIC_NUMBER_BITS = 0x0700 };
+    if (is_generic(part->type) || !core->pmu ||
+        (part->config[0] & ~(uint64_t)METRIC_NUMBER_BITS) != FIRST_METRIC)
+        return false;
+    return hwt_pmu_file(survey->pool, core->pmu->name, "events", "slots", "") != NULL;
+}
+
+static struct diagnosis diagnose(struct survey *survey, const struct event *event,
+                                 const struct member *member, int error)
+{
+    /* x86 answers EINVAL for a cache event that its table marks impossible, and for slots that a VM lacks. */
     bool plain = !(event->modifiers & ~(unsigned)MODIFIER_LEVELS) && event->kind <= KIND_CACHE;
+    if (member->needs_slots)
+        plain = true;
     if (error == -ENOENT || error == -ENODEV || (plain && (error == -EINVAL || error == -EOPNOTSUPP)))
         return hwt_diagnosis(CAUSE_NOT_ON_THIS_CPU);
 
@@ -260,6 +279,7 @@ static unsigned add_to_core_types(struct survey *survey, uint32_t slot)
     const struct event *event = &plan->events.events[slot];
     bool guests_chosen = event->modifiers & (MODIFIER_GUEST | MODIFIER_HOST);
     unsigned core_types = 0;
+    struct member member = {0};
     int error = -ENOENT;
 
     for (size_t i = 0; i < survey->core_count; i++) {
@@ -268,23 +288,20 @@ static unsigned add_to_core_types(struct survey *survey, uint32_t slot)
         if (!part)
             continue;
 
-        struct member member = {.slot = slot, .needs_slots = part->needs_slots};
+        member = (struct member){.slot = slot, .needs_slots = is_topdown_metric(survey, core, part)};
         hwt_event_attr(event, part, &member.attr);
         if (!hwt_plan_fit_access(plan, slot, &member.attr))
             return 0;
 
-        /* A topdown metric cannot be opened alone; packing tries it under its leader. */
-        if (!part->needs_slots) {
-            error = try_variants(survey, &member, core, guests_chosen, false).error;
-            if (error)
-                continue;
-        }
+        error = try_variants(survey, &member, core, guests_chosen, false).error;
+        if (error)
+            continue;
         hwt_add_member(survey->pool, &core->members, &member);
         core_types |= 1U << i;
     }
 
     if (!core_types)
-        hwt_outcome_refuse(&plan->outcomes[slot], diagnose(survey, event, error));
+        hwt_outcome_refuse(&plan->outcomes[slot], diagnose(survey, event, &member, error));
     return core_types;
 }
 

@@ -11,9 +11,6 @@
 #include "plan/descriptors.h"
 #include "plan/trial.h"
 
-/* The encoding of Intel's `slots` event. */
-enum { SLOTS_CONFIG = 0x400 };
-
 struct packer {
     struct plan *plan;
     struct pool *pool;
@@ -189,12 +186,27 @@ static void place_together_or_refuse(struct packer *packer, struct members *unit
     }
 }
 
+static bool counts_alike(const struct member *one, const struct member *other)
+{
+    return one->attr.type == other->attr.type && one->attr.exclude_user == other->attr.exclude_user &&
+           one->attr.exclude_kernel == other->attr.exclude_kernel;
+}
+
+/* The metrics register holds each fraction once, and counts in the modes of its leader. */
+static bool may_join_topdown(const struct members *unit, const struct member *metric)
+{
+    for (size_t i = 0; i < unit->count; i++)
+        if (unit->items[i].attr.config == metric->attr.config || !counts_alike(&unit->items[i], metric))
+            return false;
+    return true;
+}
+
 /* If `slots` was asked for too, that event takes the place of the unit's stand-in leader. */
 static void use_requested_slots_event(struct packer *packer, struct member *leader)
 {
     for (size_t i = 0; i < packer->all->count; i++) {
         const struct member *member = &packer->all->items[i];
-        if (member->attr.type == leader->attr.type && member->attr.config == SLOTS_CONFIG) {
+        if (!packer->taken[i] && counts_alike(member, leader) && member->attr.config == SLOTS_CONFIG) {
             *leader = *member;
             packer->taken[i] = true;
             return;
@@ -203,26 +215,21 @@ static void use_requested_slots_event(struct packer *packer, struct member *lead
 }
 
 /* Topdown metrics count only in a group that `slots` leads, whether or not it was asked for. */
-static void pack_topdown(struct packer *packer)
+static void pack_topdown(struct packer *packer, size_t first)
 {
     struct members unit = {0};
-    for (size_t i = 0; i < packer->all->count; i++) {
-        if (!packer->all->items[i].needs_slots)
-            continue;
+    struct member leader = hwt_slots_leader_for(&packer->all->items[first]);
+    use_requested_slots_event(packer, &leader);
+    hwt_add_member(packer->pool, &unit, &leader);
 
-        if (unit.count == 0) {
-            struct member leader = packer->all->items[i];
-            leader.slot = NO_SLOT;
-            leader.attr.config = SLOTS_CONFIG;
-            hwt_add_member(packer->pool, &unit, &leader);
-        }
-        take(packer, &unit, i);
+    for (size_t i = first; i < packer->all->count; i++) {
+        const struct member *member = &packer->all->items[i];
+        if (member->needs_slots && !packer->taken[i] && may_join_topdown(&unit, member))
+            take(packer, &unit, i);
     }
-    if (unit.count == 0)
-        return;
 
-    use_requested_slots_event(packer, &unit.items[0]);
-    place_together_or_refuse(packer, &unit, false);
+    if (unit.count)
+        place_together_or_refuse(packer, &unit, false);
 }
 
 static void pack_braces(struct packer *packer, size_t first)
@@ -283,7 +290,10 @@ int hwt_pack(struct plan *plan, const struct pmu *core, uint8_t core_type, const
     if (!packer.taken)
         return -ENOMEM;
 
-    pack_topdown(&packer);
+    for (size_t i = 0; i < members->count && !packer.shortage; i++)
+        if (members->items[i].needs_slots && !packer.taken[i])
+            pack_topdown(&packer, i);
+
     for (size_t i = 0; i < members->count && !packer.shortage; i++) {
         if (packer.taken[i])
             continue;
