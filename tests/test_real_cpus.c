@@ -379,6 +379,36 @@ static void a_topdown_metric_gets_its_leader_under_any_name(void)
     expect_reason("topdown-retiring", "this CPU has no such event", "does not fit");
 }
 
+static void add_whole_machine_pmu(const char *name, const char *cpus, const char *alias_file)
+{
+    uint32_t type = 120 + (uint32_t)fake.pmu_count;
+    fake_add_pmu((struct fake_pmu){.name = name, .type = type, .driver = DRIVER_WHOLE_MACHINE});
+    fake_pmu_file(name, "cpumask", cpus);
+    fake_pmu_file(name, "format/event", "config:0-31");
+    fake_pmu_file(name, alias_file, "event=0x2a");
+}
+
+static void a_bare_alias_is_the_cores_alone(void)
+{
+    boot(NEOVERSE_N1, false);
+    add_whole_machine_pmu("arm_dsu_0", "0", "events/l3d_cache_refill");
+    hwtally_counters *set = started("l3d_cache_refill");
+    fake_run(1000);
+    expect(set, 0, 1000, HWTALLY_COUNTED);
+    hwtally_close(set);
+}
+
+static void a_bare_alias_never_adds_up_unlike_pmus(void)
+{
+    boot(SAPPHIRE_RAPIDS, false);
+    add_whole_machine_pmu("uncore_cha_0", "0", "events/clockticks");
+    add_whole_machine_pmu("uncore_cha_1", "0", "events/clockticks");
+    hwtally_close(started("clockticks"));
+
+    add_whole_machine_pmu("uncore_imc_0", "0", "events/clockticks");
+    assert_open_fails("clockticks", EINVAL, "uncore_imc_0/clockticks/");
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -398,6 +428,8 @@ int main(int argc, char **argv)
         ISOLATED(each_core_types_own_events_are_exact_as_the_task_moves),
         ISOLATED(libpfm_events_have_their_vendors_codes),
         ISOLATED(a_topdown_metric_gets_its_leader_under_any_name),
+        ISOLATED(a_bare_alias_is_the_cores_alone),
+        ISOLATED(a_bare_alias_never_adds_up_unlike_pmus),
     };
     return run_all(argc, argv, tests, COUNT_OF(tests));
 }

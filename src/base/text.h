@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define BLANKS " \t\r\n"
+#define DIGITS "0123456789"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_."
 

@@ -242,8 +242,22 @@ static bool covers(const char *name, const struct pmu *pmu)
     if (!rest)
         return false;
 
-    bool is_numbered = *rest == '_' && hwt_made_of(rest + 1, "0123456789");
+    bool is_numbered = *rest == '_' && hwt_made_of(rest + 1, DIGITS);
     return !*rest || is_numbered;
+}
+
+static bool differ_only_in_digits(const char *one, size_t one_length, const char *other, size_t other_length)
+{
+    const char *one_end = one + one_length;
+    const char *other_end = other + other_length;
+    for (;; one++, other++) {
+        one += strspn(one, DIGITS);
+        other += strspn(other, DIGITS);
+        if (one >= one_end || other >= other_end)
+            return one >= one_end && other >= other_end;
+        if (*one != *other)
+            return false;
+    }
 }
 
 /* A PMU that this machine lacks makes the event unavailable, unless its name looks like a typo. */
@@ -294,23 +308,67 @@ int hwt_resolve_pmu_terms(const struct request *request)
     return 0;
 }
 
-int hwt_resolve_pmu_alias(const struct request *request)
+/* The length of a PMU's name without the number of its instance, as in uncore_imc_0 or smmuv3_pmcg_ff88840.
+ */
+static size_t length_without_instance(const char *name)
 {
-    struct event_list *list = request->list;
-    if (!hwt_made_of(request->name, NAME_CHARACTERS))
-        return NOT_MINE;
+    const char *last = strrchr(name, '_');
+    if (last && hwt_made_of(last + 1, "0123456789abcdef") && strpbrk(last, DIGITS))
+        return (size_t)(last - name);
+    return strlen(name);
+}
 
-    hwt_load_pmus(list);
+/* True for instances of one kind of unit. Some have their numbers inside the name, as hisi_sccl1_l3c0 does.
+ */
+static bool are_alike(const struct pmu *one, const struct pmu *other)
+{
+    if (one->core || other->core)
+        return one->core == other->core;
+    return differ_only_in_digits(one->name, length_without_instance(one->name), other->name,
+                                 length_without_instance(other->name));
+}
+
+static bool has_alias(const struct request *request, const struct pmu *pmu)
+{
+    return find_name(&request->list->pool, pmu, "events", request->name) != NULL;
+}
+
+/* Adds the alias of either the cores' PMUs or all the others. NOT_MINE if none of those has it. */
+static int add_alias_of(const struct request *request, bool cores)
+{
+    const struct event_list *list = request->list;
     struct event *event = NULL;
-    for (size_t i = 0; i < list->pmu_count; i++) {
-        if (!find_name(&list->pool, &list->pmus[i], "events", request->name))
+    const struct pmu *first = NULL;
+
+    for (const struct pmu *pmu = list->pmus; pmu < list->pmus + list->pmu_count; pmu++) {
+        if (pmu->core != cores || !has_alias(request, pmu))
             continue;
-        int result = add_part_for_pmu(request, &event, &list->pmus[i], request->name);
+        if (first && !are_alike(first, pmu))
+            return FAIL(request->error, EINVAL,
+                        "PMUs of different kinds have '%.80s'; write %s/%.80s/ or %s/%.80s/", request->name,
+                        first->name, request->name, pmu->name, request->name);
+        if (!first)
+            first = pmu;
+
+        int result = add_part_for_pmu(request, &event, pmu, request->name);
         if (result < 0)
             return result;
     }
-    if (event)
-        return 0;
+    return first ? 0 : NOT_MINE;
+}
+
+int hwt_resolve_pmu_alias(const struct request *request)
+{
+    if (!hwt_made_of(request->name, NAME_CHARACTERS))
+        return NOT_MINE;
+
+    /* What a core counts for a task and what a shared unit counts for the machine must never be added up. */
+    hwt_load_pmus(request->list);
+    int result = add_alias_of(request, true);
+    if (result == NOT_MINE)
+        result = add_alias_of(request, false);
+    if (result != NOT_MINE)
+        return result;
 
     /* No PMU here has it, but the topdown events are known to exist on other CPUs. */
     if (hwt_after(request->name, "topdown-") || hwt_same_word(request->name, "slots"))
