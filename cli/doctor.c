@@ -163,6 +163,13 @@ static void check_valgrind(struct findings *findings)
               hwt_diagnosis(found ? CAUSE_NONE : CAUSE_NO_VALGRIND));
 }
 
+static enum cause why_no_vendor_names(void)
+{
+    if (!hwt_vendor_names_available())
+        return CAUSE_NO_LIBPFM;
+    return hwt_vendor_knows_cpu() ? CAUSE_NONE : CAUSE_LIBPFM_LACKS_CPU;
+}
+
 static void run_checks(struct findings *findings)
 {
     const hwtally_options thread = {0};
@@ -180,8 +187,8 @@ static void run_checks(struct findings *findings)
     bool has_hardware =
         check_events(findings, "hardware counters", "cycles,instructions", thread, "cycles and instructions");
     if (has_hardware)
-        add_check(findings, "vendor events", "libpfm4 is installed",
-                  hwt_diagnosis(hwt_vendor_names_available() ? CAUSE_NONE : CAUSE_NO_LIBPFM));
+        add_check(findings, "vendor events", "libpfm4 is installed, and knows this CPU",
+                  hwt_diagnosis(why_no_vendor_names()));
 
     check_events(findings, "tracepoints", "sched:sched_switch", thread, "tracefs is mounted and readable");
     check_events(findings, "CPUs and cgroups", "cpu-clock", (hwtally_options){.cpus = "all"},

@@ -409,6 +409,75 @@ static void a_bare_alias_never_adds_up_unlike_pmus(void)
     assert_open_fails("clockticks", EINVAL, "uncore_imc_0/clockticks/");
 }
 
+static void a_pmu_without_cpus_is_unavailable(void)
+{
+    boot(ALDER_LAKE, false);
+    add_whole_machine_pmu("uncore_imc_0", "", "events/reads");
+    fake_pmu_file("cpu_atom", "cpus", "");
+    hwtally_counters *set = started("imc/reads/,reads,cpu_atom/cycles/,instructions,topdown-retiring");
+    fake_run(1000);
+    for (size_t slot = 0; slot < 3; slot++)
+        assert_unavailable(set, slot, "none of its PMU's CPUs is online");
+    expect(set, 3, 1000, HWTALLY_COUNTED);
+    expect(set, 4, 1000, HWTALLY_COUNTED);
+    hwtally_close(set);
+}
+
+static void an_absent_pmu_is_not_taken_for_a_typo(void)
+{
+    static const char *const events[] = {"cha/event=1/",    "upi/event=1/",          "pcu/event=1/",
+                                         "amd_df/event=1/", "uncore_imc_5/event=1/", "uncore_iio/event=1/"};
+    need_perf();
+    boot(SAPPHIRE_RAPIDS_VM, false);
+    add_whole_machine_pmu("uncore_imc_0", "0", "events/reads");
+    add_whole_machine_pmu("amd_l3", "0", "events/reads");
+    for (size_t i = 0; i < COUNT_OF(events); i++)
+        expect_reason(events[i], "no PMU of that name", "no such event");
+    assert_open_fails("sofware/config=1/", ENOENT, "did you mean 'software'");
+}
+
+static void a_cpu_that_libpfm_does_not_know_is_named_as_the_cause(void)
+{
+    /* For an Intel CPU that it does not know, libpfm4 has only the architectural events. */
+    need_perf();
+    setenv("LIBPFM_FORCE_PMU", "ix86arch", 1);
+    boot(ALDER_LAKE, false);
+    expect_reason("UOPS_ISSUED.ANY", "libpfm4 does not know this CPU", "no such event");
+    expect_reason("topdown_fe_bound.frontend_latency", "libpfm4 does not know this CPU", "no such event");
+    assert_open_fails("page_faults", ENOENT, "did you mean 'page-faults'");
+}
+
+static void the_s390_counter_facility_is_a_core_pmu(void)
+{
+    fake_boot(0);
+    fake_add_pmu((struct fake_pmu){.name = "cpum_cf", .type = 8, .counters = 8});
+    fake_pmu_file("cpum_cf", "format/event", "config:0-63");
+    fake_pmu_file("cpum_cf", "events/L1D_DIR_WRITES", "event=0x0004");
+    hwtally_counters *set = started("cpum_cf/instructions/,L1D_DIR_WRITES");
+    fake_run(1000);
+    expect(set, 0, 1000, HWTALLY_COUNTED);
+    expect(set, 1, 1000, HWTALLY_COUNTED);
+    hwtally_close(set);
+}
+
+static void an_event_of_both_threads_needs_the_right_to_count_cpus(void)
+{
+    need_perf();
+    boot(SKYLAKE, false);
+    fake.may_not_count_cpus = true;
+    fake_file("/proc/sys/kernel/perf_event_paranoid", "2");
+    expect_reason("topdown-total-slots", "lower it to 0", "security module");
+}
+
+static void an_unknown_vendor_name_gets_the_nearest_ones(void)
+{
+    need_perf();
+    setenv("LIBPFM_FORCE_PMU", "amd64_fam19h_zen4", 1);
+    boot(ZEN_4, false);
+    assert_open_fails("ex_ret_brn_misp", ENOENT, "RETIRED_BRANCH_INSTRUCTIONS_MISPREDICTED");
+    assert_open_fails("ex_ret_ops", ENOENT, "RETIRED_OPS");
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -430,6 +499,12 @@ int main(int argc, char **argv)
         ISOLATED(a_topdown_metric_gets_its_leader_under_any_name),
         ISOLATED(a_bare_alias_is_the_cores_alone),
         ISOLATED(a_bare_alias_never_adds_up_unlike_pmus),
+        ISOLATED(a_pmu_without_cpus_is_unavailable),
+        ISOLATED(an_absent_pmu_is_not_taken_for_a_typo),
+        ISOLATED(a_cpu_that_libpfm_does_not_know_is_named_as_the_cause),
+        ISOLATED(the_s390_counter_facility_is_a_core_pmu),
+        ISOLATED(an_event_of_both_threads_needs_the_right_to_count_cpus),
+        ISOLATED(an_unknown_vendor_name_gets_the_nearest_ones),
     };
     return run_all(argc, argv, tests, COUNT_OF(tests));
 }

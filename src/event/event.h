@@ -34,6 +34,8 @@ enum obstacle {
     OBSTACLE_NO_SUCH_PMU,
     OBSTACLE_OTHER_CPU,
     OBSTACLE_NO_LIBPFM,
+    OBSTACLE_LIBPFM_LACKS_CPU,
+    OBSTACLE_OFFLINE,
     OBSTACLE_GAUGE /* sysfs marks it as a snapshot: it gives a level, and not a count */
 };
 
@@ -42,6 +44,7 @@ struct pmu {
     uint32_t type;
     bool core;          /* it is a CPU's own PMU, whose counters the kernel multiplexes */
     bool whole_machine; /* it has a cpumask, as uncore PMUs do, and cannot count for one task */
+    bool is_offline;    /* its list of CPUs is empty */
     const char *cpus;   /* where a core PMU exists or a whole-machine one is opened; NULL for everywhere */
 };
 

@@ -41,7 +41,7 @@ struct names hwt_pmu_names(struct pool *pool, const struct pmu *pmu, const char 
     return names;
 }
 
-/* Sets `cpus`, `whole_machine` and `core`. */
+/* Sets `cpus`, `whole_machine`, `is_offline` and `core`. */
 static void find_cpus_of(struct pool *pool, struct pmu *pmu)
 {
     static const char *const never_on_a_cpu[] = {"software", "tracepoint", "breakpoint", "kprobe", "uprobe"};
@@ -49,17 +49,17 @@ static void find_cpus_of(struct pool *pool, struct pmu *pmu)
         return;
 
     pmu->cpus = hwt_pmu_file(pool, pmu->name, ".", "cpumask", "");
-    if (pmu->cpus) {
-        pmu->whole_machine = true;
-        return;
-    }
+    pmu->whole_machine = pmu->cpus != NULL;
+    if (!pmu->whole_machine)
+        pmu->cpus = hwt_pmu_file(pool, pmu->name, ".", "cpus", "");
+    pmu->is_offline = pmu->cpus && *pmu->cpus == '\0';
 
-    /* A core PMU either lists its CPUs, as on Arm and hybrid x86, or is simply named "cpu". */
-    pmu->cpus = hwt_pmu_file(pool, pmu->name, ".", "cpus", "");
+    /* A core PMU either lists its CPUs, as on Arm and hybrid x86, or has one of these names. */
+    static const char *const cores[] = {"cpu", "cpum_cf"};
     if (pmu->cpus)
-        pmu->core = *pmu->cpus != '\0';
+        pmu->core = !pmu->whole_machine && !pmu->is_offline;
     else
-        pmu->core = strcmp(pmu->name, "cpu") == 0;
+        pmu->core = hwt_word_index(pmu->name, cores, LENGTH(cores)) >= 0;
 }
 
 static void load_pmu(struct event_list *list, const char *name)
@@ -97,6 +97,16 @@ const struct pmu *hwt_pmu_of_type(struct event_list *list, uint32_t type)
         if (list->pmus[i].type == type)
             return &list->pmus[i];
     return NULL;
+}
+
+bool hwt_has_core_pmu(struct event_list *list)
+{
+    hwt_load_pmus(list);
+
+    for (size_t i = 0; i < list->pmu_count; i++)
+        if (list->pmus[i].core)
+            return true;
+    return false;
 }
 
 void hwt_walk_pmu_aliases(struct event_list *list, const struct event_callback *callback)

@@ -10,6 +10,7 @@ enum { CPU_LIMIT = 8192 };
 /* Fills in `list->pmus` on the first call. It stays empty where sysfs is not mounted. */
 void hwt_load_pmus(struct event_list *list);
 const struct pmu *hwt_pmu_of_type(struct event_list *list, uint32_t type);
+bool hwt_has_core_pmu(struct event_list *list);
 
 /* The text of FOLDER/NAME+ENDING in a PMU's directory, or NULL. */
 const char *hwt_pmu_file(struct pool *pool, const char *pmu, const char *folder, const char *name,

@@ -4,6 +4,7 @@
 #include "event/builtin.h"
 #include "event/modifiers.h"
 #include "event/name_source.h"
+#include "event/pmu.h"
 #include "event/presets.h"
 #include "event/vendor.h"
 
@@ -53,6 +54,22 @@ void hwt_for_each_event(struct event_list *list, const struct event_callback *ca
     hwt_walk_tracepoints(list, callback);
 }
 
+static int resolve_unknown_vendor_name(const struct request *request)
+{
+    if (!hwt_vendor_names_available())
+        return hwt_add_unavailable(request, KIND_VENDOR, OBSTACLE_NO_LIBPFM);
+    if (!hwt_vendor_knows_cpu() && hwt_has_core_pmu(request->list))
+        return hwt_add_unavailable(request, KIND_VENDOR, OBSTACLE_LIBPFM_LACKS_CPU);
+
+    const char *similar = hwt_similar_vendor_names(&request->list->pool, request->name);
+    if (!similar)
+        return NOT_MINE;
+    return FAIL(
+        request->error, ENOENT,
+        "unknown event '%.100s'; the nearest of this CPU's are %s (`hwtally list vendor` has them all)",
+        request->text, similar);
+}
+
 /* For a name that no source knows. It is an error, unless the source that might know it is not available. */
 static int resolve_unknown(const struct request *request)
 {
@@ -72,8 +89,11 @@ static int resolve_unknown(const struct request *request)
 
     /* Vendors write INST_RETIRED.ANY; a name that is nearly one of ours is more likely a typo. */
     bool may_be_vendors = hwt_made_of(request->name, VENDOR_NAME_CHARACTERS) && strpbrk(request->name, "_.");
-    if (may_be_vendors && nearest.distance > MOST_EDITS_IN_A_TYPO && !hwt_vendor_names_available())
-        return hwt_add_unavailable(request, KIND_VENDOR, OBSTACLE_NO_LIBPFM);
+    if (may_be_vendors && nearest.distance > MOST_EDITS_IN_A_TYPO) {
+        int result = resolve_unknown_vendor_name(request);
+        if (result != NOT_MINE)
+            return result;
+    }
     return FAIL(request->error, ENOENT,
                 "unknown event '%.200s'; did you mean '%s'? (`hwtally list` has them all)", request->text,
                 nearest.best);

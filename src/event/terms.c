@@ -205,10 +205,13 @@ static int apply_term(struct draft *draft, const char *term, const char *value)
     return apply_field(draft, term, value);
 }
 
-/* Encodes the terms for one PMU, as a part of `*event`. If that is still NULL, the event is added first. */
+/* Encodes the terms for one PMU, as a part of `*event`. If that is still NULL, the event is added first. A
+ * PMU that has no CPU online adds nothing. */
 static int add_part_for_pmu(const struct request *request, struct event **event, const struct pmu *pmu,
                             const char *terms)
 {
+    if (pmu->is_offline)
+        return 0;
     if (!*event) {
         int result = hwt_add_event(request, KIND_PMU, event);
         if (result < 0)
@@ -263,7 +266,7 @@ static bool differ_only_in_digits(const char *one, size_t one_length, const char
 /* A PMU that this machine lacks makes the event unavailable, unless its name looks like a typo. */
 static int add_absent_pmu(const struct request *request, const char *name)
 {
-    static const char *const core_names[] = {"cpu", "cpu_core", "cpu_atom"};
+    static const char *const core_names[] = {"cpu", "cpu_core", "cpu_atom", "cpu_lowpower", "cpum_cf"};
     if (hwt_word_index(name, core_names, LENGTH(core_names)) >= 0 || hwt_after(name, "armv"))
         return hwt_add_unavailable(request, KIND_PMU, OBSTACLE_OTHER_CPU);
 
@@ -272,9 +275,12 @@ static int add_absent_pmu(const struct request *request, const char *name)
     for (size_t i = 0; i < request->list->pmu_count; i++)
         hwt_nearest_offer(&nearest, request->list->pmus[i].name);
 
-    /* These are real PMUs whose names are close to those of others. */
-    bool is_real = hwt_same_word(name, "imc") || hwt_same_word(name, "kprobe");
-    if (nearest.distance <= MOST_EDITS_IN_A_TYPO && !is_real)
+    /* PMUs have short names, and many real ones are two letters apart, or differ in a number. These are
+     * closer. */
+    static const char *const real[] = {"kprobe", "uprobe", "imc", "iio", "irp", "pcu", "upi", "qpi"};
+    bool is_real = hwt_word_index(name, real, LENGTH(real)) >= 0 ||
+                   differ_only_in_digits(name, strlen(name), nearest.best, strlen(nearest.best));
+    if (nearest.distance <= 1 && !is_real)
         return FAIL(request->error, ENOENT, "unknown PMU '%.100s'; did you mean '%s'?", name, nearest.best);
     return hwt_add_unavailable(request, KIND_PMU, OBSTACLE_NO_SUCH_PMU);
 }
@@ -294,16 +300,21 @@ int hwt_resolve_pmu_terms(const struct request *request)
 
     hwt_load_pmus(list);
     struct event *event = NULL;
+    bool exists = false;
     for (size_t i = 0; i < list->pmu_count; i++) {
         if (!covers(name, &list->pmus[i]))
             continue;
+
+        exists = true;
         int result = add_part_for_pmu(request, &event, &list->pmus[i], terms);
         if (result < 0)
             return result;
     }
 
-    if (!event)
+    if (!exists)
         return add_absent_pmu(request, name);
+    if (!event)
+        return hwt_add_unavailable(request, KIND_PMU, OBSTACLE_OFFLINE);
     event->names_its_pmu = true;
     return 0;
 }
@@ -354,6 +365,9 @@ static int add_alias_of(const struct request *request, bool cores)
         if (result < 0)
             return result;
     }
+
+    if (first && !event)
+        return hwt_add_unavailable(request, KIND_PMU, OBSTACLE_OFFLINE);
     return first ? 0 : NOT_MINE;
 }
 

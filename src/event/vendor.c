@@ -4,6 +4,7 @@
 
 #include "event/modifiers.h"
 #include "event/name_source.h"
+#include "event/similar.h"
 #include "event/vendor_codes.h"
 #include "sys/library.h"
 
@@ -11,10 +12,14 @@
 #include <perfmon/pfmlib_perf_event.h>
 #include <pthread.h>
 
+/* The loaded library may know more PMUs than its header did. */
+enum { PMU_IDS_TO_TRY = 4 * PFM_PMU_MAX };
+
 static struct {
     pthread_mutex_t lock;
     bool tried;
     bool loaded;
+    bool knows_cpu;
     __typeof__(pfm_initialize) *initialize;
     __typeof__(pfm_get_os_event_encoding) *encode;
     __typeof__(pfm_get_pmu_info) *pmu_info;
@@ -23,6 +28,18 @@ static struct {
     __typeof__(pfm_get_event_next) *next_event;
     __typeof__(pfm_strerror) *describe_error;
 } pfm = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+/* For an Intel CPU that it does not know, libpfm4 still offers the few architectural events. */
+static bool has_table_for_cores(void)
+{
+    for (unsigned id = 0; id < PMU_IDS_TO_TRY; id++) {
+        pfm_pmu_info_t pmu = {.size = sizeof pmu};
+        if (pfm.pmu_info((pfm_pmu_t)id, &pmu) == PFM_SUCCESS && pmu.is_present &&
+            pmu.type == PFM_PMU_TYPE_CORE && id != PFM_PMU_INTEL_X86_ARCH)
+            return true;
+    }
+    return false;
+}
 
 bool hwt_vendor_names_available(void)
 {
@@ -41,10 +58,16 @@ bool hwt_vendor_names_available(void)
         pfm.tried = true;
         if (hwt_sys_load_library("libpfm.so.4", symbols, LENGTH(symbols)))
             pfm.loaded = pfm.initialize() == PFM_SUCCESS;
+        pfm.knows_cpu = pfm.loaded && has_table_for_cores();
     }
     pthread_mutex_unlock(&pfm.lock);
 
     return pfm.loaded;
+}
+
+bool hwt_vendor_knows_cpu(void)
+{
+    return hwt_vendor_names_available() && pfm.knows_cpu;
 }
 
 /* Calls `found` for each event until it returns true. With `present` these are the events of this machine's
@@ -52,9 +75,6 @@ bool hwt_vendor_names_available(void)
 static bool search_tables(bool present, bool (*found)(const pfm_event_info_t *, const void *),
                           const void *context)
 {
-    /* The loaded library may know more PMUs than its header did. */
-    enum { PMU_IDS_TO_TRY = 4 * PFM_PMU_MAX };
-
     for (unsigned id = 0; id < PMU_IDS_TO_TRY; id++) {
         pfm_pmu_info_t pmu = {.size = sizeof pmu};
         if (pfm.pmu_info((pfm_pmu_t)id, &pmu) != PFM_SUCCESS)
@@ -75,6 +95,55 @@ static bool starts_the_name(const pfm_event_info_t *event, const void *name)
 {
     const char *rest = hwt_after(name, event->name);
     return rest && (!*rest || *rest == '.' || *rest == ':');
+}
+
+/* Calls back with EVENT.MASK for each unit mask, or with the bare name if there are none. It returns false so
+ * that search_tables goes on to the next event. */
+static bool list_with_unit_masks(const pfm_event_info_t *event, const void *context)
+{
+    const struct event_callback *callback = context;
+    bool has_masks = false;
+
+    for (int i = 0; i < event->nattrs; i++) {
+        pfm_event_attr_info_t mask = {.size = sizeof mask};
+        if (pfm.attribute_info(event->idx, i, PFM_OS_NONE, &mask) != PFM_SUCCESS ||
+            mask.type != PFM_ATTR_UMASK)
+            continue;
+
+        char name[256];
+        snprintf(name, sizeof name, "%s.%s", event->name, mask.name);
+        callback->function(callback->context, name, KIND_VENDOR, mask.desc ? mask.desc : "");
+        has_masks = true;
+    }
+
+    if (!has_masks)
+        callback->function(callback->context, event->name, KIND_VENDOR, event->desc ? event->desc : "");
+    return false;
+}
+
+static void offer_as_similar(void *similar, const char *name, enum event_kind kind, const char *description)
+{
+    (void)kind;
+    (void)description;
+    hwt_similar_offer(similar, name);
+}
+
+static const char *similar_names_locked(struct pool *pool, const char *name)
+{
+    struct similar similar = {.name = name};
+    search_tables(true, list_with_unit_masks, &(struct event_callback){offer_as_similar, &similar});
+    return hwt_similar_names(pool, &similar);
+}
+
+const char *hwt_similar_vendor_names(struct pool *pool, const char *name)
+{
+    if (!hwt_vendor_knows_cpu())
+        return NULL;
+
+    pthread_mutex_lock(&pfm.lock);
+    const char *names = similar_names_locked(pool, name);
+    pthread_mutex_unlock(&pfm.lock);
+    return names;
 }
 
 static int add_from_libpfm(const struct request *request, const struct perf_event_attr *attr, int index)
@@ -111,14 +180,17 @@ static int resolve_locked(const struct request *request)
 
     const char *after_pmu = strstr(request->name, "::");
     const char *name = after_pmu ? after_pmu + strlen("::") : request->name;
-    if (result != PFM_ERR_NOTFOUND && search_tables(true, starts_the_name, name))
+    if (result != PFM_ERR_NOTFOUND && search_tables(true, starts_the_name, name)) {
+        const char *similar = similar_names_locked(&request->list->pool, name);
         return FAIL(request->error, EINVAL,
-                    "libpfm4 refuses '%.200s': %s (`hwtally list vendor` has the names)", request->text,
-                    pfm.describe_error(result));
+                    "libpfm4 refuses '%.100s': %s; the nearest are %s (`hwtally list vendor` has the names)",
+                    request->text, pfm.describe_error(result), similar ? similar : "none");
+    }
 
     /* A plain word in lower case is far more often a typo than some other CPU's event. */
     if (strpbrk(name, "_.ABCDEFGHIJKLMNOPQRSTUVWXYZ") && search_tables(false, starts_the_name, name))
-        return hwt_add_unavailable(request, KIND_VENDOR, OBSTACLE_OTHER_CPU);
+        return hwt_add_unavailable(request, KIND_VENDOR,
+                                   pfm.knows_cpu ? OBSTACLE_OTHER_CPU : OBSTACLE_LIBPFM_LACKS_CPU);
     return NOT_MINE;
 }
 
@@ -138,30 +210,6 @@ int hwt_resolve_vendor(const struct request *request)
     int result = resolve_locked(&whole);
     pthread_mutex_unlock(&pfm.lock);
     return result;
-}
-
-/* Calls back with EVENT.MASK for each unit mask, or with the bare name if there are none. It returns false so
- * that search_tables goes on to the next event. */
-static bool list_with_unit_masks(const pfm_event_info_t *event, const void *context)
-{
-    const struct event_callback *callback = context;
-    bool has_masks = false;
-
-    for (int i = 0; i < event->nattrs; i++) {
-        pfm_event_attr_info_t mask = {.size = sizeof mask};
-        if (pfm.attribute_info(event->idx, i, PFM_OS_NONE, &mask) != PFM_SUCCESS ||
-            mask.type != PFM_ATTR_UMASK)
-            continue;
-
-        char name[256];
-        snprintf(name, sizeof name, "%s.%s", event->name, mask.name);
-        callback->function(callback->context, name, KIND_VENDOR, mask.desc ? mask.desc : "");
-        has_masks = true;
-    }
-
-    if (!has_masks)
-        callback->function(callback->context, event->name, KIND_VENDOR, event->desc ? event->desc : "");
-    return false;
 }
 
 void hwt_walk_vendor(const struct event_callback *callback)

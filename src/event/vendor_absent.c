@@ -7,6 +7,18 @@ bool hwt_vendor_names_available(void)
     return false;
 }
 
+bool hwt_vendor_knows_cpu(void)
+{
+    return false;
+}
+
+const char *hwt_similar_vendor_names(struct pool *pool, const char *name)
+{
+    (void)pool;
+    (void)name;
+    return NULL;
+}
+
 int hwt_resolve_vendor(const struct request *request)
 {
     (void)request;

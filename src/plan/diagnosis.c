@@ -31,6 +31,12 @@ static const struct diagnosis causes[CAUSE_COUNT] = {
     [CAUSE_NO_LIBPFM] = {"no-libpfm",
                          "vendor event names need libpfm4, which is not installed or not part of this build",
                          "sudo apt-get install libpfm4"},
+    [CAUSE_LIBPFM_LACKS_CPU] =
+        {"libpfm-lacks-cpu",
+         "the installed libpfm4 does not know this CPU, so it has no vendor event names; "
+         "install a newer one, or give the event's code, as in r01c2",
+         NULL},
+    [CAUSE_OFFLINE] = {"offline", "none of its PMU's CPUs is online", NULL},
     [CAUSE_GAUGE] = {"gauge", "it is a level that rises and falls, not a count", NULL},
     [CAUSE_KERNEL_ONLY] = {"kernel-only",
                            "it happens only in the kernel, so with :u it would always read 0; leave out :u",
@@ -195,6 +201,8 @@ struct diagnosis hwt_diagnose_obstacle(struct event_list *list, enum obstacle ob
         [OBSTACLE_NO_SUCH_PMU] = CAUSE_NO_SUCH_PMU,
         [OBSTACLE_OTHER_CPU] = CAUSE_NOT_ON_THIS_CPU,
         [OBSTACLE_NO_LIBPFM] = CAUSE_NO_LIBPFM,
+        [OBSTACLE_LIBPFM_LACKS_CPU] = CAUSE_LIBPFM_LACKS_CPU,
+        [OBSTACLE_OFFLINE] = CAUSE_OFFLINE,
         [OBSTACLE_GAUGE] = CAUSE_GAUGE,
     };
 

@@ -48,7 +48,7 @@ static bool is_generic(uint32_t type)
 bool hwt_is_core_event(struct plan *plan, const struct event *event)
 {
     if (event->obstacle)
-        return event->obstacle == OBSTACLE_OTHER_CPU || event->obstacle == OBSTACLE_NO_LIBPFM;
+        return event->obstacle == OBSTACLE_OTHER_CPU || event->kind == KIND_VENDOR;
     if (event->kind == KIND_TOOL)
         return false;
 
@@ -243,7 +243,11 @@ static struct diagnosis diagnose(struct survey *survey, const struct event *even
     if (error == -ENOENT || error == -ENODEV || (plain && (error == -EINVAL || error == -EOPNOTSUPP)))
         return hwt_diagnosis(CAUSE_NOT_ON_THIS_CPU);
 
-    return hwt_plan_diagnose(survey->plan, &survey->plan->events.pool, -error, LEVEL_FOR_USER);
+    /* Intel's `any` bit counts the core's other thread too, which takes the right to count whole CPUs. */
+    enum { ANY_THREAD = 1 << 21 };
+    bool sees_sibling = !is_generic(member->attr.type) && (member->attr.config & ANY_THREAD);
+    return hwt_plan_diagnose(survey->plan, survey->pool, -error,
+                             sees_sibling ? LEVEL_FOR_CPUS : LEVEL_FOR_USER);
 }
 
 /* Adds the core type's clock to the plan on the first call. False if the kernel will not have it. */
