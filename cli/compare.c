@@ -138,12 +138,16 @@ static int run(void *state, struct options *options, char **operands, size_t cou
     if (request->filter && !request->benchmarks)
         return FAIL(&options->error, EINVAL, "--filter needs --bench");
 
+    int result = hwt_prepare_to_measure(options);
+    if (result < 0)
+        return result;
+
     request->options = options;
     request->comparison.rules = options->rules;
     request->comparison.rules.design = DESIGN_PROGRAMS;
     request->comparison.rules.suite_size = 1;
 
-    int result = make_commands(request, operands);
+    result = make_commands(request, operands);
     if (result == 0)
         result = measure(request);
     if (result == 0)
@@ -158,7 +162,7 @@ static int run(void *state, struct options *options, char **operands, size_t cou
 const struct subcommand compare_command = {
     .name = "compare",
     .summary = "run two commands or two builds in turns, and give a verdict",
-    .syntax = {.letters = ":e:o:hw:p:r:", .words = words, .help = help, .take = take_option},
+    .syntax = {.letters = ":e:M:o:hw:p:r:", .words = words, .help = help, .take = take_option},
     .state_size = sizeof(struct compare_request),
     .failure_status = EXIT_TROUBLE,
     .run = run,

@@ -1,18 +1,20 @@
 /* hwtally diff: a verdict from two files of saved results. */
 #include "commands.h"
 
+#include "load/formulas.h"
 #include "load/load.h"
 
 enum { OPTION_ALLOW_NEW = FIRST_OWN_OPTION, OPTION_ANY_CPU };
 
 static const char help[] =
     "Usage: hwtally diff [OPTION...] OLD NEW\n"
-    "Gives a verdict from two files of saved results, matching them on kind and path.\n\n" VERDICT_HELP
-        ALLOW_NEW_HELP
+    "Gives a verdict from two files of saved results, matching them on kind and path.\n\n" METRIC_HELP
+        VERDICT_HELP ALLOW_NEW_HELP
     "      --any-cpu           compare results from different CPU models\n" OUTPUT_HELP VERDICT_STATUS_HELP;
 
 static const struct option words[] = {{"allow-new", no_argument, NULL, OPTION_ALLOW_NEW},
                                       {"any-cpu", no_argument, NULL, OPTION_ANY_CPU},
+                                      METRIC_OPTION,
                                       VERDICT_OPTIONS,
                                       OUTPUT_OPTIONS,
                                       {0}};
@@ -43,6 +45,12 @@ static int run(void *state, struct options *options, char **operands, size_t cou
         result = hwt_load_file(operands[i], &documents[i], &options->error);
     }
 
+    /* Both sides get the same formula, which is the newer file's if the two differ. */
+    const struct document *const newer_first[] = {&documents[1], &documents[0]};
+    if (result == 0)
+        result =
+            hwt_adopt_saved_metrics(&options->pool, &options->rules.metrics, newer_first, 2, &options->error);
+
     comparison->rules = options->rules;
     comparison->rules.design = DESIGN_SAVED;
     if (result == 0) {
@@ -59,7 +67,7 @@ static int run(void *state, struct options *options, char **operands, size_t cou
 const struct subcommand diff_command = {
     .name = "diff",
     .summary = "the same verdict from saved results",
-    .syntax = {.letters = ":o:h", .words = words, .help = help, .take = take_option},
+    .syntax = {.letters = ":M:o:h", .words = words, .help = help, .take = take_option},
     .state_size = sizeof(struct comparison),
     .failure_status = EXIT_TROUBLE,
     .run = run,

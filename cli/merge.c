@@ -77,6 +77,16 @@ static size_t find_or_add_machine(struct merger *merger, const struct machine *m
     return entry->index;
 }
 
+static void merge_metrics(struct document *merged, const struct document *share)
+{
+    const char *conflict = hwt_merge_metrics(&merged->pool, &merged->metrics, &share->metrics);
+    if (conflict)
+        hwt_document_note(merged,
+                          hwt_pool_text(&merged->pool,
+                                        "The files have different formulas for %s, and the first is used.",
+                                        conflict));
+}
+
 void hwt_merge_document(struct merger *merger, const struct document *share, const char *worker)
 {
     for (size_t i = 0; i < share->machine_count; i++)
@@ -85,6 +95,7 @@ void hwt_merge_document(struct merger *merger, const struct document *share, con
         merger->document->marker_ns = share->marker_ns;
     for (size_t i = 0; i < share->note_count; i++)
         hwt_document_note(merger->document, share->notes[i]);
+    merge_metrics(merger->document, share);
 
     for (size_t i = 0; i < share->result_count; i++) {
         struct result result = share->results[i];

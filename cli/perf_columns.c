@@ -12,52 +12,41 @@ struct line {
     const struct perf_columns *columns;
     const struct result *result;
     const struct figure *figure;
+    struct pool *pool;
 };
 
 /* The first ratio whose numerator is this figure. A metric's name is its ratio's, followed by the modifiers
  * of its events, which tell cycles:u from cycles:k. */
-static bool find_ratio(const struct result *result, const struct figure *figure, struct metric *found)
+static const struct figure *find_ratio(const struct line *line)
 {
+    const struct figure *figure = line->figure;
     if (!figure->quantity.builtin)
-        return false;
+        return NULL;
 
-    struct metrics metrics;
-    hwt_metrics_of(result, &metrics);
-
+    struct metrics metrics = hwt_metrics_of(line->pool, line->columns->document, line->result);
     for (const struct ratio *ratio = hwt_ratios; ratio < hwt_ratios + RATIO_COUNT; ratio++) {
         if (!hwt_is_builtin(figure->quantity, ratio->numerator))
             continue;
-        for (size_t i = 0; i < metrics.count; i++) {
-            const char *modifiers = hwt_after(metrics.items[i].name, ratio->name);
-            if (modifiers && strcmp(modifiers, hwt_builtin_suffix(figure->name)) == 0) {
-                *found = metrics.items[i];
-                return true;
-            }
+
+        for (const struct figure *metric = metrics.items; metric < metrics.items + metrics.count; metric++) {
+            const char *modifiers = hwt_after(metric->name, ratio->name);
+            bool is_users_own = metric->metric && !metric->metric->ratio;
+            if (modifiers && strcmp(modifiers, hwt_builtin_suffix(figure->name)) == 0 &&
+                hwt_has_value(metric) && !is_users_own)
+                return metric;
         }
     }
-    return false;
+    return NULL;
 }
 
 /* perf has its own words for two of the ratios. */
-static const char *unit_in_perf(const struct figure *numerator, const struct metric *ratio)
+static const char *unit_in_perf(const struct figure *numerator, const struct figure *ratio)
 {
     if (ratio->quantity.dimension == DIMENSION_CPUS)
         return "CPUs utilized";
     if (numerator->quantity.role == ROLE_INSTRUCTIONS)
         return "insn per cycle";
     return ratio->unit;
-}
-
-/* Beside an event perf shows a ratio, or failing that the event's rate. False if there is neither. */
-static bool find_metric(const struct result *result, const struct figure *figure, struct metric *metric)
-{
-    if (find_ratio(result, figure, metric)) {
-        metric->unit = unit_in_perf(figure, metric);
-        return true;
-    }
-
-    metric->unit = "/sec";
-    return hwt_per_second(result, figure, &metric->value);
 }
 
 static void end_column(const struct line *line)
@@ -114,17 +103,19 @@ static void write_running_time(const struct line *line)
     end_column(line);
 }
 
+/* Beside an event perf shows a ratio, or failing that the event's rate. */
 static void write_metric(const struct line *line)
 {
-    struct metric metric = {0};
-    if (!find_metric(line->result, line->figure, &metric)) {
+    const struct figure *ratio = find_ratio(line);
+    double value = ratio ? (double)ratio->value : 0;
+    if (!ratio && !hwt_per_second(line->result, line->figure, &value)) {
         end_column(line);
         return;
     }
 
-    fprintf(line->stream, "%.3f", metric.value);
+    fprintf(line->stream, "%.3f", value);
     end_column(line);
-    fputs(metric.unit, line->stream);
+    fputs(ratio ? unit_in_perf(line->figure, ratio) : "/sec", line->stream);
 }
 
 /* perf has no column for these, and renames the event instead. Here an event keeps its name, and they follow
@@ -140,7 +131,7 @@ static void write_caveats(const struct line *line)
         fputs(" (simulated)", line->stream);
 }
 
-static void write_line(const struct line *line)
+static void write_time_and_worker(const struct line *line)
 {
     const struct perf_columns *columns = line->columns;
     const char *worker = line->result->worker.name;
@@ -150,6 +141,31 @@ static void write_line(const struct line *line)
     }
     if (worker && !columns->cgroup)
         write_column(line, worker);
+}
+
+/* A metric that was asked for gets a line of its own, in which the event's columns are empty. */
+static void write_metric_line(const struct line *line)
+{
+    enum { EVENT_COLUMNS = 5 };
+    const struct figure *metric = line->figure;
+    int empty_columns = EVENT_COLUMNS + (line->columns->cgroup != NULL) + (line->result->calls > 1);
+    write_time_and_worker(line);
+    for (int i = 0; i < empty_columns; i++)
+        end_column(line);
+
+    if (hwt_has_value(metric))
+        fprintf(line->stream, "%.6Lg", metric->value);
+    end_column(line);
+    fprintf(line->stream, "%s%s", metric->quantity.dimension == DIMENSION_PERCENT ? "%  " : "", metric->name);
+    write_caveats(line);
+    fputc('\n', line->stream);
+}
+
+static void write_line(const struct line *line)
+{
+    const struct perf_columns *columns = line->columns;
+    const char *worker = line->result->worker.name;
+    write_time_and_worker(line);
 
     /* Over repeated runs perf gives the mean and its standard error. */
     long double value = line->figure->value;
@@ -169,6 +185,20 @@ static void write_line(const struct line *line)
     fputc('\n', line->stream);
 }
 
+/* False if memory ran out. */
+static bool write_metric_lines(FILE *stream, const struct perf_columns *columns, const struct result *result)
+{
+    struct pool pool = {0};
+    struct metrics metrics = hwt_metrics_of(&pool, columns->document, result);
+    for (size_t i = 0; i < metrics.count; i++)
+        if (metrics.items[i].metric)
+            write_metric_line(&(struct line){stream, columns, result, &metrics.items[i], &pool});
+
+    bool has_failed = pool.failed;
+    hwt_pool_free(&pool);
+    return !has_failed;
+}
+
 int hwt_write_perf_columns(const struct view *view, FILE *stream, bool colour)
 {
     (void)colour;
@@ -180,8 +210,17 @@ int hwt_write_perf_columns(const struct view *view, FILE *stream, bool colour)
     const struct result *shown = has_workers ? total->workers : total;
     size_t shown_count = has_workers ? total->worker_count : 1;
 
-    for (size_t event = 0; event < total->figure_count; event++)
-        for (const struct result *result = shown; result < shown + shown_count; result++)
-            write_line(&(struct line){stream, columns, result, &result->figures[event]});
-    return 0;
+    bool has_failed = false;
+    for (size_t event = 0; event < total->figure_count; event++) {
+        for (const struct result *result = shown; result < shown + shown_count; result++) {
+            struct pool pool = {0};
+            write_line(&(struct line){stream, columns, result, &result->figures[event], &pool});
+            has_failed |= pool.failed;
+            hwt_pool_free(&pool);
+        }
+    }
+
+    for (size_t i = 0; i < shown_count && columns->document->metrics.count; i++)
+        has_failed |= !write_metric_lines(stream, columns, &shown[i]);
+    return has_failed ? -ENOMEM : 0;
 }

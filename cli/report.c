@@ -2,6 +2,7 @@
 #include "commands.h"
 
 #include "format/result_view.h"
+#include "load/formulas.h"
 #include "load/load.h"
 #include "merge.h"
 
@@ -15,9 +16,9 @@ static const char help[] =
     "Usage: hwtally report [OPTION...] FILE...\n"
     "Renders saved results (JSON or YAML; - is stdin). Several files are merged on kind and path:\n"
     "sessions and regions add up, commands and benchmarks become samples of one run, and all get the\n"
-    "sum, least, most and imbalance over the files.\n\n" OUTPUT_HELP;
+    "sum, least, most and imbalance over the files.\n\n" METRIC_HELP OUTPUT_HELP;
 
-static const struct option words[] = {OUTPUT_OPTIONS, {0}};
+static const struct option words[] = {METRIC_OPTION, OUTPUT_OPTIONS, {0}};
 
 /* Each file's tree is many small blocks, which are freed before the next file is read. Left to itself, malloc
  * would give their pages back to the kernel and fault them in again every time. */
@@ -62,7 +63,13 @@ static int run(void *state, struct options *options, char **operands, size_t cou
     else
         result = merge_files(operands, count, document, &options->error);
 
+    const struct document *loaded = document;
+    if (result == 0)
+        result =
+            hwt_adopt_saved_metrics(&options->pool, &options->rules.metrics, &loaded, 1, &options->error);
+
     if (result == 0) {
+        document->metrics = options->rules.metrics;
         struct view view = hwt_result_view(document);
         result = hwt_output_write(&options->output, &view, &options->error);
     }
@@ -74,7 +81,7 @@ static int run(void *state, struct options *options, char **operands, size_t cou
 const struct subcommand report_command = {
     .name = "report",
     .summary = "merge and render saved results",
-    .syntax = {.letters = ":o:h", .words = words, .help = help},
+    .syntax = {.letters = ":M:o:h", .words = words, .help = help},
     .state_size = sizeof(struct document),
     .failure_status = EXIT_TROUBLE,
     .run = run,

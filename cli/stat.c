@@ -190,7 +190,7 @@ static int run(void *state, struct options *options, char **operands, size_t cou
 const struct subcommand stat_command = {
     .name = "stat",
     .summary = "count a command, running processes, CPUs or a cgroup",
-    .syntax = {.letters = "+:e:o:hr:p:t:aC:AG:I:x:", .words = words, .help = help, .take = take_option},
+    .syntax = {.letters = "+:e:M:o:hr:p:t:aC:AG:I:x:", .words = words, .help = help, .take = take_option},
     .state_size = sizeof(struct stat_request),
     .failure_status = EXIT_STAT_FAILED,
     .run = run,

@@ -22,7 +22,7 @@ static const char *describe_output(const struct output *output, struct pool *poo
     return hwt_pool_text(pool, "%s:%s", format, hwt_doubled_percents(pool, path));
 }
 
-static int offer_ledger(struct ledger *ledger, struct options *options)
+int stat_share_ledger(struct ledger *ledger, struct options *options)
 {
     const char *output = describe_output(&options->output, &options->pool);
     const char *address = NULL;
@@ -40,26 +40,35 @@ static int offer_ledger(struct ledger *ledger, struct options *options)
     return FAIL(&options->error, -result, "cannot share memory with the command: %s", reason);
 }
 
-int stat_share_ledger(struct ledger *ledger, struct options *options, const char **total_events)
+int stat_choose_region_events(struct ledger *ledger, struct options *options)
 {
-    if (!*total_events)
-        *total_events = hwt_sys_environment("HWTALLY_EVENTS");
+    const char *metrics = hwt_sys_environment(METRICS_VARIABLE);
+    int result =
+        metrics ? hwt_parse_metrics(&options->pool, &options->rules.metrics, metrics, &options->error) : 0;
+    if (!options->events)
+        options->events = hwt_sys_environment("HWTALLY_EVENTS");
 
     /* The command's total, its regions and any session of its own all count at once. Unless the user chose
      * the events, the hardware counters are divided among the three. */
-    const char *region_events = *total_events;
-    const char *session_events = *total_events;
-    if (!*total_events) {
-        hwt_budget_split(total_events, &region_events);
-        session_events = hwt_budget_remainder(*total_events, region_events);
+    enum event_choice choice = options->events ? EVENTS_CHOSEN : EVENTS_BY_DEFAULT;
+    const char *region_events = options->events;
+    const char *session_events = options->events;
+    if (choice == EVENTS_BY_DEFAULT) {
+        hwt_budget_split(&options->events, &region_events);
+        session_events = hwt_budget_remainder(options->events, region_events);
     }
 
-    int result = offer_ledger(ledger, options);
+    const char **lists[] = {&options->events, &region_events, &session_events};
+    for (size_t i = 0; i < LENGTH(lists) && result == 0; i++)
+        result = hwt_choose_events(options, choice, lists[i]);
     if (result < 0)
         return result;
 
-    hwt_ledger_head(ledger)->region_events = hwt_ledger_add_text(ledger, region_events);
-    hwt_ledger_head(ledger)->session_events = hwt_ledger_add_text(ledger, session_events);
+    struct ledger_head *head = hwt_ledger_head(ledger);
+    head->region_events = hwt_ledger_add_text(ledger, region_events);
+    head->session_events = hwt_ledger_add_text(ledger, session_events);
+    if (options->metrics)
+        head->metrics = hwt_ledger_add_text(ledger, options->metrics);
     return 0;
 }
 

@@ -6,10 +6,11 @@
 #include "region/ledger.h"
 #include "run/options.h"
 
-/* Makes the ledger, and names it in the environment that the command will inherit. If `*total_events` is
- * NULL, it chooses the events for the command's total and puts them there. The caller ends with
+/* Makes the ledger, and names it in the environment that the command will inherit. The caller ends with
  * hwt_ledger_withdraw, also on failure. */
-int stat_share_ledger(struct ledger *ledger, struct options *options, const char **total_events);
+int stat_share_ledger(struct ledger *ledger, struct options *options);
+/* Tells the command's programs what to count, and leaves the events for its total in `options->events`. */
+int stat_choose_region_events(struct ledger *ledger, struct options *options);
 /* Adds the ledger's regions to the document, which refers to the ledger from then on. */
 void stat_collect_regions(struct ledger *ledger, struct document *document);
 

@@ -40,7 +40,8 @@ static void report_interval(struct runner *runner, bool is_last)
     if (!stat_output_begin_interval(&runner->output))
         return;
 
-    struct document document = {.machines = runner->document.machines, .machine_count = 1};
+    struct document document = {
+        .machines = runner->document.machines, .machine_count = 1, .metrics = runner->document.metrics};
     struct result result = hwt_meter_take(&runner->meter, &document.pool);
     result.has_exit_status = is_last && stat_has_command(runner->request);
     result.exit_status = runner->ending.status;
@@ -158,6 +159,7 @@ static int run_and_report(struct runner *runner)
 {
     struct document *document = &runner->document;
     hwt_document_begin(document);
+    hwt_merge_metrics(&document->pool, &document->metrics, &runner->options->rules.metrics);
     struct result total;
     int result = measure(runner, &total);
     hwt_document_add(document, &total);
@@ -185,18 +187,22 @@ static int open_counters(struct runner *runner)
     const struct stat_request *request = runner->request;
     struct options *options = runner->options;
     struct meter *meter = &runner->meter;
-    *meter = (struct meter){
-        .events = options->events, .name = request->name, .by_worker = stat_shows_workers(request)};
+    *meter = (struct meter){.name = request->name, .by_worker = stat_shows_workers(request)};
 
-    if (request->regions) {
-        int result = stat_share_ledger(&runner->ledger, options, &meter->events);
-        if (result < 0)
-            return result;
-    }
+    int result = 0;
+    if (request->regions)
+        result = stat_share_ledger(&runner->ledger, options);
+    if (result == 0 && request->regions)
+        result = stat_choose_region_events(&runner->ledger, options);
+    else if (result == 0)
+        result = hwt_prepare_to_measure(options);
+    if (result < 0)
+        return result;
+    meter->events = options->events;
 
     runner->targets = (struct stat_targets){
         .request = request, .meter = meter, .pool = &options->pool, .error = &options->error};
-    int result = stat_open_targets(&runner->targets);
+    result = stat_open_targets(&runner->targets);
     if (result < 0)
         return result;
 
@@ -223,7 +229,9 @@ int stat_count(const struct stat_request *request, struct options *options)
 int stat_simulate(const struct stat_request *request, struct options *options)
 {
     struct runner runner = new_runner(request, options);
-    int result = hwt_callgrind_prepare(&runner.simulation, options->events, &options->error);
+    int result = hwt_prepare_to_measure(options);
+    if (result == 0)
+        result = hwt_callgrind_prepare(&runner.simulation, options->events, &options->error);
     if (result == 0 && request->strict)
         result = hwt_simulation_require_all(&runner.simulation, &options->error);
     if (result == 0)

@@ -132,6 +132,14 @@ HWTALLY_API int hwtally_print_as(hwtally_counters *counters, FILE *stream, const
  * -EEXIST if the name has another meaning; -EINVAL unless it is made of letters, digits and "-_.". */
 HWTALLY_API int hwtally_define(const char *name, uint32_t type, uint64_t config);
 
+/* Adds a metric to this process's later reports, as HWTALLY_METRICS does: "misses", "cache-misses / calls".
+ * With a NULL formula it picks a built-in one, such as "ipc" or "topdown". Sessions, regions and benchmarks
+ * open the events that it needs if it is defined before they start. -EINVAL for a bad name or formula,
+ * -EEXIST if the name has another meaning, -ENOENT if no built-in metric has it, and -E2BIG past a limit.
+ * `error` gets the place and the cause. */
+HWTALLY_API int hwtally_define_metric(const char *name, const char *formula);
+HWTALLY_API int hwtally_define_metric_with(const char *name, const char *formula, hwtally_error *error);
+
 /* Calls `callback` for each event whose name or kind matches `pattern`: a glob, part of a name, or NULL for
  * all. `reason` is NULL for an event that this user can count. If the callback returns anything but 0, the
  * walk ends and that is returned. */

@@ -1,6 +1,6 @@
 /* Getters that check one field each, and on top of them a function for each part of docs/format.md. A getter
  * that finds a fault records it and gives a harmless value, so its callers need not check. Metrics and rates
- * are not read, because they are derived again. */
+ * are not read, because they are derived again, the metrics from their formulas. */
 #include "load/tree.h"
 
 #include <math.h>
@@ -363,6 +363,35 @@ static void read_notes(struct document_reader *reader, json_object *head)
                           borrow_text(reader, json_object_array_get_idx(list, i), "notes"));
 }
 
+static int read_formula(struct document_reader *reader, json_object *object, hwtally_error *error)
+{
+    struct document *document = &reader->document;
+    const char *name = text_of(reader, object, "name");
+    if (!is_true(get(object, "share")))
+        return hwt_add_formula(&document->pool, &document->metrics, name, text_of(reader, object, "formula"),
+                               error);
+
+    struct metric share = hwt_share_named(name, is_true(get(object, "more_is_better")));
+    share.parent = text_or(reader, object, "parent", NULL);
+    share.core_type = text_or(reader, object, "core_type", NULL);
+    share.obstacle = text_or(reader, object, "reason", NULL);
+    if (!share.obstacle)
+        share.formula.text = text_of(reader, object, "formula");
+    return hwt_add_metric(&document->pool, &document->metrics, &share, error);
+}
+
+static void read_formulas(struct document_reader *reader, json_object *head)
+{
+    json_object *list = NULL;
+    size_t count = list_of(reader, head, "formulas", METRIC_LIST_MAX_METRICS, &list);
+    for (size_t i = 0; i < count && !reader->has_fault; i++) {
+        hwtally_error error;
+        if (read_formula(reader, json_object_array_get_idx(list, i), &error) < 0)
+            reject(reader, "formulas",
+                   hwt_pool_text(&reader->document.pool, "has a bad one: %s", error.message));
+    }
+}
+
 static void read_head_fields(struct document_reader *reader, json_object *head)
 {
     struct document *document = &reader->document;
@@ -371,6 +400,7 @@ static void read_head_fields(struct document_reader *reader, json_object *head)
     document->marker_ns = (double)number_or(reader, head, "marker_cost_ns", 0);
     read_machines(reader, head);
     read_notes(reader, head);
+    read_formulas(reader, head);
 
     json_object *results = NULL;
     list_of(reader, head, RESULTS_KEY, SIZE_MAX, &results);

@@ -5,8 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define DECIMAL_DIGITS "0123456789"
-#define HEXADECIMAL_DIGITS "0123456789abcdefABCDEF"
+#define HEXADIGITS "0123456789abcdefABCDEF"
 
 enum { LAST_ASCII = 0x7f, FIRST_SURROGATE = 0xd800, LAST_SURROGATE = 0xdfff, LAST_CODE_POINT = 0x10ffff };
 
@@ -108,9 +107,9 @@ const char *hwt_doubled_percents(struct pool *pool, const char *text)
 bool hwt_parse_integer(const char *text, uint64_t *number)
 {
     const char *hexadecimal = hwt_after(text, "0x");
-    if (hexadecimal && !hwt_made_of(hexadecimal, HEXADECIMAL_DIGITS))
+    if (hexadecimal && !hwt_made_of(hexadecimal, HEXADIGITS))
         return false;
-    if (!hexadecimal && !hwt_made_of(text, DECIMAL_DIGITS))
+    if (!hexadecimal && !hwt_made_of(text, DIGITS))
         return false;
 
     errno = 0;
@@ -131,7 +130,7 @@ static bool parse_exponent(const char *text, long *exponent)
     const char *digits = text + 1;
     if (*digits == '-' || *digits == '+')
         digits++;
-    if (!hwt_made_of(digits, DECIMAL_DIGITS) || strlen(digits) > MOST_DIGITS)
+    if (!hwt_made_of(digits, DIGITS) || strlen(digits) > MOST_DIGITS)
         return false;
 
     *exponent = strtol(text + 1, NULL, 10);
@@ -142,11 +141,11 @@ bool hwt_parse_real(const char *text, double *number)
 {
     enum { LONGEST_MANTISSA = 100 };
     size_t sign_length = *text == '-' ? 1 : 0;
-    size_t whole_length = sign_length + strspn(text + sign_length, DECIMAL_DIGITS);
+    size_t whole_length = sign_length + strspn(text + sign_length, DIGITS);
     const char *fraction = text + whole_length;
     if (*fraction == '.')
         fraction++;
-    size_t decimals = strspn(fraction, DECIMAL_DIGITS);
+    size_t decimals = strspn(fraction, DIGITS);
 
     size_t mantissa_length = whole_length + decimals;
     bool has_digits = mantissa_length > sign_length;

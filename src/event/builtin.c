@@ -180,6 +180,16 @@ bool hwt_find_builtin(const char *name, struct builtin *builtin)
     return parse_cache_event(bare, &builtin->config);
 }
 
+const char *hwt_builtin_name(struct pool *pool, struct builtin builtin)
+{
+    for (const struct named *row = named; row < named + LENGTH(named); row++)
+        if (hwt_builtin_key(row->builtin) == hwt_builtin_key(builtin))
+            return row->spellings[0];
+
+    struct cache_event_text text = describe_cache_event(builtin.config);
+    return hwt_pool_copy(pool, text.name);
+}
+
 /* True if both are built-in names of one event, whatever their modifiers. */
 static bool is_spelling_of(const char *name, const char *other)
 {
@@ -237,4 +247,11 @@ void hwt_walk_builtin(const struct event_callback *callback)
 
     walk_cache_events(callback, false);
     walk_cache_events(callback, true);
+}
+
+void hwt_offer_other_spellings(struct nearest *nearest)
+{
+    for (const struct named *row = named; row < named + LENGTH(named); row++)
+        if (row->spellings[1])
+            hwt_nearest_offer(nearest, row->spellings[1]);
 }

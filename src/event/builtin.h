@@ -21,6 +21,8 @@ struct builtin {
 
 /* Any spelling, in any letter case. Whatever follows a colon is ignored. */
 bool hwt_find_builtin(const char *name, struct builtin *builtin);
+/* Its usual spelling. */
+const char *hwt_builtin_name(struct pool *pool, struct builtin builtin);
 
 enum { KEY_CONFIG_BITS = 24 }; /* the largest config is a cache event's, of three bytes */
 

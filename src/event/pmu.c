@@ -109,6 +109,21 @@ bool hwt_has_core_pmu(struct event_list *list)
     return false;
 }
 
+bool hwt_is_core_event(struct event_list *list, const struct event *event)
+{
+    if (event->obstacle)
+        return event->obstacle == OBSTACLE_OTHER_CPU || event->kind == KIND_VENDOR;
+    if (event->kind == KIND_TOOL)
+        return false;
+
+    uint32_t type = event->parts[0].type;
+    if (type < PERF_TYPE_MAX)
+        return hwt_is_generic(type) || type == PERF_TYPE_RAW;
+
+    const struct pmu *pmu = hwt_pmu_of_type(list, type);
+    return pmu && pmu->core;
+}
+
 void hwt_walk_pmu_aliases(struct event_list *list, const struct event_callback *callback)
 {
     hwt_load_pmus(list);

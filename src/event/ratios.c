@@ -36,3 +36,13 @@ const struct ratio hwt_ratios[] = {
     MISS_RATE("node-load", NODE, READ),
     MISS_RATE("node-store", NODE, WRITE),
 };
+
+const char *hwt_ratio_formula_text(struct pool *pool, const struct ratio *ratio)
+{
+    const char *denominator = DURATION_NAME;
+    if (hwt_builtin_key(ratio->denominator) != hwt_builtin_key(hwt_wall_time))
+        denominator = hwt_builtin_name(pool, ratio->denominator);
+
+    const char *factor = hwt_ratio_formula(ratio) == &hwt_percentage ? " * 100" : "";
+    return hwt_pool_text(pool, "%s / %s%s", hwt_builtin_name(pool, ratio->numerator), denominator, factor);
+}

@@ -86,6 +86,7 @@ static int resolve_unknown(const struct request *request)
     for (size_t i = 0; i < PRESET_COUNT; i++)
         hwt_nearest_offer(&nearest, hwt_presets[i].name);
     hwt_for_each_event(request->list, &(struct event_callback){offer_as_correction, &nearest});
+    hwt_offer_other_spellings(&nearest);
 
     /* Vendors write INST_RETIRED.ANY; a name that is nearly one of ours is more likely a typo. */
     bool may_be_vendors = hwt_made_of(request->name, VENDOR_NAME_CHARACTERS) && strpbrk(request->name, "_.");

@@ -1,5 +1,5 @@
-/* Draws the charts of an HTML report from the JSON in its "data" element: an icicle chart of the regions, a
- * bar for each worker, and histograms of samples. Users' names reach the page only as text. */
+/* Draws the charts of an HTML report from the JSON in its "data" element: an icicle chart of the regions, one of
+ * top-down's shares, a bar for each worker, and histograms of samples. Users' names reach the page only as text. */
 "use strict";
 
 const data = JSON.parse(document.getElementById("data").textContent);
@@ -25,6 +25,7 @@ function clamp(value, least, most) {
 
 function quantityText(value, { dimension, unit }) {
   if (dimension === "count") return value.toLocaleString("en-US");
+  if (dimension === "percent") return `${value.toFixed(1)}%`;
   if (dimension !== "time") return `${value.toLocaleString("en-US")} ${unit}`;
 
   const step = clamp(Math.floor(Math.log10(value) / 3), 0, TIME_UNITS.length - 1);
@@ -139,6 +140,28 @@ function drawIcicle(box, root, event, chosen, choose) {
   box.style.height = `${rows * ICICLE_ROW_PIXELS}px`;
 }
 
+function sharesOf(result) {
+  return result.metrics.filter(metric => metric.share && metric.value !== null);
+}
+
+// A share in the shape of a region, with its value as the event "share". Its name loses its core type.
+function shareAsRegion(share) {
+  const skipped = share.core_type ? share.core_type.length + 1 : 0;
+  const path = [share.parent, share.name].filter(Boolean).map(name => name.slice(skipped));
+  return { path, events: [{ ...share, name: "share", dimension: "percent" }] };
+}
+
+// An icicle chart for each core type. It is 100% wide even if some of its shares have no value.
+function drawTopDown(box, result) {
+  const shares = sharesOf(result);
+  for (const coreType of new Set(shares.map(share => share.core_type))) {
+    add(box, "h2", "", `Top-down: ${result.path.join(" / ")}${coreType ? ` on ${coreType}` : ""}`);
+    const root = buildTree(shares.filter(share => share.core_type === coreType).map(shareAsRegion));
+    root.result = { events: [{ name: "share", value: 100 }] };
+    drawIcicle(add(box, "div", "icicle"), root, "share", null, () => {});
+  }
+}
+
 // Samples beyond `low` and `high` go into the first and last bins.
 function drawHistogram(histogram, samples, low, high) {
   const counts = new Array(HISTOGRAM_BINS).fill(0);
@@ -194,10 +217,13 @@ function drawResults(results) {
   const regions = results.filter(result => result.kind === "region");
   const sampled = results.filter(result => result.samples);
   let chosen = results.find(result => result.spread) || regions[0];
+  for (const result of results)
+    if (result.kind !== "region") drawTopDown(charts, result);
   if (!chosen && !sampled.length) return;
 
   const menu = addEventMenu(results);
   const icicle = add(charts, "div", "icicle");
+  const topDown = add(charts, "div");
   const spread = add(charts, "div");
   const distributions = add(charts, "div");
   const root = buildTree(regions);
@@ -211,6 +237,9 @@ function drawResults(results) {
     const event = menu.value;
     if (regions.length) drawIcicle(icicle, root, event, chosen, choose);
     if (chosen) drawSpread(spread, chosen, event);
+
+    topDown.replaceChildren();
+    if (chosen && chosen.kind === "region") drawTopDown(topDown, chosen);
 
     distributions.replaceChildren();
     for (const result of sampled) {

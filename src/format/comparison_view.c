@@ -64,7 +64,8 @@ static const char *effect_text(struct pool *pool, const struct change *change)
         return "";
 
     /* A stray context switch or two in millions of iterations is not worth showing as a percentage. */
-    bool negligible = change->before->value < LEAST_COUNT_SHOWN && change->after->value < LEAST_COUNT_SHOWN;
+    bool negligible = !change->before->is_metric && change->before->value < LEAST_COUNT_SHOWN &&
+                      change->after->value < LEAST_COUNT_SHOWN;
     if (negligible && change->verdict == VERDICT_NOT_JUDGED)
         return "";
     return percent_text(pool, change->effect);

@@ -178,7 +178,7 @@ static const char *with_thousands_commas(struct pool *pool, uint64_t number)
 }
 
 /* Whole numbers, and all from 1,000 up, are shown in full. Others get four significant digits. */
-static const char *number_text(struct pool *pool, long double value)
+const char *hwt_number_text(struct pool *pool, long double value)
 {
     bool fits_64_bits = value >= 0 && value < 0x1p64L - 1;
     if (fits_64_bits && (value >= 1000 || value == (long double)(uint64_t)value))
@@ -225,11 +225,11 @@ const char *hwt_quantity_text(struct pool *pool, long double value, enum dimensi
     if (dimension == DIMENSION_TIME)
         return time_text(pool, (double)value);
     if (dimension != DIMENSION_COUNT)
-        return hwt_pool_text(pool, "%s %s", number_text(pool, value), unit);
+        return hwt_pool_text(pool, "%s %s", hwt_number_text(pool, value), unit);
 
     if (value > 0 && value < LEAST_COUNT_SHOWN)
         return "<0.001";
-    return number_text(pool, value);
+    return hwt_number_text(pool, value);
 }
 
 const char *hwt_rate_text(struct pool *pool, double per_second, const char *unit)

@@ -71,6 +71,8 @@ const char *hwt_with_details(struct pool *pool, const char *text, const char *de
 /* A smaller count, as one for each iteration may be, is shown as "<0.001". */
 #define LEAST_COUNT_SHOWN 0.001L
 
+/* "1,234,567", "0.01234". */
+const char *hwt_number_text(struct pool *pool, long double value);
 /* "1,234,567", "12.3 ms", "4.2 Joules". */
 const char *hwt_quantity_text(struct pool *pool, long double value, enum dimension dimension,
                               const char *unit);

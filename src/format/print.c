@@ -1,7 +1,9 @@
 /* hwtally_print: reads a counter set and writes it as a table. It is part of the core-only build, so it must
  * need nothing beyond libc. */
+#include "event/program_metrics.h"
 #include "format/result_view.h"
 #include "result/from_set.h"
+#include "result/metrics.h"
 #include "sys/isolate.h"
 
 struct print_job {
@@ -10,6 +12,29 @@ struct print_job {
     writer *write;
     struct view (*view_of)(const struct document *);
 };
+
+static bool has_inputs_of(const struct result *result, const struct metric *metric)
+{
+    for (size_t i = 0; i < metric->formula.input_count; i++) {
+        const struct formula_input *input = &metric->formula.inputs[i];
+        if (input->kind == INPUT_EVENT && !hwt_figure_for_input(result, input))
+            return false;
+    }
+    return !metric->obstacle;
+}
+
+/* A set has the events that it was opened with, and the program's other metrics are for its other sets. */
+static void add_metrics_that_apply(struct document *document, const struct result *result)
+{
+    struct metric_list *metrics = &document->metrics;
+    hwt_document_add_metrics(document, hwt_program_metrics(&document->pool));
+
+    size_t kept = 0;
+    for (size_t i = 0; i < metrics->count; i++)
+        if (has_inputs_of(result, &metrics->items[i]))
+            metrics->items[kept++] = metrics->items[i];
+    metrics->count = kept;
+}
 
 static int print(void *context)
 {
@@ -20,6 +45,7 @@ static int print(void *context)
     struct result result = hwt_result_named(&document.pool, RESULT_SESSION, "counters");
     int outcome = hwt_result_read(&document.pool, &result, job->set);
     hwt_document_add(&document, &result);
+    add_metrics_that_apply(&document, &result);
 
     if (outcome == 0 && document.pool.failed)
         outcome = -ENOMEM;

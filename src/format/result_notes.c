@@ -1,5 +1,6 @@
 /* The notes under a table of results: one for each cause, however many events it affects. */
 #include "format/result_view.h"
+#include "result/metrics.h"
 
 /* With the limit on a note's names, this keeps the work linear even if every reason differs. */
 enum { MOST_NOTES = 64 };
@@ -61,24 +62,41 @@ static bool needs_note(const struct document *document, const struct figure *fig
     return figure->status <= HWTALLY_PARTIAL;
 }
 
+static void gather_note(struct notes *notes, const struct document *document, const struct figure *figure)
+{
+    if (!needs_note(document, figure))
+        return;
+
+    const char *reason = figure->reason ? figure->reason : "not recorded";
+    struct note *note = find_or_add_note(notes, (struct note){.status = figure->status, .reason = reason});
+    if (note)
+        add_name(notes->pool, note, figure->name);
+}
+
+/* A partial metric is no lower bound, and its event has a note already. */
+static void gather_notes_of_metrics(struct notes *notes, const struct document *document,
+                                    const struct result *result)
+{
+    struct pool scratch = {0};
+    struct metrics metrics = hwt_metrics_of(&scratch, document, result);
+    for (size_t i = 0; i < metrics.count; i++)
+        if (!hwt_has_value(&metrics.items[i]))
+            gather_note(notes, document, &metrics.items[i]);
+    hwt_pool_free_scratch(&scratch, notes->pool);
+}
+
 static void gather_notes(struct notes *notes, const struct document *document, const struct result *result)
 {
     if (result->warning)
         find_or_add_note(notes, (struct note){.is_warning = true, .reason = result->warning});
 
     for (size_t i = 0; i < result->figure_count; i++) {
-        const struct figure *figure = &result->figures[i];
-        if (figure->status == HWTALLY_ESTIMATED && hwt_is_grid_row(result))
+        if (result->figures[i].status == HWTALLY_ESTIMATED && hwt_is_grid_row(result))
             notes->has_estimate_in_grid = true;
-        if (!needs_note(document, figure))
-            continue;
-
-        const char *reason = figure->reason ? figure->reason : "not recorded";
-        struct note *note =
-            find_or_add_note(notes, (struct note){.status = figure->status, .reason = reason});
-        if (note)
-            add_name(notes->pool, note, figure->name);
+        gather_note(notes, document, &result->figures[i]);
     }
+    if (document->metrics.count)
+        gather_notes_of_metrics(notes, document, result);
 }
 
 static void lay_out_note(struct page *page, const struct note *note)

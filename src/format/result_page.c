@@ -21,10 +21,39 @@ static const char *value_text(struct pool *pool, const struct figure *figure, lo
     return text;
 }
 
+/* A partial input can make a metric too large or too small, so it is marked as an estimate is. */
+static const char *metric_text(struct pool *pool, const struct figure *metric, bool with_unit)
+{
+    enum { LONGEST_UNIT_SHOWN = 4 }; /* "GHz" and "CPUs", but not "instructions per cycle" */
+    double value = (double)metric->value;
+    if (!hwt_has_value(metric))
+        return "-";
+
+    if (metric->quantity.dimension == DIMENSION_RATE) {
+        const char *unit = hwt_pool_slice(pool, metric->unit, strlen(metric->unit) - strlen("/s"));
+        return hwt_rate_text(pool, value, unit);
+    }
+
+    bool inexact = metric->status == HWTALLY_PARTIAL || metric->status == HWTALLY_ESTIMATED;
+    const char *mark = inexact ? "~" : "";
+    if (metric->quantity.dimension == DIMENSION_PERCENT)
+        return hwt_pool_text(pool, "%s%.2f%s", mark, value, metric->unit);
+
+    /* The user's own may be of any size. */
+    if (!*metric->unit)
+        return hwt_pool_text(pool, "%s%s%s", mark, value < 0 ? "-" : "",
+                             hwt_number_text(pool, value < 0 ? -value : value));
+    if (with_unit && strlen(metric->unit) <= LONGEST_UNIT_SHOWN)
+        return hwt_pool_text(pool, "%s%.2f %s", mark, value, metric->unit);
+    return hwt_pool_text(pool, "%s%.2f", mark, value);
+}
+
 const char *hwt_figure_text(struct pool *pool, const struct figure *figure)
 {
     if (!figure)
         return "-";
+    if (figure->is_metric)
+        return metric_text(pool, figure, true);
     return value_text(pool, figure, figure->value);
 }
 
@@ -46,24 +75,6 @@ static const char *margin_text(struct pool *pool, const struct figure *figure)
     if (!figure->has_interval || figure->value <= 0)
         return "";
     return hwt_pool_text(pool, "%.2f%%", 50 * (figure->high - figure->low) / (double)figure->value);
-}
-
-static const char *metric_text(struct pool *pool, const struct metric *metric, bool with_unit)
-{
-    enum { LONGEST_UNIT_SHOWN = 4 }; /* "GHz" and "CPUs", but not "instructions per cycle" */
-
-    if (metric->quantity.dimension == DIMENSION_RATE) {
-        const char *unit = hwt_pool_slice(pool, metric->unit, strlen(metric->unit) - strlen("/s"));
-        return hwt_rate_text(pool, metric->value, unit);
-    }
-
-    bool inexact = metric->status == HWTALLY_PARTIAL || metric->status == HWTALLY_ESTIMATED;
-    const char *mark = inexact ? "~" : "";
-    if (metric->quantity.dimension == DIMENSION_PERCENT)
-        return hwt_pool_text(pool, "%s%.2f%s", mark, metric->value, metric->unit);
-    if (with_unit && strlen(metric->unit) <= LONGEST_UNIT_SHOWN)
-        return hwt_pool_text(pool, "%s%.2f %s", mark, metric->value, metric->unit);
-    return hwt_pool_text(pool, "%s%.2f", mark, metric->value);
 }
 
 static void add_event_to_list(struct page *page, const struct result *result, const struct figure *figure)
@@ -90,11 +101,11 @@ static void add_event_to_list(struct page *page, const struct result *result, co
     hwt_page_cell(page, TONE_WARNING, note);
 }
 
-static void add_metric_to_list(struct page *page, const struct metric *metric)
+static void add_metric_to_list(struct page *page, const struct figure *metric)
 {
     const char *note = metric->status == HWTALLY_COUNTED ? "" : hwt_status_names[metric->status];
 
-    hwt_page_cell(page, TONE_FAINT, hwt_pool_copy(&page->pool, metric->name));
+    hwt_page_cell(page, metric->metric ? TONE_PLAIN : TONE_FAINT, metric->name);
     hwt_page_cell(page, TONE_PLAIN, metric_text(&page->pool, metric, true));
     hwt_page_cell(page, TONE_PLAIN, "");
     hwt_page_cell(page, TONE_PLAIN, "");
@@ -116,7 +127,7 @@ static const char *heading_of(struct pool *pool, const struct document *document
     return hwt_with_details(pool, hwt_result_name(result), details);
 }
 
-static void lay_out_list(struct page *page, const struct result *result)
+static void lay_out_list(struct page *page, const struct document *document, const struct result *result)
 {
     hwt_page_grid(page);
     hwt_page_column(page, "event", ALIGN_LEFT);
@@ -129,27 +140,28 @@ static void lay_out_list(struct page *page, const struct result *result)
         if (hwt_has_value(hwt_figure_at(result, i)))
             add_event_to_list(page, result, hwt_figure_at(result, i));
 
-    struct metrics metrics;
-    hwt_metrics_of(result, &metrics);
+    struct metrics metrics = hwt_metrics_of(&page->pool, document, result);
     for (size_t i = 0; i < metrics.count; i++)
-        add_metric_to_list(page, &metrics.items[i]);
+        if (hwt_has_value(&metrics.items[i]) && !hwt_is_share(&metrics.items[i]))
+            add_metric_to_list(page, &metrics.items[i]);
 }
 
 /* The columns of a grid of results: every event and metric that any of them has a value for. */
 struct columns {
     struct pool pool;
+    const struct document *document;
     struct result events;
-    struct metrics metrics;
+    struct result metrics;
     bool per_call;
     bool has_results;
     bool has_workers;
 };
 
-static const struct metric *find_metric(const struct metrics *metrics, const char *name)
+static const struct figure *find_metric(const struct figure *metrics, size_t count, const char *name)
 {
-    for (size_t i = 0; i < metrics->count; i++)
-        if (strcmp(metrics->items[i].name, name) == 0)
-            return &metrics->items[i];
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(metrics[i].name, name) == 0)
+            return &metrics[i];
     return NULL;
 }
 
@@ -163,11 +175,43 @@ static struct figure column_for(struct pool *pool, const struct figure *figure)
                            .source = figure->source};
 }
 
-/* For a single thread, the number of CPUs used says no more than the two times beside it. */
-static bool is_worth_a_column(const struct metric *metric)
+/* Shares have a grid of their own. For a single thread, the number of CPUs used says no more than the two
+ * times beside it. */
+static bool is_worth_a_column(const struct figure *metric)
 {
     const double most_for_one_thread = 1.1;
-    return !(metric->quantity.dimension == DIMENSION_CPUS && metric->value < most_for_one_thread);
+    if (!hwt_has_value(metric) || hwt_is_share(metric))
+        return false;
+    return metric->metric || metric->quantity.dimension != DIMENSION_CPUS ||
+           metric->value >= most_for_one_thread;
+}
+
+/* The dozen events behind top-down would make a grid too wide to read. */
+static bool is_only_for_shares(const struct document *document, const struct figure *event)
+{
+    const struct metric_list *metrics = &document->metrics;
+    for (size_t i = 0; i < metrics->count && !event->quantity.builtin; i++) {
+        const struct formula *formula = &metrics->items[i].formula;
+        for (size_t input = 0; input < formula->input_count && metrics->items[i].is_share; input++)
+            if (hwt_input_names(&formula->inputs[input], event->name, event->quantity))
+                return true;
+    }
+    return false;
+}
+
+static void add_metric_columns_for(struct columns *columns, const struct result *result)
+{
+    enum { MOST_METRIC_COLUMNS = 2 * METRIC_LIST_MAX_METRICS };
+    struct result *known = &columns->metrics;
+    struct pool scratch = {0};
+
+    struct metrics metrics = hwt_metrics_of(&scratch, columns->document, result);
+    for (size_t i = 0; i < metrics.count && known->figure_count < MOST_METRIC_COLUMNS; i++) {
+        const struct figure *metric = &metrics.items[i];
+        if (is_worth_a_column(metric) && !find_metric(known->figures, known->figure_count, metric->name))
+            hwt_result_add_figure(&columns->pool, known, column_for(&columns->pool, metric));
+    }
+    hwt_pool_free_scratch(&scratch, &columns->pool);
 }
 
 /* Adds the columns that this result needs and the grid does not have yet. */
@@ -177,6 +221,9 @@ static void add_columns_for(struct columns *columns, const struct result *result
     bool is_first = columns->events.figure_count == 0;
     for (size_t i = 0; i < result->figure_count; i++) {
         const struct figure *figure = &result->figures[i];
+        if (is_only_for_shares(columns->document, figure))
+            continue;
+
         struct figure *column = is_first ? NULL : hwt_find_figure(&columns->events, figure, i);
         if (!column) {
             hwt_result_add_figure(&columns->pool, &columns->events, column_for(&columns->pool, figure));
@@ -187,13 +234,7 @@ static void add_columns_for(struct columns *columns, const struct result *result
         }
     }
 
-    struct metrics metrics;
-    hwt_metrics_of(result, &metrics);
-    for (size_t i = 0; i < metrics.count && columns->metrics.count < MOST_METRICS; i++) {
-        const struct metric *metric = &metrics.items[i];
-        if (is_worth_a_column(metric) && !find_metric(&columns->metrics, metric->name))
-            columns->metrics.items[columns->metrics.count++] = *metric;
-    }
+    add_metric_columns_for(columns, result);
 }
 
 /* Names are copied, since the columns are freed before the page is drawn. */
@@ -212,8 +253,8 @@ static void start_grid(struct page *page, const struct columns *columns, const c
         const char *name = hwt_pool_copy(pool, event->name);
         hwt_page_column(page, hwt_with_details(pool, name, method_text(pool, event)), ALIGN_RIGHT);
     }
-    for (size_t i = 0; i < columns->metrics.count; i++)
-        hwt_page_column(page, hwt_pool_copy(pool, columns->metrics.items[i].name), ALIGN_RIGHT);
+    for (size_t i = 0; i < columns->metrics.figure_count; i++)
+        hwt_page_column(page, hwt_pool_copy(pool, columns->metrics.figures[i].name), ALIGN_RIGHT);
 }
 
 /* Which of a figure's numbers a row of the grid shows. */
@@ -260,14 +301,16 @@ static void finish_row(struct page *page, const struct columns *columns, const s
         hwt_page_cell(page, tone, text);
     }
 
-    struct metrics metrics;
-    metrics.count = 0;
-    if (shows_own_values)
-        hwt_metrics_of(result, &metrics);
-    for (size_t i = 0; i < columns->metrics.count; i++) {
-        const struct metric *metric = find_metric(&metrics, columns->metrics.items[i].name);
+    struct pool scratch = {0};
+    struct metrics metrics = {0};
+    if (shows_own_values && columns->metrics.figure_count)
+        metrics = hwt_metrics_of(&scratch, columns->document, result);
+    for (size_t i = 0; i < columns->metrics.figure_count; i++) {
+        const struct figure *metric =
+            find_metric(metrics.items, metrics.count, columns->metrics.figures[i].name);
         hwt_page_cell(page, tone, metric ? metric_text(pool, metric, false) : "");
     }
+    hwt_pool_free_scratch(&scratch, pool);
 }
 
 /* A row for each worker. If they were not kept or are too many, the least and the most stand in for them. */
@@ -383,10 +426,11 @@ static void free_columns(struct page *page, struct columns *columns)
 static void lay_out_alone(struct page *page, const struct document *document, const struct result *result)
 {
     hwt_page_heading(page, heading_of(&page->pool, document, result));
-    lay_out_list(page, result);
+    lay_out_list(page, document, result);
+    hwt_lay_out_topdown(page, document, result);
 
     if (has_several_workers(result)) {
-        struct columns columns = {0};
+        struct columns columns = {.document = document};
         add_columns_for(&columns, result);
         start_grid(page, &columns, BY_WORKER);
         lay_out_workers_of(page, &columns, result);
@@ -408,8 +452,8 @@ static void lay_out_grids(struct page *page, const struct columns *columns, cons
 void hwt_lay_out_results(const void *subject, struct page *page)
 {
     const struct document *document = subject;
-    struct columns regions = {0};
-    struct columns benchmarks = {.per_call = true};
+    struct columns regions = {.document = document};
+    struct columns benchmarks = {.document = document, .per_call = true};
 
     /* The first pass lays out the lists, and finds which columns the grids need. */
     struct result_walk walk = {.document = document, .failures = &page->pool};
@@ -431,5 +475,6 @@ void hwt_lay_out_results(const void *subject, struct page *page)
     lay_out_grids(page, &benchmarks, document, RESULT_BENCHMARK);
     free_columns(page, &benchmarks);
 
+    hwt_lay_out_topdown_of_rows(page, document);
     hwt_lay_out_notes(document, page);
 }

@@ -61,16 +61,16 @@ static void write_event(const struct rows *rows, const struct result *result, co
     end_row(rows, hwt_spread_of(figure), figure->reason);
 }
 
-static void write_metric(const struct rows *rows, const struct result *result, const struct metric *metric)
+static void write_metric(const struct rows *rows, const struct result *result, const struct figure *metric)
 {
     start_row(rows, result, metric->name);
-    hwt_csv_number(rows->stream, metric->value, ',');
+    hwt_csv_value(rows->stream, metric, ',');
     fputc(',', rows->stream); /* self */
     hwt_csv_text(rows->pool, rows->stream, metric->unit, ',');
     hwt_csv_text(rows->pool, rows->stream, hwt_status_names[metric->status], ',');
 
     fputs(",,derived,,", rows->stream); /* coverage, mode, source and per_second */
-    end_row(rows, NULL, NULL);
+    end_row(rows, NULL, metric->reason);
 }
 
 static void write_result(const struct rows *rows, const struct result *result)
@@ -78,8 +78,7 @@ static void write_result(const struct rows *rows, const struct result *result)
     for (size_t i = 0; i < result->figure_count; i++)
         write_event(rows, result, &result->figures[i]);
 
-    struct metrics metrics;
-    hwt_metrics_of(result, &metrics);
+    struct metrics metrics = hwt_metrics_of(rows->pool, rows->document, result);
     for (size_t i = 0; i < metrics.count; i++)
         write_metric(rows, result, &metrics.items[i]);
 }

@@ -50,18 +50,34 @@ static void put_event(struct tree *tree, json_object *object, const struct resul
     put_distribution(tree, object, figure);
 }
 
-static void put_metrics(struct tree *tree, json_object *array, const struct result *result)
+static void put_place_in_tree(struct tree *tree, json_object *object, const struct metric *metric)
 {
-    struct metrics metrics;
-    hwt_metrics_of(result, &metrics);
+    if (metric->is_share)
+        hwt_put_flag(tree, object, "share", true);
+    hwt_put_text(tree, object, "parent", metric->parent);
+    hwt_put_text(tree, object, "core_type", metric->core_type);
+}
 
-    for (const struct metric *metric = metrics.items; metric < metrics.items + metrics.count; metric++) {
-        json_object *object = hwt_put_object(tree, array, NULL);
-        hwt_put_text(tree, object, "name", metric->name);
-        hwt_put_number(tree, object, "value", metric->value);
-        hwt_put_text(tree, object, "unit", metric->unit);
-        hwt_put_text(tree, object, "status", hwt_status_names[metric->status]);
-    }
+static void put_metric(struct tree *tree, json_object *object, const struct figure *metric)
+{
+    hwt_put_text(tree, object, "name", metric->name);
+    hwt_put_value(tree, object, "value", metric);
+    hwt_put_text(tree, object, "unit", metric->unit);
+    hwt_put_text(tree, object, "status", hwt_status_names[metric->status]);
+    hwt_put_text(tree, object, "reason", metric->reason);
+    if (metric->metric)
+        put_place_in_tree(tree, object, metric->metric);
+}
+
+/* What a reader needs to derive a metric again. */
+static void put_formula(struct tree *tree, json_object *object, const struct metric *metric)
+{
+    hwt_put_text(tree, object, "name", metric->name);
+    hwt_put_text(tree, object, "formula", metric->formula.text);
+    hwt_put_text(tree, object, "reason", metric->obstacle);
+    put_place_in_tree(tree, object, metric);
+    if (metric->quantity.traits & TRAIT_MORE_IS_BETTER)
+        hwt_put_flag(tree, object, "more_is_better", true);
 }
 
 void hwt_put_identity(struct tree *tree, json_object *object, const struct result *result)
@@ -80,7 +96,8 @@ static void put_if_set(struct tree *tree, json_object *object, const char *key, 
         hwt_put_number(tree, object, key, number);
 }
 
-static void put_result(struct tree *tree, json_object *object, const struct result *result)
+static void put_result(struct tree *tree, json_object *object, const struct document *document,
+                       const struct result *result)
 {
     hwt_put_identity(tree, object, result);
     hwt_put_text(tree, object, "worker", result->worker.name);
@@ -105,7 +122,11 @@ static void put_result(struct tree *tree, json_object *object, const struct resu
     json_object *events = hwt_put_array(tree, object, "events");
     for (size_t i = 0; i < result->figure_count; i++)
         put_event(tree, hwt_put_object(tree, events, NULL), result, &result->figures[i]);
-    put_metrics(tree, hwt_put_array(tree, object, "metrics"), result);
+
+    json_object *array = hwt_put_array(tree, object, "metrics");
+    struct metrics metrics = hwt_metrics_of(&tree->pool, document, result);
+    for (size_t i = 0; i < metrics.count; i++)
+        put_metric(tree, hwt_put_object(tree, array, NULL), &metrics.items[i]);
 }
 
 static void put_item(const void *subject, size_t index, struct tree *tree, json_object *object)
@@ -114,10 +135,10 @@ static void put_item(const void *subject, size_t index, struct tree *tree, json_
     if (tree->pool.failed)
         return;
 
-    put_result(tree, object, &result);
+    put_result(tree, object, subject, &result);
     json_object *workers = hwt_put_array(tree, object, "workers");
     for (size_t i = 0; i < result.worker_count; i++)
-        put_result(tree, hwt_put_object(tree, workers, NULL), &result.workers[i]);
+        put_result(tree, hwt_put_object(tree, workers, NULL), subject, &result.workers[i]);
 }
 
 static void put_head(const void *subject, struct tree *tree, json_object *object)
@@ -132,6 +153,10 @@ static void put_head(const void *subject, struct tree *tree, json_object *object
     json_object *machines = hwt_put_array(tree, object, "machines");
     for (size_t i = 0; i < document->machine_count; i++)
         hwt_put_machine(tree, hwt_put_object(tree, machines, NULL), &document->machines[i]);
+
+    json_object *formulas = document->metrics.count ? hwt_put_array(tree, object, "formulas") : NULL;
+    for (size_t i = 0; i < document->metrics.count; i++)
+        put_formula(tree, hwt_put_object(tree, formulas, NULL), &document->metrics.items[i]);
 
     if (document->note_count == 0)
         return;

@@ -1,5 +1,5 @@
-/* The result document as a view. result_page.c and result_notes.c make its page, result_tree.c its tree, and
- * result_rows.c its CSV. */
+/* The result document as a view. result_page.c, topdown_page.c and result_notes.c make its page,
+ * result_tree.c its tree, and result_rows.c its CSV. */
 #ifndef HWT_FORMAT_RESULT_VIEW_H
 #define HWT_FORMAT_RESULT_VIEW_H
 
@@ -27,6 +27,9 @@ static inline bool hwt_is_grid_row(const struct result *result)
 
 /* A value as a table shows it: "~" marks an estimate, ">=" a lower bound, and "-" stands for none. */
 const char *hwt_figure_text(struct pool *pool, const struct figure *figure);
+/* Top-down's tree for a command or a session, and those of all of a document's regions and benchmarks. */
+void hwt_lay_out_topdown(struct page *page, const struct document *document, const struct result *result);
+void hwt_lay_out_topdown_of_rows(struct page *page, const struct document *document);
 /* Adds one note for each cause of missing or partial values, and the document's own notes. */
 void hwt_lay_out_notes(const struct document *document, struct page *page);
 

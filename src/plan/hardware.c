@@ -40,26 +40,6 @@ struct survey {
     int shortage; /* the negative errno, once memory or descriptors have run out */
 };
 
-static bool is_generic(uint32_t type)
-{
-    return type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE;
-}
-
-bool hwt_is_core_event(struct plan *plan, const struct event *event)
-{
-    if (event->obstacle)
-        return event->obstacle == OBSTACLE_OTHER_CPU || event->kind == KIND_VENDOR;
-    if (event->kind == KIND_TOOL)
-        return false;
-
-    uint32_t type = event->parts[0].type;
-    if (type < PERF_TYPE_MAX)
-        return is_generic(type) || type == PERF_TYPE_RAW;
-
-    const struct pmu *pmu = hwt_pmu_of_type(&plan->events, type);
-    return pmu && pmu->core;
-}
-
 static struct trial try_members(struct survey *survey, const struct member *members, size_t count,
                                 unsigned flags)
 {
@@ -115,7 +95,7 @@ static bool registers_may_be_read(const struct survey *survey)
 static bool bind_to_core_type(const struct survey *survey, struct core_type *core,
                               struct perf_event_attr *attr)
 {
-    if (!is_generic(attr->type)) {
+    if (!hwt_is_generic(attr->type)) {
         if (survey->is_hybrid)
             attr->type = core->pmu->type;
         return !hwt_arm_core_lacks(survey->pool, &core->arm, attr);
@@ -208,7 +188,7 @@ static bool counts_on(const struct event *event, const struct encoding *part, co
     if (part->pmu)
         return part->pmu == core;
 
-    bool on_any_core = is_generic(part->type) || (part->type == PERF_TYPE_RAW && event->kind == KIND_RAW);
+    bool on_any_core = hwt_is_generic(part->type) || (part->type == PERF_TYPE_RAW && event->kind == KIND_RAW);
     return on_any_core || part->type == core->type;
 }
 
@@ -227,7 +207,7 @@ static bool is_topdown_metric(const struct survey *survey, const struct core_typ
                               const struct encoding *part)
 {
     enum { FIRST_METRIC = 0x8000, METRIC_NUMBER_BITS = 0x0700 };
-    if (is_generic(part->type) || !core->pmu ||
+    if (hwt_is_generic(part->type) || !core->pmu ||
         (part->config[0] & ~(uint64_t)METRIC_NUMBER_BITS) != FIRST_METRIC)
         return false;
     return hwt_pmu_file(survey->pool, core->pmu->name, "events", "slots", "") != NULL;
@@ -245,7 +225,7 @@ static struct diagnosis diagnose(struct survey *survey, const struct event *even
 
     /* Intel's `any` bit counts the core's other thread too, which takes the right to count whole CPUs. */
     enum { ANY_THREAD = 1 << 21 };
-    bool sees_sibling = !is_generic(member->attr.type) && (member->attr.config & ANY_THREAD);
+    bool sees_sibling = !hwt_is_generic(member->attr.type) && (member->attr.config & ANY_THREAD);
     return hwt_plan_diagnose(survey->plan, survey->pool, -error,
                              sees_sibling ? LEVEL_FOR_CPUS : LEVEL_FOR_USER);
 }
@@ -392,7 +372,7 @@ int hwt_plan_hardware(struct plan *plan)
 {
     struct survey survey = {.plan = plan, .pool = &plan->events.pool};
     for (uint32_t slot = 0; slot < plan->events.count && !survey.shortage; slot++) {
-        if (!hwt_is_core_event(plan, &plan->events.events[slot]))
+        if (!hwt_is_core_event(&plan->events, &plan->events.events[slot]))
             continue;
         if (!survey.has_begun)
             begin_survey(&survey);

@@ -4,7 +4,6 @@
 
 #include "plan/contents.h"
 
-bool hwt_is_core_event(struct plan *plan, const struct event *event);
 /* Plans all of those events. Fails only for want of memory or descriptors. */
 int hwt_plan_hardware(struct plan *plan);
 

@@ -143,7 +143,7 @@ static int plan_events(struct plan *plan, hwtally_error *error)
 
     for (uint32_t slot = 0; slot < list->count; slot++) {
         plan->outcomes[slot].scaling = scaling_for(&list->events[slot], &plan->target);
-        if (!hwt_is_core_event(plan, &list->events[slot]))
+        if (!hwt_is_core_event(list, &list->events[slot]))
             plan_event(plan, slot);
     }
 

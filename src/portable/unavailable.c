@@ -231,6 +231,21 @@ int hwtally_define(const char *name, uint32_t type, uint64_t config)
     return name ? 0 : -EINVAL;
 }
 
+int hwtally_define_metric_with(const char *name, const char *formula, hwtally_error *error)
+{
+    (void)formula;
+    if (error)
+        *error = (hwtally_error){0};
+    if (!name)
+        return FAIL(error, EINVAL, "a metric needs a name");
+    return 0;
+}
+
+int hwtally_define_metric(const char *name, const char *formula)
+{
+    return hwtally_define_metric_with(name, formula, NULL);
+}
+
 int hwtally_list(const char *pattern, int (*callback)(const hwtally_description *event, void *context),
                  void *context)
 {

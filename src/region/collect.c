@@ -22,6 +22,7 @@ struct listed_share {
 };
 
 struct collection {
+    const char *last_metrics; /* the list that was last added to the document */
     struct ledger *ledger;
     struct claimed_worker *workers; /* the newest first */
     size_t worker_count;
@@ -259,6 +260,18 @@ static void keep_quickest_marker(struct collection *collection, const struct led
         collection->marker_ns = marker_ns;
 }
 
+/* A program's workers mostly follow one another, and most programs have the same metrics. */
+static void add_metrics_of_program(struct collection *collection, const struct ledger_process *owner,
+                                   struct document *document)
+{
+    const char *metrics = hwt_ledger_text(collection->ledger, LOAD_ACQUIRE(owner->metrics));
+    if (!metrics || (collection->last_metrics && strcmp(metrics, collection->last_metrics) == 0))
+        return;
+
+    collection->last_metrics = hwt_pool_copy(&document->pool, metrics);
+    hwt_document_add_metrics(document, collection->last_metrics);
+}
+
 static void claim_workers(struct collection *collection, ledger_offset program, enum claim_mode mode,
                           struct document *document)
 {
@@ -284,6 +297,7 @@ static void claim_workers(struct collection *collection, ledger_offset program, 
         const char *note = hwt_ledger_text(ledger, LOAD_ACQUIRE(owner->note));
         if (note)
             hwt_document_note(document, note);
+        add_metrics_of_program(collection, owner, document);
         keep_quickest_marker(collection, walk.worker);
     }
 }
@@ -323,6 +337,7 @@ const struct collection *hwt_collect(struct ledger *ledger, ledger_offset progra
     }
 
     collection->ledger = ledger;
+    hwt_document_add_metrics(document, hwt_ledger_text(ledger, hwt_ledger_head(ledger)->metrics));
     claim_workers(collection, program, mode, document);
     index_results(collection, &document->pool);
     note_losses(collection, document);

@@ -5,7 +5,7 @@
 #include "sys/process.h"
 
 /* The last byte is the layout's version: a program with another one keeps a ledger of its own. */
-#define LEDGER_MAGIC UINT64_C(0x687774616c6c7903)
+#define LEDGER_MAGIC UINT64_C(0x687774616c6c7904)
 
 /* The largest value of a bit field. */
 #define MASK(bits) ((1U << (bits)) - 1)

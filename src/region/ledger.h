@@ -40,10 +40,11 @@ struct ledger_head {
     ledger_offset output;       /* the HWTALLY_OUTPUT of the first program that had one */
     ledger_offset output_owner; /* that program */
 
-    uint32_t belongs_to_stat; /* `hwtally stat --regions` made it */
-    uint32_t stat_has_reported;
+    uint16_t belongs_to_stat; /* `hwtally stat --regions` made it */
+    uint16_t stat_has_reported;
     ledger_offset region_events; /* what stat chose for the programs under it */
     ledger_offset session_events;
+    ledger_offset metrics;
 };
 
 /* How far a process has come in leaving. */
@@ -63,11 +64,12 @@ struct ledger_process {
 
     /* The rest is used in an owner alone, and is about its program. */
     ledger_offset note;              /* a text about a fault in the settings */
-    uint16_t has_output;             /* of its own, as opposed to stat's */
-    uint16_t has_session;            /* the owner has one open */
+    ledger_offset metrics;           /* the text of its own */
+    uint8_t has_output;              /* of its own, as opposed to stat's */
+    uint8_t has_session;             /* the owner has one open */
+    uint16_t has_failed_report;      /* some process has tried to write its report, and could not */
     uint32_t process_count;          /* how many processes it has had */
     uint32_t reported_process_count; /* that count when all were last found gone, and reported */
-    uint32_t has_failed_report;      /* some process has tried to write its report, and could not */
     uint32_t interim_lock;
     int32_t interim_pid; /* these two name the interim report; 0 if there is none */
     uint32_t interim_number;

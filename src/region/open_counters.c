@@ -5,7 +5,7 @@
 #include "sys/process.h"
 #include "sys/seccomp.h"
 
-void hwt_parse_events_ahead(struct recording *recording, const char *events)
+void hwt_parse_events_ahead(struct recording *recording, const char *events, const char *origin)
 {
     struct pool pool = {0};
     struct parsed_events *parsed = POOL_ARRAY(&pool, struct parsed_events, 1);
@@ -13,6 +13,7 @@ void hwt_parse_events_ahead(struct recording *recording, const char *events)
         return;
 
     parsed->text = hwt_pool_copy(&pool, events);
+    parsed->origin = hwt_pool_copy(&pool, origin);
     parsed->definitions = hwt_definitions_version();
     parsed->list.pool = pool;
     hwt_parse_events(&parsed->list, events, &parsed->error);
@@ -57,7 +58,7 @@ static int make_plan(struct recording *recording, enum cause without_perf, struc
     if (result == 0 || result == -EMFILE || result == -ENOMEM)
         return result;
 
-    hwt_recording_note(recording, &error);
+    hwt_recording_note(recording, ONLY_TIME_PREFACE, &error);
     return hwt_plan("duration_time", &(hwtally_options){0}, without_perf, plan, NULL);
 }
 

@@ -6,7 +6,7 @@
 
 /* Vendor names need libpfm4, which calls malloc, so a list that is parsed now spares a marker that. Call it
  * in isolated work without malloc. It takes the recording lock itself. */
-void hwt_parse_events_ahead(struct recording *recording, const char *events);
+void hwt_parse_events_ahead(struct recording *recording, const char *events, const char *origin);
 
 /* With the recording lock, once the events are final: opens the calling thread's counters. They come from
  * perf if it can be had and the descriptors can be spared, and else from getrusage. */

@@ -166,10 +166,10 @@ void hwt_recording_count_lost_worker(struct recording *recording)
     FETCH_ADD(hwt_ledger_head(&recording->ledger)->lost_workers, 1);
 }
 
-void hwt_recording_note(struct recording *recording, const hwtally_error *error)
+void hwt_recording_note(struct recording *recording, const char *preface, const hwtally_error *error)
 {
-    static const char preface[] = "Only time was measured: ";
-    char note[sizeof preface + sizeof error->message];
+    enum { LONGEST_PREFACE = 32 };
+    char note[LONGEST_PREFACE + sizeof error->message];
     snprintf(note, sizeof note, "%s%s", preface, error->message);
 
     struct ledger_process *owner = recording->owner;

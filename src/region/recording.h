@@ -8,6 +8,7 @@
 /* A list of events that was parsed before any marker needed it. It lives in the list's pool. */
 struct parsed_events {
     const char *text;
+    const char *origin;      /* what settings.c made the text from */
     const void *definitions; /* their version at the time */
     struct event_list list;
     hwtally_error error;
@@ -85,7 +86,9 @@ void hwt_recording_return_worker(struct recording *recording, struct ledger_work
 /* Has the report say that a worker could not be counted. It needs no lock. */
 void hwt_recording_count_lost_worker(struct recording *recording);
 
-/* Has the report say why only time was measured, since nowhere else would it be seen. It needs no lock. */
-void hwt_recording_note(struct recording *recording, const hwtally_error *error);
+/* Has the report say what is wrong with the settings, since nowhere else would it be seen. Only the first
+ * fault is kept. It needs no lock. */
+#define ONLY_TIME_PREFACE "Only time was measured: "
+void hwt_recording_note(struct recording *recording, const char *preface, const hwtally_error *error);
 
 #endif

@@ -118,6 +118,7 @@ static int report_or_leave_to_another(struct recording *recording)
 int hwt_report_on_leaving(struct recording *recording)
 {
     struct ledger_process *self = hwt_roster_at(&recording->ledger, recording->process);
+    hwt_settings_announce_metrics(recording);
     hwt_roster_set_stage(self, STAGE_REPORTING);
     int result = report_or_leave_to_another(recording);
     hwt_roster_set_stage(self, STAGE_DONE);

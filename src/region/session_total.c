@@ -41,7 +41,7 @@ static int open_set(const char *events, hwtally_counters **set)
         result = hwt_set_plan_and_open(events, &options, CAUSE_DESCRIPTORS, set, &error);
 
     if (result < 0) {
-        hwt_recording_note(hwt_recording, &error);
+        hwt_recording_note(hwt_recording, ONLY_TIME_PREFACE, &error);
         hwt_set_plan_and_open("duration_time", &options, CAUSE_DESCRIPTORS, set, NULL);
     }
     return result;

@@ -2,6 +2,9 @@
  * to count and what each report is called. */
 #include "region/settings.h"
 
+#include "event/metric_events.h"
+#include "event/program_metrics.h"
+#include "event/topdown.h"
 #include "region/budget.h"
 #include "region/join.h"
 #include "region/lock.h"
@@ -9,6 +12,8 @@
 #include "region/roster.h"
 #include "sys/isolate.h"
 #include "sys/process.h"
+
+#define DEFAULT_EVENTS "@default"
 
 static struct settings {
     struct pool pool;
@@ -162,12 +167,50 @@ static const char *chosen_events(struct recording *recording, bool for_total)
     return hwt_sys_environment("HWTALLY_EVENTS");
 }
 
+/* The list with the events that the program's metrics need. The report finds a bad formula again by itself,
+ * and is told here of a name that is no event. */
+static const char *with_events_for_metrics(struct recording *recording, struct pool *pool, const char *events,
+                                           enum event_choice choice)
+{
+    const char *text = hwt_program_metrics(pool);
+    if (!text)
+        return events;
+
+    struct metric_list metrics = {0};
+    hwt_parse_metrics(pool, &metrics, text, NULL);
+    hwt_add_topdown(pool, &metrics, NULL);
+
+    /* If the list itself is at fault it stays as it was, and opening it says so. */
+    hwtally_error error;
+    const char *extended = events;
+    if (hwt_add_events_for_metrics(pool, &metrics, choice, &extended, &error) < 0 && extended != events)
+        hwt_recording_note(recording, "A metric has no value: ", &error);
+    return extended;
+}
+
+/* All that with_events_for_metrics goes by, as one text. */
+static const char *origin_of(struct pool *pool, const char *events)
+{
+    const char *metrics = hwt_program_metrics(pool);
+    return hwt_pool_text(pool, "%s\n%s", events, metrics ? metrics : "");
+}
+
 static int parse_events(void *unused)
 {
     (void)unused;
-    const char *events = chosen_events(hwt_recording, false);
-    if (events)
-        hwt_parse_events_ahead(hwt_recording, events);
+    struct pool pool = {0};
+    const char *chosen = chosen_events(hwt_recording, false);
+    const char *metrics = hwt_program_metrics(&pool);
+
+    if (chosen || metrics) {
+        const char *base = chosen ? chosen : DEFAULT_EVENTS;
+        const char *events =
+            with_events_for_metrics(hwt_recording, &pool, base, chosen ? EVENTS_CHOSEN : EVENTS_BY_DEFAULT);
+        if (!pool.failed)
+            hwt_parse_events_ahead(hwt_recording, events, origin_of(&pool, base));
+    }
+
+    hwt_pool_free(&pool);
     return 0;
 }
 
@@ -177,10 +220,40 @@ void hwt_settings_parse_events(void)
         hwt_sys_isolate(parse_events, NULL, WITHOUT_MALLOC);
 }
 
+void hwt_settings_announce_metrics(struct recording *recording)
+{
+    struct pool pool = {0};
+    struct ledger *ledger = &recording->ledger;
+    const char *metrics = hwt_program_metrics(&pool);
+    if (metrics && !pool.failed && !hwt_ledger_holds_text(ledger, LOAD(recording->owner->metrics), metrics)) {
+        ledger_offset offset = hwt_ledger_add_text(ledger, metrics);
+        if (offset)
+            STORE_RELEASE(recording->owner->metrics, offset);
+    }
+    hwt_pool_free(&pool);
+}
+
+/* A marker may be calling, which must not load libpfm4, so what was worked out ahead is used if it still
+ * holds. */
+static void set_region_events(struct recording *recording, const char *events, enum event_choice choice)
+{
+    struct pool pool = {0};
+    const struct parsed_events *parsed = recording->parsed;
+    if (parsed && strcmp(parsed->origin, origin_of(&pool, events)) == 0)
+        events = parsed->text;
+    else
+        events = with_events_for_metrics(recording, &pool, events, choice);
+
+    STORE(recording->region_events, hwt_pool_copy(&recording->pool, events));
+    hwt_pool_free(&pool);
+    hwt_settings_announce_metrics(recording);
+}
+
 const char *hwt_settings_finalize_events(struct recording *recording, bool for_session)
 {
     const char *for_regions = chosen_events(recording, false);
     const char *for_total = chosen_events(recording, true);
+    enum event_choice choice = for_regions ? EVENTS_CHOSEN : EVENTS_BY_DEFAULT;
 
     /* With the default events, the total and the regions divide the hardware counters between them. */
     if (!for_regions && for_session) {
@@ -190,11 +263,11 @@ const char *hwt_settings_finalize_events(struct recording *recording, bool for_s
             hwt_budget_split(&for_total, &for_regions);
     }
 
-    if (!for_regions)
-        for_regions = "@default";
     if (!recording->region_events)
-        STORE(recording->region_events, hwt_pool_copy(&recording->pool, for_regions));
-    return for_total;
+        set_region_events(recording, for_regions ? for_regions : DEFAULT_EVENTS, choice);
+    if (!for_session)
+        return NULL;
+    return with_events_for_metrics(recording, &recording->pool, for_total, choice);
 }
 
 static struct output output_for(struct pool *pool, int pid)

@@ -17,6 +17,9 @@ bool hwt_settings_have_own_output(void);
 /* With the recording lock: tells the ledger that this program has an output of its own, if it has. */
 void hwt_settings_announce_output(struct recording *recording);
 
+/* Puts the program's metrics in the ledger, for whichever process writes its report. It needs no lock. */
+void hwt_settings_announce_metrics(struct recording *recording);
+
 /* With the session lock alone: if regions are awake, has their events parsed before a marker needs them. */
 void hwt_settings_parse_events(void);
 /* With the recording lock: makes the choice of the regions' events final, if it is not yet. With

@@ -104,7 +104,7 @@ static void merge_missing_value(struct pool *pool, struct figure *total, const s
 
 static long double combined(const struct figure *total, long double so_far, long double more)
 {
-    if (total->quantity.traits & TRAIT_TAKES_MAXIMUM)
+    if (hwt_is_peak(total))
         return more > so_far ? more : so_far;
     return so_far + more;
 }

@@ -2,6 +2,7 @@
  * each result and one for the whole. It also writes the note that explains a result's verdict. */
 #include "result/comparison.h"
 
+#include "result/metrics.h"
 #include "result/statistics.h"
 
 #include <math.h>
@@ -18,30 +19,41 @@ static void add_change(struct comparison *comparison, struct compared *row, cons
     if (!hwt_is_measured(before) && !hwt_is_measured(after))
         return;
 
+    /* A divisor may be 0 on one side, and older files have no peak. Neither is a fault unless it is judged.
+     */
     struct change change = hwt_judge(&comparison->pool, before, after, &comparison->rules);
+    const struct figure *either = before ? before : after;
+    if (change.reason && (either->is_metric || hwt_is_peak(either)) &&
+        !hwt_is_judged(&comparison->pool, either, &comparison->rules))
+        return;
+
     struct change *added = POOL_APPEND(&comparison->pool, row->changes, row->change_count);
     if (added)
         *added = change;
 }
 
 /* The most serious of the figures' verdicts, except that a faster time overrides the counts: code that is
- * clearly faster may well retire more instructions. It never overrides a figure that cannot be compared. */
+ * clearly faster may well retire more instructions. It never overrides a figure that cannot be compared, nor
+ * a peak or a metric, which are judged for their own sake. */
 static enum verdict combine_verdicts(const struct compared *row)
 {
     enum verdict of_times = VERDICT_NOT_JUDGED;
     enum verdict of_counts = VERDICT_NOT_JUDGED;
+    enum verdict of_others = VERDICT_NOT_JUDGED;
 
     for (size_t i = 0; i < row->change_count; i++) {
         const struct change *change = &row->changes[i];
         if (change->verdict == VERDICT_CANNOT_COMPARE || hwt_is_time(change->before))
             of_times = more_serious(of_times, change->verdict);
+        else if (change->before->is_metric || hwt_is_peak(change->before))
+            of_others = more_serious(of_others, change->verdict);
         else
             of_counts = more_serious(of_counts, change->verdict);
     }
 
     if (of_times == VERDICT_FASTER)
-        return VERDICT_FASTER;
-    return more_serious(of_times, of_counts);
+        return more_serious(VERDICT_FASTER, of_others);
+    return more_serious(more_serious(of_times, of_counts), of_others);
 }
 
 /* Advice for when the duration's change is too noisy or too small to rely on, or NULL. */
@@ -80,8 +92,35 @@ static const char *note_on_row(const struct compared *row, const struct rules *r
     return note_on_time(row, rules);
 }
 
+/* A copy of the result in which the metrics that were asked for or are judged follow the events. */
+static const struct result *with_metrics(struct comparison *comparison, const struct result *result)
+{
+    const struct rules *rules = &comparison->rules;
+    struct pool *pool = &comparison->pool;
+    if (!rules->judged && rules->metrics.count == 0)
+        return result;
+    struct result *copy = POOL_ARRAY(pool, struct result, 1);
+    if (!copy)
+        return result;
+
+    *copy = *result;
+    copy->figures = NULL;
+    copy->figure_count = 0;
+    for (size_t i = 0; i < result->figure_count; i++)
+        hwt_result_add_figure(pool, copy, result->figures[i]);
+
+    struct derivation derivation = {&rules->metrics, rules->cpu, .with_samples = rules->judged != NULL};
+    struct metrics metrics = hwt_derive_metrics(pool, result, &derivation);
+    for (size_t i = 0; i < metrics.count; i++)
+        if (metrics.items[i].metric || hwt_is_judged(pool, &metrics.items[i], rules))
+            hwt_result_add_figure(pool, copy, metrics.items[i]);
+    return copy;
+}
+
 static void judge_row(struct comparison *comparison, struct compared *row)
 {
+    row->before = with_metrics(comparison, row->before);
+    row->after = with_metrics(comparison, row->after);
     const struct result *before = row->before;
     const struct result *after = row->after;
 
@@ -293,6 +332,7 @@ void hwt_compare_documents(struct comparison *comparison, const struct document 
 
     for (size_t i = 0; i < before->result_count; i++) {
         const struct result *old = &before->results[i];
+        comparison->rules.cpu = before->machines[old->machine].cpu;
         const char *cpu_mismatch = NULL;
         if (matches[i])
             cpu_mismatch = describe_cpu_mismatch(comparison, before->machines[old->machine].cpu,

@@ -1,7 +1,7 @@
 /* Building a document and its results, going through them, and finding a figure in one. */
 #include "result/document.h"
 
-#include "event/builtin.h"
+#include "event/topdown.h"
 
 const char *const hwt_result_kind_names[] = {"command", "session", "region", "benchmark"};
 
@@ -69,6 +69,19 @@ void hwt_document_note(struct document *document, const char *note)
         *added = hwt_pool_copy(&document->pool, note);
 }
 
+void hwt_document_add_metrics(struct document *document, const char *metrics)
+{
+    if (!metrics)
+        return;
+
+    struct pool *pool = &document->pool;
+    hwtally_error error;
+    if (hwt_parse_metrics(pool, &document->metrics, metrics, &error) < 0)
+        hwt_document_note(document, hwt_pool_text(pool, "Some metrics are left out: %s", error.message));
+    if (hwt_add_topdown(pool, &document->metrics, &error) < 0)
+        hwt_document_note(document, hwt_pool_text(pool, "Top-down is left out: %s", error.message));
+}
+
 static struct figure unmeasured_duration(void)
 {
     return (struct figure){.name = DURATION_NAME, .unit = TIME_UNIT, .quantity = hwt_quantity_of_duration()};
@@ -101,6 +114,13 @@ void hwt_result_add_figure(struct pool *pool, struct result *result, struct figu
     struct figure *added = POOL_APPEND(pool, result->figures, result->figure_count);
     if (added)
         *added = figure;
+}
+
+void hwt_add_sample(struct pool *pool, struct samples *samples, double value)
+{
+    double *added = POOL_APPEND(pool, samples->items, samples->count);
+    if (added)
+        *added = value;
 }
 
 static bool is_like(const struct figure *figure, const struct figure *like)

@@ -5,7 +5,7 @@
 #define HWT_RESULT_DOCUMENT_H
 
 #include "base/names.h"
-#include "event/event.h"
+#include "event/metric.h"
 #include "sys/machine.h"
 
 #define FORMAT_NAME "hwtally"
@@ -26,7 +26,7 @@ struct spread {
     const char *max_worker;
 };
 
-/* One event's value, or a result's duration. A long double holds every 64-bit count exactly. */
+/* One event's value, a result's duration, or a metric. A long double holds every 64-bit count exactly. */
 struct figure {
     const char *name;
     const char *unit;
@@ -48,6 +48,12 @@ struct figure {
     bool idle;             /* not counted only because the target never ran, so it takes nothing from a sum */
     bool has_self;
     bool has_interval;
+
+    /* The rest is for a metric. */
+    bool is_metric;
+    const struct metric *metric; /* its definition, if it was asked for */
+    double shortest_time_ns;    /* the least of the times among its inputs, which it varies with; 0 if none */
+    const char *why_not_judged; /* NULL unless it has a value that cannot be judged */
 };
 
 enum result_kind { RESULT_COMMAND, RESULT_SESSION, RESULT_REGION, RESULT_BENCHMARK, RESULT_KINDS };
@@ -94,6 +100,7 @@ struct document {
     struct result *results;
     size_t result_count;
     struct result_source further; /* they follow `results`; only the formats look at them */
+    struct metric_list metrics;   /* those that were asked for */
     const char **notes;
     size_t note_count;
     double marker_ns;      /* what a region's begin and end cost; 0 if there are no regions */
@@ -124,6 +131,16 @@ static inline const struct spread *hwt_spread_of(const struct figure *figure)
 static inline bool hwt_is_time(const struct figure *figure)
 {
     return figure->quantity.dimension == DIMENSION_TIME;
+}
+
+static inline bool hwt_is_peak(const struct figure *figure)
+{
+    return figure->quantity.traits & TRAIT_TAKES_MAXIMUM;
+}
+
+static inline bool hwt_is_share(const struct figure *figure)
+{
+    return figure->metric && figure->metric->is_share;
 }
 
 /* A plain count is shown with no unit. */
@@ -164,6 +181,8 @@ static inline void hwt_make_partial(struct figure *figure, const char *reason)
 /* A document of this machine with no results yet. Its pool records any failure. */
 void hwt_document_begin(struct document *document);
 void hwt_document_add(struct document *document, const struct result *result);
+/* Adds a list of metrics as a program gave it, which may be NULL. A fault in it becomes a note. */
+void hwt_document_add_metrics(struct document *document, const char *metrics);
 /* Copies the note, unless the document has it already. */
 void hwt_document_note(struct document *document, const char *note);
 
@@ -189,6 +208,7 @@ const struct result *hwt_next_result(struct result_walk *walk);
 struct result hwt_result_named(struct pool *pool, enum result_kind kind, const char *name);
 struct figure hwt_duration_of(uint64_t nanoseconds);
 void hwt_result_add_figure(struct pool *pool, struct result *result, struct figure figure);
+void hwt_add_sample(struct pool *pool, struct samples *samples, double value);
 
 /* The event of that name and unit, or NULL. The event at index `hint` is tried first. */
 struct figure *hwt_find_figure(const struct result *result, const struct figure *like, size_t hint);

@@ -9,8 +9,6 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#define DEFAULT_EVENTS "instructions,branches,branch-misses,cache-references,cache-misses"
-
 /* In Callgrind's names I is instructions and D data, 1 and L are the first and last levels of cache, r and w
  * are reads and writes, Bc and Bi are conditional and indirect branches, and m is a miss. */
 enum cost { IR, DR, DW, I1MR, D1MR, D1MW, ILMR, DLMR, DLMW, BC, BCM, BI, BIM };
@@ -66,7 +64,7 @@ int hwt_simulation_open(struct simulation *simulation, const char *events, const
                         hwtally_error *error)
 {
     simulation->directory = directory;
-    return hwt_parse_events(&simulation->events, events ? events : DEFAULT_EVENTS, error);
+    return hwt_parse_events(&simulation->events, events ? events : SIMULATED_DEFAULTS, error);
 }
 
 int hwt_simulation_require_all(const struct simulation *simulation, hwtally_error *error)

@@ -8,6 +8,8 @@
 #define DUMP_PREFIX "out."
 #define LOG_PREFIX "log."
 
+#define SIMULATED_DEFAULTS "instructions,branches,branch-misses,cache-references,cache-misses"
+
 /* A cost is Callgrind's word for one of its counters, and a dump is a file of them that it writes. */
 enum { CALLGRIND_COSTS = 13 };
 

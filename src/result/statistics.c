@@ -4,13 +4,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-void hwt_add_sample(struct pool *pool, struct samples *samples, double value)
-{
-    double *added = POOL_APPEND(pool, samples->items, samples->count);
-    if (added)
-        *added = value;
-}
-
 static int ascending(const void *one, const void *other)
 {
     double first = *(const double *)one;

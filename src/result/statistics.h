@@ -13,7 +13,6 @@ struct estimate {
 };
 
 /* Appends to samples that were built only this way. The pool records a failure. */
-void hwt_add_sample(struct pool *pool, struct samples *samples, double value);
 /* A sorted copy. It is empty if the pool fails. */
 struct samples hwt_sorted(struct pool *pool, struct samples samples);
 

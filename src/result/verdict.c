@@ -41,12 +41,12 @@ static const char *next_name(struct pool *pool, const char **rest)
     return hwt_trimmed(pool, start, length);
 }
 
-static bool is_judged(struct pool *pool, const struct figure *figure, const char *judged)
+bool hwt_is_judged(struct pool *pool, const struct figure *figure, const struct rules *rules)
 {
-    if (!judged)
+    if (!rules->judged)
         return figure->quantity.role != ROLE_NONE;
 
-    for (const char *rest = judged; rest;)
+    for (const char *rest = rules->judged; rest;)
         if (hwt_name_selects(next_name(pool, &rest), figure->name))
             return true;
     return false;
@@ -96,16 +96,24 @@ static const char *why_incomparable(struct pool *pool, const struct figure *befo
         return hwt_pool_text(pool, "its mode changed from %s to %s; measure both as the same user",
                              hwt_mode_names[before->mode], hwt_mode_names[after->mode]);
 
-    if (judged && hwt_weaker(before->status, after->status) == HWTALLY_PARTIAL)
-        return "it is only a lower bound";
-    return NULL;
+    if (!judged)
+        return NULL;
+    if (hwt_weaker(before->status, after->status) == HWTALLY_PARTIAL)
+        return before->is_metric ? "one of its events is only a lower bound" : "it is only a lower bound";
+    if (before->value < 0 || after->value < 0)
+        return "it is negative, so a change in it is no percentage";
+    return before->why_not_judged ? before->why_not_judged : after->why_not_judged;
 }
 
 static double effect_of(double before, double after)
 {
     if (before == after)
         return 0;
-    return before > 0 ? after / before - 1 : INFINITY;
+    if (before == 0)
+        return copysign(INFINITY, after);
+
+    /* Only a metric can be negative. */
+    return before > 0 ? after / before - 1 : 1 - after / before;
 }
 
 /* The samples of one figure on both sides, ready for estimating its change. */
@@ -184,7 +192,8 @@ static double margin_for(const struct change *change, const struct evidence *evi
         return 0;
     if (evidence->paired)
         return rules->interim ? change->threshold : 0;
-    if (!hwt_is_time(change->before))
+    const struct figure *figure = change->before;
+    if (!hwt_is_time(figure) && figure->shortest_time_ns == 0)
         return change->threshold;
 
     bool samples_show_noise = evidence->sides[OLD].count >= FEWEST_TO_SHOW_NOISE &&
@@ -192,9 +201,10 @@ static double margin_for(const struct change *change, const struct evidence *evi
     if (samples_show_noise)
         return fmax(change->threshold, rules->drift);
 
-    bool is_wall_time = change->before->quantity.role == ROLE_DURATION;
-    double noise_ns = is_wall_time ? LONE_WALL_TIME_NOISE_NS : LONE_CPU_TIME_NOISE_NS;
-    return fmax(fmax(LONE_TIME_NOISE, rules->drift), noise_ns / fmax(evidence->values[OLD], 1));
+    bool is_cpu_time = !figure->is_metric && figure->quantity.role != ROLE_DURATION;
+    double noise_ns = is_cpu_time ? LONE_CPU_TIME_NOISE_NS : LONE_WALL_TIME_NOISE_NS;
+    double time_ns = figure->is_metric ? figure->shortest_time_ns : evidence->values[OLD];
+    return fmax(fmax(LONE_TIME_NOISE, rules->drift), noise_ns / fmax(time_ns, 1));
 }
 
 /* The suite's risk of a false alarm, divided among all the figures that are judged in it. */
@@ -303,7 +313,7 @@ struct change hwt_judge(struct pool *pool, const struct figure *before, const st
 {
     struct change change = {.before = before, .after = after};
     struct pool scratch = {0};
-    bool judged = is_judged(&scratch, before ? before : after, rules->judged);
+    bool judged = hwt_is_judged(&scratch, before ? before : after, rules);
     change.reason = why_incomparable(pool, before, after, judged);
 
     if (change.reason) {

@@ -1,5 +1,6 @@
 /* The main function of a benchmark program: it reads the options, chooses benchmarks, and lists, measures or
  * compares them. */
+#include "event/program_metrics.h"
 #include "format/result_view.h"
 #include "run/bench_pair.h"
 #include "run/callgrind.h"
@@ -76,7 +77,7 @@ static int take_option(void *context, int option, const char *value, hwtally_err
 static int parse_arguments(struct program *program, int argc, char **argv)
 {
     struct options *options = &program->options;
-    struct syntax syntax = {":e:o:h", long_options, help, take_option};
+    struct syntax syntax = {":e:M:o:h", long_options, help, take_option};
     int result = hwt_parse_options(argc, argv, &syntax, program, options);
     if (result < 0 || options->wants_help)
         return result;
@@ -135,6 +136,7 @@ static int run_suite(struct program *program, const struct benchmarks *chosen)
     struct options *options = &program->options;
     struct document document;
     hwt_document_begin(&document);
+    document.metrics = options->rules.metrics;
 
     struct suite_member *members = POOL_ARRAY(&document.pool, struct suite_member, chosen->count);
     size_t count = members ? chosen->count : 0;
@@ -249,6 +251,17 @@ static int list_benchmarks(struct program *program, const struct benchmarks *cho
     return 0;
 }
 
+static int choose_events(struct options *options)
+{
+    const char *own_metrics = hwt_program_metrics(&options->pool);
+    int result =
+        own_metrics ? hwt_parse_metrics(&options->pool, &options->rules.metrics, own_metrics, &options->error)
+                    : 0;
+    if (result < 0)
+        return result;
+    return hwt_prepare_to_measure(options);
+}
+
 static int run(struct program *program, int argc, char **argv)
 {
     struct options *options = &program->options;
@@ -262,6 +275,8 @@ static int run(struct program *program, int argc, char **argv)
         return hwt_complain(&options->error, FAILURE);
     if (program->list)
         return list_benchmarks(program, &chosen);
+    if (choose_events(options) < 0)
+        return hwt_complain(&options->error, FAILURE);
     if (options->simulate && !program->simulation_directory)
         return run_self_under_callgrind(options, argc, argv);
 

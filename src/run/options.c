@@ -2,7 +2,10 @@
 #include "run/options.h"
 
 #include "base/units.h"
+#include "event/topdown.h"
 #include "format/comparison_view.h"
+#include "result/simulation.h"
+#include "sys/cpu_model.h"
 #include "sys/process.h"
 
 #include <inttypes.h>
@@ -59,6 +62,61 @@ static const char *append_to_list(struct pool *pool, const char *list, const cha
     return hwt_pool_text(pool, "%s,%s", list, item);
 }
 
+int hwt_add_metrics_option(struct options *options, const char *text)
+{
+    if (!text[strspn(text, BLANKS ",;")])
+        return FAIL(&options->error, EINVAL, "-M needs a metric");
+
+    const char *after_mark = hwt_after(text, BYTE_ORDER_MARK);
+    options->metrics = hwt_pool_text(&options->pool, "%s%s\n", options->metrics ? options->metrics : "",
+                                     after_mark ? after_mark : text);
+    return hwt_parse_metrics(&options->pool, &options->rules.metrics, text, &options->error);
+}
+
+/* An item of the list may be NAME=FORMULA, which defines the metric as well. */
+static int add_judged(struct options *options, const char *text)
+{
+    struct pool *pool = &options->pool;
+    const char **judged = &options->rules.judged;
+    const char *name = NULL;
+    const char *formula = NULL;
+    if (!text[strspn(text, BLANKS ",;")])
+        return FAIL(&options->error, EINVAL, "--judge needs an event or a metric");
+
+    while (hwt_next_metric_item(pool, &text, &name, &formula)) {
+        *judged = append_to_list(pool, *judged, name);
+        int result =
+            formula ? hwt_add_metrics_option(options, hwt_pool_text(pool, "%s=%s", name, formula)) : 0;
+        if (result < 0)
+            return result;
+    }
+    return 0;
+}
+
+int hwt_choose_events(struct options *options, enum event_choice choice, const char **events)
+{
+    struct metric_list *metrics = &options->rules.metrics;
+    int result = hwt_add_topdown(&options->pool, metrics, &options->error);
+    if (result < 0 || metrics->count == 0)
+        return result;
+
+    /* What is simulated takes no counters, so nothing has to make way. */
+    if (!*events && options->simulate) {
+        *events = SIMULATED_DEFAULTS;
+        choice = EVENTS_CHOSEN;
+    } else if (!*events) {
+        *events = "@default";
+    }
+    return hwt_add_events_for_metrics(&options->pool, metrics, choice, events, &options->error);
+}
+
+int hwt_prepare_to_measure(struct options *options)
+{
+    if (options->rules.judged || options->metrics)
+        options->rules.cpu = hwt_sys_cpu_name(&options->pool);
+    return hwt_choose_events(options, options->events ? EVENTS_CHOSEN : EVENTS_BY_DEFAULT, &options->events);
+}
+
 static int reject_unknown_option(const char *word, hwtally_error *error)
 {
     bool is_letter = optopt > 0 && optopt < OPTION_FORMAT;
@@ -79,8 +137,11 @@ static int take_option(struct options *options, const struct syntax *syntax, voi
         return hwt_choose_format(optarg, &options->output.write, &options->error);
 
     case 'e':
+        options->has_event_option = true;
         options->events = append_to_list(&options->pool, options->events, optarg);
         return 0;
+    case 'M':
+        return hwt_add_metrics_option(options, optarg);
     case OPTION_SIM:
         options->simulate = true;
         return 0;
@@ -88,8 +149,7 @@ static int take_option(struct options *options, const struct syntax *syntax, voi
     case OPTION_THRESHOLD:
         return parse_threshold(options, optarg);
     case OPTION_JUDGE:
-        options->rules.judged = append_to_list(&options->pool, options->rules.judged, optarg);
-        return 0;
+        return add_judged(options, optarg);
     case OPTION_TIME:
         return parse_time(options, optarg);
 
@@ -127,13 +187,15 @@ int hwt_parse_options(int argc, char **argv, const struct syntax *syntax, void *
     return hwt_output_check(&options->output, &options->error);
 }
 
-/* An event with no value on either side has no row, so a user who asked for it is told why. False if there is
- * no such event. */
-static bool explain_missing_events(const struct result *before, const struct result *after)
+/* An event or metric with no value on either side has no row, so a user who asked for it is told why. False
+ * if there is no such event. */
+static bool explain_missing_events(const struct result *before, const struct result *after, bool only_metrics)
 {
     bool has_explained = false;
     for (size_t i = 0; i < after->figure_count; i++) {
         const struct figure *figure = &after->figures[i];
+        if (only_metrics && !figure->is_metric)
+            continue;
         if (hwt_has_value(figure) || hwt_is_measured(hwt_find_figure(before, figure, i)))
             continue;
 
@@ -147,11 +209,11 @@ static bool explain_missing_events(const struct result *before, const struct res
 }
 
 /* All results have the same events, so the first that lacks any speaks for the rest. */
-static void explain_missing_events_once(const struct comparison *comparison)
+static void explain_missing_events_once(const struct comparison *comparison, bool only_metrics)
 {
     for (size_t i = 0; i < comparison->row_count; i++) {
         const struct compared *row = &comparison->rows[i];
-        if (row->before && row->after && explain_missing_events(row->before, row->after))
+        if (row->before && row->after && explain_missing_events(row->before, row->after, only_metrics))
             return;
     }
 }
@@ -162,8 +224,8 @@ int hwt_deliver_comparison(struct options *options, const struct comparison *com
     if (comparison->pool.failed)
         return hwt_complain(&(hwtally_error){ENOMEM, "out of memory"}, failure);
 
-    if (options->events)
-        explain_missing_events_once(comparison);
+    if (options->has_event_option || options->metrics)
+        explain_missing_events_once(comparison, !options->has_event_option);
 
     struct view view = hwt_comparison_view(comparison);
     if (hwt_output_deliver(&options->output, &view) < 0)

@@ -2,6 +2,7 @@
 #ifndef HWT_RUN_OPTIONS_H
 #define HWT_RUN_OPTIONS_H
 
+#include "event/metric_events.h"
 #include "format/output.h"
 #include "result/comparison.h"
 
@@ -21,13 +22,20 @@ enum { OPTION_FORMAT = 256, OPTION_THRESHOLD, OPTION_JUDGE, OPTION_TIME, OPTION_
     "  -o, --output FILE       write to a file; %p is the pid, %h the host, %r the MPI or Slurm rank\n"      \
     "      --format FORMAT     " FORMAT_NAMES "; by default the file's ending says\n"                        \
     "  -h, --help\n"
+#define METRIC_OPTION                                                                                        \
+    {                                                                                                        \
+        "metrics", required_argument, NULL, 'M'                                                              \
+    }
+#define METRIC_HELP                                                                                          \
+    "  -M, --metrics METRICS   ipc, topdown, topdown2 and the like, or NAME=FORMULA; may be repeated\n"
 #define EVENT_OPTIONS                                                                                        \
-    {"event", required_argument, NULL, 'e'},                                                                 \
+    {"event", required_argument, NULL, 'e'}, METRIC_OPTION,                                                  \
     {                                                                                                        \
         "sim", no_argument, NULL, OPTION_SIM                                                                 \
     }
 #define EVENT_HELP                                                                                           \
-    "  -e, --event EVENTS      what to count, in perf's syntax (default @default); may be repeated\n"        \
+    "  -e, --event EVENTS      what to count, in perf's syntax (default @default); may be "                  \
+    "repeated\n" METRIC_HELP                                                                                 \
     "      --sim               count instructions, branches and cache misses under Callgrind\n"
 #define VERDICT_OPTIONS                                                                                      \
     {"threshold", required_argument, NULL, OPTION_THRESHOLD},                                                \
@@ -37,7 +45,7 @@ enum { OPTION_FORMAT = 256, OPTION_THRESHOLD, OPTION_JUDGE, OPTION_TIME, OPTION_
 #define VERDICT_HELP                                                                                         \
     "      --threshold PERCENT the least change that matters (default 3 for time between programs,\n"        \
     "                          0.5 for time within one, 0.2 for instructions)\n"                             \
-    "      --judge EVENTS      what the verdict rests on (default wall-time,task-clock,instructions)\n"
+    "      --judge NAMES       events and metrics to judge (default wall-time,task-clock,instructions)\n"
 
 /* The values of the shared options, with a pool and an error for the whole run to use. */
 struct options {
@@ -45,6 +53,8 @@ struct options {
     hwtally_error error;
     struct output output;
     const char *events; /* every -e, joined by commas; NULL if there was none */
+    bool has_event_option;
+    const char *metrics; /* the same for -M. They are parsed into `rules.metrics`. */
     bool simulate;
     struct rules rules;
     uint64_t time_ns; /* 0 unless it was given */
@@ -64,6 +74,14 @@ struct syntax {
  * help if it is asked for. */
 int hwt_parse_options(int argc, char **argv, const struct syntax *syntax, void *context,
                       struct options *options);
+/* Adds a list of metrics, as -M does. */
+int hwt_add_metrics_option(struct options *options, const char *text);
+/* For a command that measures on this machine: gives top-down its shares, and adds to `*events` those that
+ * the metrics need. `*events` is the user's own if `choice` says so, and otherwise a default or NULL. */
+int hwt_choose_events(struct options *options, enum event_choice choice, const char **events);
+/* The same for `options->events`, which stays NULL if there are no metrics. */
+int hwt_prepare_to_measure(struct options *options);
+
 /* Parses a whole number from `least` to `most`. `option` is the name to give in the message. */
 int hwt_parse_count(const char *option, const char *text, uint64_t least, uint64_t most, uint64_t *count,
                     hwtally_error *error);

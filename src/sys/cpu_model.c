@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "sys/files.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/utsname.h>
 
@@ -71,4 +72,22 @@ struct cpu_model hwt_cpu_model_of(const char *name)
     else if (strstr(name, "Intel") || cpu.family == INTEL_FAMILY)
         cpu.vendor = VENDOR_INTEL;
     return cpu;
+}
+
+bool hwt_sys_is_x86_guest(void)
+{
+    char cpuinfo[2048];
+    hwt_sys_read_text("/proc/cpuinfo", cpuinfo, sizeof cpuinfo);
+    return strstr(cpuinfo, " hypervisor") != NULL;
+}
+
+uint64_t hwt_sys_arm_main_id(unsigned cpu)
+{
+    char path[96];
+    char text[32];
+    snprintf(path, sizeof path, "/sys/devices/system/cpu/cpu%u/regs/identification/midr_el1", cpu);
+    hwt_sys_read_text(path, text, sizeof text);
+
+    uint64_t id = 0;
+    return hwt_parse_integer(text, &id) ? id : 0;
 }

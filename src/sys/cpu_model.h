@@ -19,4 +19,9 @@ const char *hwt_sys_cpu_name(struct pool *pool);
 /* From such a name, which may be another machine's. */
 struct cpu_model hwt_cpu_model_of(const char *name);
 
+/* True under a hypervisor that shows itself in an x86 CPU's flags. */
+bool hwt_sys_is_x86_guest(void);
+/* One CPU's main ID register, or 0 if it is not an arm64 one. */
+uint64_t hwt_sys_arm_main_id(unsigned cpu);
+
 #endif

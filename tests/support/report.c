@@ -64,6 +64,11 @@ json_object *event_named(json_object *result, const char *name)
     return named(field(result, "events"), name);
 }
 
+json_object *metric_named(json_object *result, const char *name)
+{
+    return named(field(result, "metrics"), name);
+}
+
 uint64_t number_of(json_object *object, const char *key)
 {
     return json_object_get_uint64(field(object, key));

@@ -16,6 +16,7 @@ json_object *read_report(void);
 json_object *field(json_object *object, const char *key);
 json_object *result_named(json_object *report, const char *name);
 json_object *event_named(json_object *result, const char *name);
+json_object *metric_named(json_object *result, const char *name);
 uint64_t number_of(json_object *object, const char *key);
 const char *text_of(json_object *object, const char *key);
 uint64_t event_number(json_object *report, const char *result, const char *event, const char *key);
