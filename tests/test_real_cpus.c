@@ -379,6 +379,54 @@ static void a_topdown_metric_gets_its_leader_under_any_name(void)
     expect_reason("topdown-retiring", "this CPU has no such event", "does not fit");
 }
 
+static const char *report_of_caches(enum shape shape)
+{
+    boot(shape, false);
+    hwtally_counters *set = started("iTLB-loads,iTLB-load-misses,dTLB-loads,dTLB-load-misses,node-loads,"
+                                    "node-load-misses,cache-references,cache-misses");
+    fake_run(12 * TICK);
+    const char *report = printed(set, "json");
+    hwtally_close(set);
+    return report;
+}
+
+static void a_miss_rate_is_given_only_where_it_means_its_name(void)
+{
+    const char *report = report_of_caches(SKYLAKE);
+    assert_lacks(report, "iTLB-load-miss-rate");
+    assert_lacks(report, "node-load-miss-rate");
+    assert_holds(report, "dTLB-load-miss-rate");
+
+    report = report_of_caches(ZEN_4);
+    assert_lacks(report, "TLB-load-miss-rate");
+    assert_holds(report, "cache-miss-rate");
+
+    report = report_of_caches(NEOVERSE_V1);
+    assert_holds(report, "iTLB-load-miss-rate");
+    assert_holds(report, "dTLB-load-miss-rate");
+}
+
+static void an_events_description_is_true_of_this_cpu(void)
+{
+    static const struct {
+        enum shape shape;
+        const char *event;
+        const char *part;
+    } rows[] = {{ZEN_4, "cache-misses", "level 2 cache misses"},
+                {ZEN_4, "dTLB-loads", "second-level"},
+                {SKYLAKE, "cache-misses", "last-level cache misses"},
+                {SKYLAKE, "node-load-misses", "another node"},
+                {SKYLAKE, "iTLB-loads", "second-level"},
+                {NEOVERSE_N1, "cache-misses", "level 1 data cache misses"}};
+
+    for (size_t i = 0; i < COUNT_OF(rows); i++) {
+        boot(rows[i].shape, false);
+        hwtally_counters *set = started(rows[i].event);
+        assert_holds(description_at(set, 0).description, rows[i].part);
+        hwtally_close(set);
+    }
+}
+
 static void add_whole_machine_pmu(const char *name, const char *cpus, const char *alias_file)
 {
     uint32_t type = 120 + (uint32_t)fake.pmu_count;
@@ -497,6 +545,8 @@ int main(int argc, char **argv)
         ISOLATED(each_core_types_own_events_are_exact_as_the_task_moves),
         ISOLATED(libpfm_events_have_their_vendors_codes),
         ISOLATED(a_topdown_metric_gets_its_leader_under_any_name),
+        ISOLATED(a_miss_rate_is_given_only_where_it_means_its_name),
+        ISOLATED(an_events_description_is_true_of_this_cpu),
         ISOLATED(a_bare_alias_is_the_cores_alone),
         ISOLATED(a_bare_alias_never_adds_up_unlike_pmus),
         ISOLATED(a_pmu_without_cpus_is_unavailable),

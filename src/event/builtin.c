@@ -1,6 +1,7 @@
 /* The tables of perf's generic event names, and the code that parses and lists them. */
 #include "event/builtin.h"
 
+#include "event/generic_meanings.h"
 #include "event/name_source.h"
 #include "sys/usage.h"
 
@@ -17,8 +18,8 @@ static const struct named {
 } named[] = {
     {{"cycles", "cpu-cycles"}, HARDWARE(CPU_CYCLES), "CPU cycles, at whatever speed the core ran"},
     {{"instructions"}, HARDWARE(INSTRUCTIONS), "instructions retired"},
-    {{"cache-references"}, HARDWARE(CACHE_REFERENCES), "cache accesses: last level on x86, L1 data on Arm"},
-    {{"cache-misses"}, HARDWARE(CACHE_MISSES), "cache misses: last level on x86, L1 data on Arm"},
+    {{"cache-references"}, HARDWARE(CACHE_REFERENCES), "cache accesses, at a level that depends on the CPU"},
+    {{"cache-misses"}, HARDWARE(CACHE_MISSES), "cache misses, at a level that depends on the CPU"},
     {{"branches", "branch-instructions"}, HARDWARE(BRANCH_INSTRUCTIONS), "branch instructions retired"},
     {{"branch-misses"}, HARDWARE(BRANCH_MISSES), "mispredicted branches"},
     {{"bus-cycles"}, HARDWARE(BUS_CYCLES), "bus cycles"},
@@ -180,11 +181,20 @@ bool hwt_find_builtin(const char *name, struct builtin *builtin)
     return parse_cache_event(bare, &builtin->config);
 }
 
-const char *hwt_builtin_name(struct pool *pool, struct builtin builtin)
+/* NULL for a cache event. */
+static const struct named *row_of(struct builtin builtin)
 {
     for (const struct named *row = named; row < named + LENGTH(named); row++)
         if (hwt_builtin_key(row->builtin) == hwt_builtin_key(builtin))
-            return row->spellings[0];
+            return row;
+    return NULL;
+}
+
+const char *hwt_builtin_name(struct pool *pool, struct builtin builtin)
+{
+    const struct named *row = row_of(builtin);
+    if (row)
+        return row->spellings[0];
 
     struct cache_event_text text = describe_cache_event(builtin.config);
     return hwt_pool_copy(pool, text.name);
@@ -214,6 +224,19 @@ bool hwt_same_event_name(const char *one, const char *other)
     return strcmp(hwt_builtin_suffix(one), hwt_builtin_suffix(other)) == 0 && is_spelling_of(one, other);
 }
 
+static const char *describe(struct event_list *list, struct builtin builtin)
+{
+    const char *on_this_cpu = hwt_meaning_on_this_cpu(list, builtin);
+    if (on_this_cpu)
+        return on_this_cpu;
+
+    const struct named *row = row_of(builtin);
+    if (row)
+        return row->description;
+    struct cache_event_text text = describe_cache_event(builtin.config);
+    return hwt_pool_copy(&list->pool, text.description);
+}
+
 int hwt_resolve_builtin(const struct request *request)
 {
     struct builtin builtin;
@@ -221,32 +244,33 @@ int hwt_resolve_builtin(const struct request *request)
         return NOT_MINE;
 
     struct encoding encoding = {.type = builtin.type, .config = {builtin.config}};
-    const struct named *row = find_named(request->name);
-    if (row)
-        return hwt_add_encoded(request, builtin.kind, encoding, row->description);
-
-    struct cache_event_text text = describe_cache_event(builtin.config);
-    return hwt_add_encoded(request, builtin.kind, encoding,
-                           hwt_pool_copy(&request->list->pool, text.description));
+    return hwt_add_encoded(request, builtin.kind, encoding, describe(request->list, builtin));
 }
 
-static void walk_cache_events(const struct event_callback *callback, bool misses)
+static void call_back_with(struct event_list *list, struct builtin builtin,
+                           const struct event_callback *callback)
+{
+    callback->function(callback->context, hwt_builtin_name(&list->pool, builtin), builtin.kind,
+                       describe(list, builtin));
+}
+
+static void walk_cache_events(struct event_list *list, const struct event_callback *callback, bool misses)
 {
     for (size_t operation = 0; operation < LENGTH(operations); operation++) {
         for (size_t cache = 0; cache < LENGTH(caches); cache++) {
-            struct cache_event_text text = describe_cache_event(cache_config(cache, operation, misses));
-            callback->function(callback->context, text.name, KIND_CACHE, text.description);
+            struct builtin builtin = {KIND_CACHE, PERF_TYPE_HW_CACHE, cache_config(cache, operation, misses)};
+            call_back_with(list, builtin, callback);
         }
     }
 }
 
-void hwt_walk_builtin(const struct event_callback *callback)
+void hwt_walk_builtin(struct event_list *list, const struct event_callback *callback)
 {
     for (const struct named *row = named; row < named + LENGTH(named); row++)
-        callback->function(callback->context, row->spellings[0], row->builtin.kind, row->description);
+        call_back_with(list, row->builtin, callback);
 
-    walk_cache_events(callback, false);
-    walk_cache_events(callback, true);
+    walk_cache_events(list, callback, false);
+    walk_cache_events(list, callback, true);
 }
 
 void hwt_offer_other_spellings(struct nearest *nearest)

@@ -80,6 +80,7 @@ struct event_list {
     struct pmu *pmus;
     size_t pmu_count;
     bool pmus_known;
+    const char *cpu; /* its name, or NULL until that is needed */
     const char *tracefs;
     enum obstacle tracefs_obstacle;
     bool tracefs_known;

@@ -32,7 +32,7 @@ int hwt_resolve_tracepoint(const struct request *request);
 int hwt_resolve_vendor(const struct request *request);
 
 /* Each calls back with every name that its source knows. */
-void hwt_walk_builtin(const struct event_callback *callback);
+void hwt_walk_builtin(struct event_list *list, const struct event_callback *callback);
 void hwt_walk_defined(const struct event_callback *callback);
 void hwt_walk_pmu_aliases(struct event_list *list, const struct event_callback *callback);
 void hwt_walk_tracepoints(struct event_list *list, const struct event_callback *callback);

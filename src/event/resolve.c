@@ -47,7 +47,7 @@ static void offer_as_correction(void *nearest, const char *name, enum event_kind
 
 void hwt_for_each_event(struct event_list *list, const struct event_callback *callback)
 {
-    hwt_walk_builtin(callback);
+    hwt_walk_builtin(list, callback);
     hwt_walk_defined(callback);
     hwt_walk_pmu_aliases(list, callback);
     hwt_walk_vendor(callback);

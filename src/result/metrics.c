@@ -3,6 +3,7 @@
 #include "result/metrics.h"
 
 #include "base/units.h"
+#include "event/generic_meanings.h"
 
 enum { MOST_RATIO_INPUTS = 256, MOST_UNASKED_METRICS = 64 };
 
@@ -112,8 +113,9 @@ static bool count_the_same_code(const struct figure *numerator, const struct fig
 static const char *why_ratio_misleads(const struct deriver *deriver, const struct ratio *ratio,
                                       const struct figure *const pair[2])
 {
-    (void)deriver;
-    (void)ratio;
+    if (pair[1]->source == SOURCE_PERF &&
+        !hwt_counts_all_accesses(ratio->denominator, deriver->derivation->cpu))
+        return "on this CPU its divisor counts only some of the accesses; `hwtally list cache` says which";
     if (!count_the_same_code(pair[0], pair[1]))
         return "one of its events is counted in user mode only, and the other is not";
     return NULL;
