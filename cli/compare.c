@@ -138,16 +138,8 @@ static int run(void *state, struct options *options, char **operands, size_t cou
     if (request->filter && !request->benchmarks)
         return FAIL(&options->error, EINVAL, "--filter needs --bench");
 
-    int result = hwt_prepare_to_measure(options);
-    if (result < 0)
-        return result;
-
     request->options = options;
-    request->comparison.rules = options->rules;
-    request->comparison.rules.design = DESIGN_PROGRAMS;
-    request->comparison.rules.suite_size = 1;
-
-    result = make_commands(request, operands);
+    int result = make_commands(request, operands);
     if (result == 0)
         result = measure(request);
     if (result == 0)

@@ -132,7 +132,9 @@ int compare_benchmarks(struct compare_request *request)
 {
     struct options *options = request->options;
     const char *directory = NULL;
-    int result = hwt_make_scratch_directory(&options->pool, &directory, &options->error);
+    int result = compare_set_rules(request);
+    if (result == 0)
+        result = hwt_make_scratch_directory(&options->pool, &directory, &options->error);
     if (result < 0)
         return result;
 

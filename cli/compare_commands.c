@@ -2,7 +2,6 @@
 #include "compare_commands.h"
 
 #include "compare_run.h"
-#include "exec_watch.h"
 #include "meter.h"
 #include "run/callgrind.h"
 
@@ -30,7 +29,7 @@ static int count_once(struct sampler *sampler, const struct command *command, st
     if (result < 0)
         return result;
 
-    result = hwt_command_run(command, NULL, hwt_exec_watch_drain, ending, error);
+    result = hwt_meter_run(&sampler->meter, command, NULL, ending, error);
     *run = hwt_meter_take(&sampler->meter, pool);
     return result;
 }
@@ -78,6 +77,13 @@ static int warm_up(const struct compare_request *request)
 static int open_sampler(struct sampler *sampler)
 {
     struct options *options = sampler->request->options;
+    if (!options->simulate)
+        hwt_peak_open(&sampler->meter.peak, options, true);
+    int result = compare_set_rules(sampler->request);
+    if (result < 0)
+        return result;
+
+    sampler->meter.events = options->events;
     if (options->simulate)
         return hwt_callgrind_prepare(&sampler->simulation, options->events, &options->error);
     return hwt_meter_add_launched(&sampler->meter, sampler->request->commands, 2, &options->error);
@@ -85,7 +91,7 @@ static int open_sampler(struct sampler *sampler)
 
 int compare_commands(struct compare_request *request)
 {
-    struct sampler sampler = {.request = request, .meter = {.events = request->options->events, .name = ""}};
+    struct sampler sampler = {.request = request, .meter = {.name = "", .peak.starter.works_ahead = true}};
     struct pairing pairing = {.sample = sample, .context = &sampler};
 
     int result = open_sampler(&sampler);

@@ -36,6 +36,15 @@ int compare_prepare(const struct compare_request *request)
     return compare_run(request, &request->prepare, request->prepare_text);
 }
 
+int compare_set_rules(struct compare_request *request)
+{
+    int result = hwt_prepare_to_measure(request->options);
+    request->comparison.rules = request->options->rules;
+    request->comparison.rules.design = DESIGN_PROGRAMS;
+    request->comparison.rules.suite_size = 1;
+    return result;
+}
+
 static void complete_pairing(struct compare_request *request, struct pairing *pairing)
 {
     const struct options *options = request->options;

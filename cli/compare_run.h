@@ -5,6 +5,9 @@
 #include "compare_request.h"
 #include "run/paired.h"
 
+/* Comes before all else here. It also adds to the options' events those that the metrics need. */
+int compare_set_rules(struct compare_request *request);
+
 /* Fails, naming the command by `label`, unless it exited with 0 and we were not interrupted. */
 int compare_check_ending(const struct ending *ending, const char *label, hwtally_error *error);
 /* Runs a command without measuring it, and checks how it ended. */

@@ -33,7 +33,7 @@ static struct {
     bool has_missed_records;
 } watch;
 
-static int open_ring(unsigned cpu, struct ring *ring)
+static int open_ring(int starter, unsigned cpu, struct ring *ring)
 {
     struct perf_event_attr attr = hwt_dummy_attr();
     attr.inherit = 1;
@@ -46,7 +46,7 @@ static int open_ring(unsigned cpu, struct ring *ring)
     attr.use_clockid = 1;
     attr.clockid = CLOCK_MONOTONIC;
 
-    int descriptor = hwt_sys_perf_open(&attr, (struct place){.pid = 0, .cpu = (int)cpu}, -1);
+    int descriptor = hwt_sys_perf_open(&attr, (struct place){.pid = starter, .cpu = (int)cpu}, -1);
     if (descriptor < 0)
         return descriptor;
 
@@ -57,26 +57,26 @@ static int open_ring(unsigned cpu, struct ring *ring)
     return result;
 }
 
-static int open_rings(const struct numbers *cpus)
+static int open_rings(int starter, const struct numbers *cpus)
 {
     if (cpus->count > MOST_CPUS)
         return -E2BIG;
 
     for (; watch.ring_count < cpus->count; watch.ring_count++) {
-        int result = open_ring(cpus->items[watch.ring_count], &watch.rings[watch.ring_count]);
+        int result = open_ring(starter, cpus->items[watch.ring_count], &watch.rings[watch.ring_count]);
         if (result < 0)
             return result;
     }
     return 0;
 }
 
-void hwt_exec_watch_open(void)
+void hwt_exec_watch_open(int starter)
 {
     struct pool pool = {0};
     struct target machine;
     int result = hwt_target_from_options(&pool, &(hwtally_options){.cpus = "all"}, &machine, NULL);
     if (result == 0)
-        result = open_rings(&machine.cpus);
+        result = open_rings(starter, &machine.cpus);
 
     if (result < 0)
         hwt_exec_watch_close();

@@ -12,8 +12,9 @@
 /* Whether any process lost its counters. NOT_WATCHED also covers a watch that has missed records. */
 enum exec_finding { NONE_DROPPED, SOME_DROPPED, NOT_WATCHED };
 
-/* Watches the programs that the calling thread starts from now on, if it can. A process has one watch. */
-void hwt_exec_watch_open(void);
+/* Watches the programs that the calling thread starts from now on, if it can. A process has one watch.
+ * `starter` is the process that starts the commands, or 0 if this one does. */
+void hwt_exec_watch_open(int starter);
 void hwt_exec_watch_close(void);
 
 /* Pass it to hwt_command_run whenever the watch may be open, or the rings may overflow. */

@@ -55,6 +55,20 @@ static uint32_t descriptors_for_counters(void)
     return (uint32_t)limit - SPARE_DESCRIPTORS;
 }
 
+static int plan_and_open(const struct meter *meter, const hwtally_options *options,
+                         hwtally_counters **counters, hwtally_error *error)
+{
+    struct plan *plan = NULL;
+    int result = hwt_plan(meter->events, options, meter->without_perf, &plan, error);
+    if (result != 0)
+        return result;
+
+    plan->target.starter = meter->peak.starter.pid;
+    if (plan->target.starter)
+        hwt_plan_allow_peak(plan);
+    return hwt_set_open_and_own(plan, options->max_descriptors, counters, error);
+}
+
 int hwt_meter_add(struct meter *meter, hwtally_options options, struct worker worker, hwtally_error *error)
 {
     hwt_sys_raise_descriptor_limit();
@@ -67,7 +81,7 @@ int hwt_meter_add(struct meter *meter, hwtally_options options, struct worker wo
     if (plan)
         result = hwt_set_open(plan, options.max_descriptors, &counters, error);
     else
-        result = hwt_set_plan_and_open(meter->events, &options, meter->without_perf, &counters, error);
+        result = plan_and_open(meter, &options, &counters, error);
     if (result < 0)
         return result;
 
@@ -96,10 +110,14 @@ int hwt_meter_add_launched(struct meter *meter, const struct command *commands, 
         if (hwt_sys_exec_drops_counters(commands[i].arguments[0]))
             meter->without_perf = CAUSE_SETUID;
 
+    meter->events = hwt_peak_add_by_default(&meter->peak, &meter->pool, meter->events);
+    if (meter->pool.failed)
+        return OUT_OF_MEMORY(error);
+
     hwtally_options options = {.flags = HWTALLY_START_AT_EXEC};
     int result = hwt_meter_add(meter, options, (struct worker){0}, error);
     if (result == 0 && hwt_set_uses_perf(meter->sets[0].counters))
-        hwt_exec_watch_open();
+        hwt_exec_watch_open(meter->peak.starter.pid);
     return result;
 }
 
@@ -134,10 +152,12 @@ static bool is_inherited_by_orphans(const struct meter_set *set)
     return hwt_sys_has_unreaped_children();
 }
 
-static int reopen(const struct meter *meter, struct meter_set *set, hwtally_error *error)
+static int reopen(struct meter *meter, struct meter_set *set, hwtally_error *error)
 {
+    hwt_sys_starter_discard_spare(&meter->peak.starter);
+
     hwtally_counters *fresh = NULL;
-    int result = hwt_set_plan_and_open(meter->events, &set->options, meter->without_perf, &fresh, error);
+    int result = plan_and_open(meter, &set->options, &fresh, error);
     if (result < 0)
         return result;
     if (hwt_set_size(fresh) != hwt_set_size(set->counters)) {
@@ -167,10 +187,23 @@ int hwt_meter_start(struct meter *meter, hwtally_error *error)
     }
 
     hwt_exec_watch_reset();
+    hwt_peak_start(&meter->peak);
     meter->children = (struct childrens_usage){0};
     hwt_childrens_usage_start(&meter->children);
     meter->since_ns = hwt_sys_now();
     return 0;
+}
+
+int hwt_meter_run(struct meter *meter, const struct command *command, const struct ticker *ticker,
+                  struct ending *ending, hwtally_error *error)
+{
+    struct command started = *command;
+    if (meter->peak.starter.pid)
+        started.starter = &meter->peak.starter;
+
+    int result = hwt_command_run(&started, ticker, hwt_exec_watch_drain, ending, error);
+    hwt_peak_end(&meter->peak);
+    return result;
 }
 
 /* Why the counters have missed some of the command, or NULL. */
@@ -239,6 +272,7 @@ struct result hwt_meter_take(struct meter *meter, struct pool *pool)
     }
     hwt_settle(pool, &total);
     mark_if_counters_were_dropped(meter, &total);
+    hwt_peak_fill_in(&meter->peak, &total);
 
     /* The sets ran side by side, so their calls and durations do not add up. */
     total.calls = one_run.calls;
@@ -268,6 +302,7 @@ void hwt_meter_close(struct meter *meter)
     /* Backwards, since a set may borrow the plan of an earlier one. */
     for (size_t i = meter->set_count; i-- > 0;)
         hwt_set_close(meter->sets[i].counters, false);
+    hwt_peak_close(&meter->peak);
     hwt_pool_free(&meter->pool);
     meter->set_count = 0;
 }

@@ -2,6 +2,7 @@
 #ifndef HWT_CLI_METER_H
 #define HWT_CLI_METER_H
 
+#include "peak.h"
 #include "result/document.h"
 #include "run/command.h"
 #include "set/unseen.h"
@@ -18,6 +19,7 @@ struct meter {
     size_t set_count;
     uint64_t since_ns;               /* the time of the start or of the last take */
     struct childrens_usage children; /* since the start */
+    struct peak_meter peak;          /* the caller may open it before any set is added */
 };
 
 /* Opens a set. `worker` says which thread, CPU or cgroup it stands for, and its name is borrowed. */
@@ -32,6 +34,9 @@ int hwt_meter_require_all(const struct meter *meter, hwtally_error *error);
 int hwt_meter_require_any(const struct meter *meter, hwtally_error *error);
 
 int hwt_meter_start(struct meter *meter, hwtally_error *error);
+/* hwt_command_run, for a command that the meter counts or that only sets how long it counts. */
+int hwt_meter_run(struct meter *meter, const struct command *command, const struct ticker *ticker,
+                  struct ending *ending, hwtally_error *error);
 /* What was counted since the start or the last take. Failures are recorded in the pool. */
 struct result hwt_meter_take(struct meter *meter, struct pool *pool);
 /* Only for a process that is about to exit: it leaves the slow closing of tracepoints to a forked child. */

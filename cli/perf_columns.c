@@ -72,7 +72,7 @@ static void write_value_and_unit(const struct line *line, long double value)
         fputs("<not counted>", line->stream);
     else if (in_milliseconds)
         fprintf(line->stream, "%.2Lf", value / NS_PER_MS);
-    else if (hwt_is_time(figure) || figure->quantity.dimension == DIMENSION_COUNT)
+    else if (figure->quantity.dimension != DIMENSION_OTHER)
         fprintf(line->stream, "%.0Lf", value);
     else
         fprintf(line->stream, "%.2Lf", value);

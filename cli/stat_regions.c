@@ -22,7 +22,19 @@ static const char *describe_output(const struct output *output, struct pool *poo
     return hwt_pool_text(pool, "%s:%s", format, hwt_doubled_percents(pool, path));
 }
 
-int stat_share_ledger(struct ledger *ledger, struct options *options)
+/* The command's total gets what the environment asks of its regions. */
+static int take_environment(struct options *options)
+{
+    if (!options->events)
+        options->events = hwt_sys_environment("HWTALLY_EVENTS");
+
+    const char *metrics = hwt_sys_environment(METRICS_VARIABLE);
+    if (!metrics)
+        return 0;
+    return hwt_parse_metrics(&options->pool, &options->rules.metrics, metrics, &options->error);
+}
+
+static int offer_ledger(struct ledger *ledger, struct options *options)
 {
     const char *output = describe_output(&options->output, &options->pool);
     const char *address = NULL;
@@ -40,14 +52,16 @@ int stat_share_ledger(struct ledger *ledger, struct options *options)
     return FAIL(&options->error, -result, "cannot share memory with the command: %s", reason);
 }
 
+int stat_share_ledger(struct ledger *ledger, struct options *options)
+{
+    int result = take_environment(options);
+    if (result < 0)
+        return result;
+    return offer_ledger(ledger, options);
+}
+
 int stat_choose_region_events(struct ledger *ledger, struct options *options)
 {
-    const char *metrics = hwt_sys_environment(METRICS_VARIABLE);
-    int result =
-        metrics ? hwt_parse_metrics(&options->pool, &options->rules.metrics, metrics, &options->error) : 0;
-    if (!options->events)
-        options->events = hwt_sys_environment("HWTALLY_EVENTS");
-
     /* The command's total, its regions and any session of its own all count at once. Unless the user chose
      * the events, the hardware counters are divided among the three. */
     enum event_choice choice = options->events ? EVENTS_CHOSEN : EVENTS_BY_DEFAULT;
@@ -58,6 +72,7 @@ int stat_choose_region_events(struct ledger *ledger, struct options *options)
         session_events = hwt_budget_remainder(options->events, region_events);
     }
 
+    int result = 0;
     const char **lists[] = {&options->events, &region_events, &session_events};
     for (size_t i = 0; i < LENGTH(lists) && result == 0; i++)
         result = hwt_choose_events(options, choice, lists[i]);

@@ -3,7 +3,6 @@
 #include "stat_run.h"
 
 #include "base/units.h"
-#include "exec_watch.h"
 #include "region/join.h"
 #include "result/accumulate.h"
 #include "run/callgrind.h"
@@ -74,8 +73,8 @@ static int run_command_or_wait(struct runner *runner)
      * to be polled. */
     bool waits_for_tasks = !stat_has_command(request) && stat_has_tasks(request);
     bool needs_ticker = request->has_interval || waits_for_tasks;
-    return hwt_command_run(&request->command, needs_ticker ? &ticker : NULL, hwt_exec_watch_drain,
-                           &runner->ending, &runner->options->error);
+    return hwt_meter_run(&runner->meter, &request->command, needs_ticker ? &ticker : NULL, &runner->ending,
+                         &runner->options->error);
 }
 
 /* With -I it reports as it goes, and leaves `run` alone. */
@@ -187,11 +186,18 @@ static int open_counters(struct runner *runner)
     const struct stat_request *request = runner->request;
     struct options *options = runner->options;
     struct meter *meter = &runner->meter;
-    *meter = (struct meter){.name = request->name, .by_worker = stat_shows_workers(request)};
+    *meter = (struct meter){.name = request->name,
+                            .by_worker = stat_shows_workers(request),
+                            .peak.starter.works_ahead = request->repeats > 1};
 
     int result = 0;
     if (request->regions)
         result = stat_share_ledger(&runner->ledger, options);
+
+    /* Scripts that read perf's columns expect perf's events. */
+    if (result == 0 && !stat_has_target(request))
+        hwt_peak_open(&meter->peak, options, !request->separator);
+
     if (result == 0 && request->regions)
         result = stat_choose_region_events(&runner->ledger, options);
     else if (result == 0)

@@ -128,7 +128,7 @@ function(add_script name labels file)
   endif()
 endfunction()
 
-foreach(name stat metrics catalogue formats report verdicts)
+foreach(name stat metrics peak catalogue formats report verdicts)
   add_script(${name} code test_${name}.py)
 endforeach()
 add_script(exports packaging test_exports.py)

@@ -115,10 +115,10 @@ static unsigned word_of(struct document_reader *reader, json_object *object, con
     return 0;
 }
 
-/* The two units that hwt_quantity_of knows are accepted in any letter case, and given its spelling. */
+/* The units that hwt_quantity_of knows are accepted in any letter case, and given its spelling. */
 static const char *unit_of(struct document_reader *reader, json_object *object)
 {
-    static const char *const known[] = {COUNT_UNIT, TIME_UNIT};
+    static const char *const known[] = {COUNT_UNIT, TIME_UNIT, BYTES_UNIT};
     const char *text = borrow_text(reader, get(object, "unit"), "unit");
     int index = hwt_word_index(text, known, LENGTH(known));
     if (index >= 0)

@@ -44,6 +44,7 @@ static const struct named {
     {{"duration_time"}, TOOL(WALL_NS), "wall time"},
     {{"user_time"}, TOOL(USER_NS), "CPU time in user mode, to a scheduler tick"},
     {{"system_time"}, TOOL(SYSTEM_NS), "CPU time in the kernel, to a scheduler tick"},
+    {{PEAK_NAME}, TOOL(PEAK_BYTES), "the peak resident memory of a command's largest process"},
 };
 
 /* A cache event's name is CACHE-OPERATIONS, CACHE-OPERATION-access or CACHE-OPERATION-misses. These tables

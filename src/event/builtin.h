@@ -37,7 +37,7 @@ static inline bool hwt_is_builtin(struct quantity quantity, struct builtin built
     return quantity.builtin == hwt_builtin_key(builtin);
 }
 
-/* True for duration_time, user_time and system_time, which perf calls tool events. */
+/* True for the events that are measured without perf, such as duration_time. perf calls them tool events. */
 static inline bool hwt_is_tool_event(struct quantity quantity)
 {
     return quantity.builtin >> KEY_CONFIG_BITS == KIND_TOOL + 1;

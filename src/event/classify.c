@@ -2,8 +2,9 @@
 #include "event/quantity.h"
 
 #include "event/ratios.h"
+#include "sys/usage.h"
 
-const char *const hwt_dimension_names[] = {"count", "time", "other", "percent", "cpus", "rate"};
+const char *const hwt_dimension_names[] = {"count", "time", "bytes", "other", "percent", "cpus", "rate"};
 
 /* The built-in events that are more than an ordinary count or time. */
 static const struct special {
@@ -12,6 +13,7 @@ static const struct special {
     enum trait traits;
 } specials[] = {
     {SOFTWARE(TASK_CLOCK), ROLE_CPU_TIME, 0},
+    {TOOL(PEAK_BYTES), ROLE_NONE, TRAIT_TAKES_MAXIMUM},
     {HARDWARE(INSTRUCTIONS), ROLE_INSTRUCTIONS, TRAIT_REPEATS_EXACTLY},
     {HARDWARE(BRANCH_INSTRUCTIONS), ROLE_NONE, TRAIT_REPEATS_EXACTLY},
 };
@@ -22,6 +24,8 @@ static enum dimension dimension_of(const char *unit)
         return DIMENSION_COUNT;
     if (strcmp(unit, TIME_UNIT) == 0)
         return DIMENSION_TIME;
+    if (strcmp(unit, BYTES_UNIT) == 0)
+        return DIMENSION_BYTES;
     return DIMENSION_OTHER;
 }
 

@@ -1,6 +1,8 @@
 /* The helpers with which a source of names adds what it has found to the list of events. */
 #include "event/name_source.h"
 
+#include "sys/usage.h"
+
 int hwt_add_event(const struct request *request, enum event_kind kind, struct event **added)
 {
     struct event_list *list = request->list;
@@ -44,7 +46,7 @@ int hwt_add_encoded(const struct request *request, enum event_kind kind, struct 
 
     event->description = description;
     if (kind == KIND_TOOL)
-        event->unit = TIME_UNIT;
+        event->unit = encoding.config[0] == USAGE_PEAK_BYTES ? BYTES_UNIT : TIME_UNIT;
     return hwt_add_part(request, event, encoding);
 }
 

@@ -7,7 +7,8 @@
 
 enum dimension {
     DIMENSION_COUNT,
-    DIMENSION_TIME,  /* in nanoseconds */
+    DIMENSION_TIME, /* in nanoseconds */
+    DIMENSION_BYTES,
     DIMENSION_OTHER, /* only its unit says, such as Joules or GHz */
     /* Only metrics have these. */
     DIMENSION_PERCENT,
@@ -40,6 +41,8 @@ struct quantity {
 #define DURATION_NAME "wall-time"
 #define COUNT_UNIT "count"
 #define TIME_UNIT "ns"
+#define BYTES_UNIT "bytes"
+#define PEAK_NAME "max-rss"
 
 /* Both are in classify.c. */
 struct quantity hwt_quantity_of_duration(void);

@@ -219,11 +219,22 @@ static const char *time_text(struct pool *pool, double nanoseconds)
     return hwt_pool_text(pool, "%.*f %s", decimals_for(value), value, units[unit]);
 }
 
+static const char *size_text(struct pool *pool, double bytes)
+{
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB"};
+    size_t unit = 0;
+    for (; bytes >= 1024 && unit + 1 < LENGTH(units); unit++)
+        bytes /= 1024;
+    return hwt_pool_text(pool, "%.4g %s", bytes, units[unit]);
+}
+
 const char *hwt_quantity_text(struct pool *pool, long double value, enum dimension dimension,
                               const char *unit)
 {
     if (dimension == DIMENSION_TIME)
         return time_text(pool, (double)value);
+    if (dimension == DIMENSION_BYTES)
+        return size_text(pool, (double)value);
     if (dimension != DIMENSION_COUNT)
         return hwt_pool_text(pool, "%s %s", hwt_number_text(pool, value), unit);
 

@@ -59,6 +59,10 @@ static bool needs_note(const struct document *document, const struct figure *fig
     /* In a stream of intervals, only the first says what is unavailable. */
     if (figure->status == HWTALLY_UNAVAILABLE)
         return !document->continues_stream;
+
+    /* A peak comes with the last interval, and those before it lack nothing. */
+    if (figure->idle && hwt_is_peak(figure))
+        return false;
     return figure->status <= HWTALLY_PARTIAL;
 }
 

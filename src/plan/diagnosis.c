@@ -60,6 +60,10 @@ static const struct diagnosis causes[CAUSE_COUNT] = {
          "the kernel takes counters away from a setuid or unreadable program; run hwtally as its owner",
          NULL},
     [CAUSE_NO_RUSAGE] = {"no-accounts", "getrusage does not cover this target; use task-clock", NULL},
+    [CAUSE_NO_PEAK] =
+        {"no-peak",
+         "a peak is known only of a whole command, which stat or compare starts from a process of its own",
+         NULL},
     [CAUSE_NO_CGROUP_CONTROLLER] = {"no-cgroup-controller",
                                     "the cgroup has no perf_event controller; cgroup v2 adds it once any "
                                     "controller is enabled in the root's cgroup.subtree_control",

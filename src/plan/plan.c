@@ -206,6 +206,14 @@ void hwt_plan_free(struct plan *plan)
     hwt_pool_free(&plan->events.pool);
 }
 
+void hwt_plan_allow_peak(struct plan *plan)
+{
+    for (size_t slot = 0; slot < plan->events.count; slot++)
+        if (plan->events.events[slot].kind == KIND_TOOL &&
+            (plan->events.events[slot].quantity.traits & TRAIT_TAKES_MAXIMUM))
+            plan->outcomes[slot] = (struct outcome){.scaling.scale = 1, .source = SOURCE_RUSAGE};
+}
+
 /* The groups may be apart only because other sets were running, so they are tried as one, ahead of those. */
 static bool core_type_fits_at_once(const struct plan *plan, unsigned core_type)
 {

@@ -13,6 +13,9 @@ int hwt_plan_parsed(const struct event_list *events, enum cause without_perf, st
                     hwtally_error *error);
 void hwt_plan_free(struct plan *plan);
 
+/* Makes max-rss available. No set reads it: whoever waits for the command has to fill it in. */
+void hwt_plan_allow_peak(struct plan *plan);
+
 /* True unless the plan's hardware events will be multiplexed. */
 bool hwt_plan_fits_at_once(const struct plan *plan);
 

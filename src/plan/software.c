@@ -149,7 +149,9 @@ void hwt_plan_software(struct plan *plan, struct member *member)
 void hwt_plan_tool_event(struct plan *plan, uint32_t slot)
 {
     enum usage_item item = (enum usage_item)plan->events.events[slot].parts[0].config[0];
-    if (item == USAGE_WALL_NS || rusage_covers(&plan->target))
+    if (item == USAGE_PEAK_BYTES)
+        hwt_outcome_refuse(&plan->outcomes[slot], hwt_diagnosis(CAUSE_NO_PEAK));
+    else if (item == USAGE_WALL_NS || rusage_covers(&plan->target))
         take_from_rusage(plan, slot, item);
     else
         hwt_outcome_refuse(&plan->outcomes[slot], hwt_diagnosis(CAUSE_NO_RUSAGE));

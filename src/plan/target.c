@@ -161,6 +161,8 @@ int hwt_target_places(struct pool *pool, const struct target *target, struct pla
     *places = (struct places){0};
     if (target->kind == TARGET_OWN_PROCESS || target->kind == TARGET_PROCESS)
         add_threads(pool, target, places);
+    else if (target->kind == TARGET_LAUNCHED)
+        add_place(pool, places, (struct place){.pid = target->starter, .cpu = -1});
     else if (target->kind != TARGET_CPUS)
         add_place(pool, places, (struct place){.pid = target->pid, .cpu = -1});
 

@@ -17,7 +17,8 @@ enum target_kind {
 
 struct target {
     enum target_kind kind;
-    int pid; /* 0 for the caller */
+    int pid;     /* 0 for the caller */
+    int starter; /* for TARGET_LAUNCHED: the process that starts the programs, or 0 if the caller does */
     bool follows_threads;
     bool follows_children;
     bool starts_at_exec;

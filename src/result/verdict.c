@@ -26,6 +26,9 @@ const char *const hwt_verdict_names[] = {"not-judged",   "same",           "fast
 #define LONE_TIME_NOISE 0.25
 #define LONE_CPU_TIME_NOISE_NS 1e6
 #define LONE_WALL_TIME_NOISE_NS 2e7 /* a few time slices of other tasks */
+/* Where libraries happen to be mapped decides how many of their pages the kernel brings in around each fault.
+ */
+#define LONE_PEAK_NOISE_BYTES (512 * 1024)
 
 enum { FEWEST_TO_SHOW_NOISE = 3, FIRST_LOOK = 8 };
 enum { OLD, NEW, SIDES };
@@ -193,11 +196,12 @@ static double margin_for(const struct change *change, const struct evidence *evi
     if (evidence->paired)
         return rules->interim ? change->threshold : 0;
     const struct figure *figure = change->before;
-    if (!hwt_is_time(figure) && figure->shortest_time_ns == 0)
-        return change->threshold;
-
     bool samples_show_noise = evidence->sides[OLD].count >= FEWEST_TO_SHOW_NOISE &&
                               evidence->sides[NEW].count >= FEWEST_TO_SHOW_NOISE;
+    if (hwt_is_peak(figure) && !samples_show_noise)
+        return fmax(change->threshold, LONE_PEAK_NOISE_BYTES / fmax(evidence->values[OLD], 1));
+    if (!hwt_is_time(figure) && figure->shortest_time_ns == 0)
+        return change->threshold;
     if (samples_show_noise)
         return fmax(change->threshold, rules->drift);
 

@@ -77,7 +77,9 @@ int hwt_command_run(const struct command *command, const struct ticker *ticker, 
 
     bool has_program = command->count > 0;
     int child = 0;
-    if (has_program)
+    if (has_program && command->starter)
+        child = hwt_sys_starter_spawn(command->starter, command->arguments, command->quiet);
+    else if (has_program)
         child = hwt_sys_spawn(command->arguments, command->quiet);
     if (child < 0)
         return fail_to_start(command->arguments[0], -child, ending, error);

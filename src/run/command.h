@@ -4,11 +4,13 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "sys/starter.h"
 
 struct command {
     char **arguments; /* ends with NULL */
     size_t count;
-    bool quiet; /* its standard streams are /dev/null */
+    bool quiet;              /* its standard streams are /dev/null */
+    struct starter *starter; /* that is to start it, or NULL */
 };
 
 /* How a program ended. */

@@ -236,7 +236,7 @@ static struct perf_event_attr hardware_attr_of(const struct group *group)
  * switching them. The child's exec would then use up the original's enable_on_exec, and no later child would
  * be counted. An anchor, an event that is not inherited, prevents that. Kernels before 6.2 need one for
  * hardware events and one for the rest. */
-static int add_anchors(struct open_groups *groups)
+static int add_anchors(struct open_groups *groups, struct place place)
 {
     for (size_t i = 0; i < groups->count; i++) {
         if (i != 0 && i != groups->first_core)
@@ -247,7 +247,7 @@ static int add_anchors(struct open_groups *groups)
             attr = hardware_attr_of(&groups->items[i]);
         attr.disabled = 1;
 
-        int descriptor = hwt_sys_perf_open(&attr, CALLING_THREAD, -1);
+        int descriptor = hwt_sys_perf_open(&attr, place, -1);
         if (descriptor < 0)
             return descriptor;
         take_descriptor(&groups->anchors[groups->anchor_count++], descriptor);
@@ -285,7 +285,7 @@ int hwt_groups_open(struct opening *opening)
     }
 
     if (present > 0 && plan->target.kind == TARGET_LAUNCHED) {
-        int result = add_anchors(opening->groups);
+        int result = add_anchors(opening->groups, opening->places->items[0]);
         if (result < 0)
             return result;
     }

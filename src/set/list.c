@@ -67,6 +67,8 @@ static int try_event(struct pool *pool, const struct entry *entry, hwtally_descr
     hwtally_error error;
     int result =
         hwt_plan(entry->name, &(hwtally_options){.flags = HWTALLY_DESCENDANTS}, CAUSE_NONE, &plan, &error);
+    if (plan)
+        hwt_plan_allow_peak(plan);
     if (plan && entry->kind != KIND_TRACEPOINT)
         result = hwt_set_open(plan, 0, &set, &error);
 

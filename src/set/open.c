@@ -171,13 +171,10 @@ int hwt_set_open(const struct plan *plan, size_t most_descriptors, hwtally_count
     }
 }
 
-int hwt_set_plan_and_open(const char *events, const hwtally_options *options, enum cause without_perf,
-                          hwtally_counters **set, hwtally_error *error)
+int hwt_set_open_and_own(struct plan *plan, size_t most_descriptors, hwtally_counters **set,
+                         hwtally_error *error)
 {
-    struct plan *plan = NULL;
-    int result = hwt_plan(events, options, without_perf, &plan, error);
-    if (result == 0)
-        result = hwt_set_open(plan, options->max_descriptors, set, error);
+    int result = hwt_set_open(plan, most_descriptors, set, error);
     if (result != 0) {
         hwt_plan_free(plan);
         return result;
@@ -187,6 +184,16 @@ int hwt_set_plan_and_open(const char *events, const hwtally_options *options, en
     hwt_target_release(&plan->target);
     (*set)->owned_plan = plan;
     return 0;
+}
+
+int hwt_set_plan_and_open(const char *events, const hwtally_options *options, enum cause without_perf,
+                          hwtally_counters **set, hwtally_error *error)
+{
+    struct plan *plan = NULL;
+    int result = hwt_plan(events, options, without_perf, &plan, error);
+    if (result != 0)
+        return result;
+    return hwt_set_open_and_own(plan, options->max_descriptors, set, error);
 }
 
 struct open_request {

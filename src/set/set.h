@@ -8,6 +8,9 @@
 /* The plan must outlive the set. `most_descriptors` is as in hwtally_options. */
 int hwt_set_open(const struct plan *plan, size_t most_descriptors, hwtally_counters **set,
                  hwtally_error *error);
+/* The same, but the plan is freed with the set, or at once on failure. */
+int hwt_set_open_and_own(struct plan *plan, size_t most_descriptors, hwtally_counters **set,
+                         hwtally_error *error);
 /* Plans and opens a set that owns its plan. Unlike hwtally_open_with, it does not warm the set up. */
 int hwt_set_plan_and_open(const char *events, const hwtally_options *options, enum cause without_perf,
                           hwtally_counters **set, hwtally_error *error);

@@ -29,6 +29,7 @@ static struct {
     sigset_t watched;
     sigset_t old_mask;
     int interruption;
+    struct peaks peaks;
 } launcher;
 
 void hwt_sys_raise_descriptor_limit(void)
@@ -91,8 +92,7 @@ static void silence_standard_streams(void)
         dup2(null, stream);
 }
 
-/* Runs in the child. Returns only if the exec fails, with its errno. */
-static int execute(char *const *arguments, bool quiet)
+int hwt_sys_execute(char *const *arguments, bool quiet)
 {
     if (quiet)
         silence_standard_streams();
@@ -113,7 +113,7 @@ int hwt_sys_spawn(char *const *arguments, bool quiet)
     volatile int exec_errno = 0;
     pid_t child = vfork(); // NOLINT(clang-analyzer-security.insecureAPI.vfork)
     if (child == 0) {
-        exec_errno = execute(arguments, quiet); // NOLINT(clang-analyzer-unix.Vfork)
+        exec_errno = hwt_sys_execute(arguments, quiet); // NOLINT(clang-analyzer-unix.Vfork)
         _exit(STATUS_EXEC_FAILED);
     }
 
@@ -173,6 +173,20 @@ bool hwt_sys_exec_drops_counters(const char *program)
     return access(path, R_OK) < 0;
 }
 
+static void note_peak(uint64_t *peak, const struct rusage *usage)
+{
+    uint64_t bytes = (uint64_t)usage->ru_maxrss * 1024;
+    if (bytes > *peak)
+        *peak = bytes;
+}
+
+struct peaks hwt_sys_take_peaks(void)
+{
+    struct peaks peaks = launcher.peaks;
+    launcher.peaks = (struct peaks){0};
+    return peaks;
+}
+
 /* Reaps every child that has ended, and gives true if `child` was one. The others are adopted orphans, whose
  * usage the kernel adds to that of our children when they are reaped. */
 static bool reap(int child, int *status, int *signal)
@@ -180,9 +194,12 @@ static bool reap(int child, int *status, int *signal)
     bool ended = false;
     for (;;) {
         int wait_status = 0;
-        pid_t reaped = waitpid(-1, &wait_status, WNOHANG);
+        struct rusage usage;
+        pid_t reaped = wait4(-1, &wait_status, WNOHANG, &usage);
         if (reaped <= 0)
             return ended;
+
+        note_peak(reaped == child ? &launcher.peaks.of_child : &launcher.peaks.of_orphans, &usage);
         if (reaped != child)
             continue;
 

@@ -19,6 +19,9 @@ int hwt_sys_interruption(void);
 /* Gives the pid, or a negative errno from the exec. A quiet program's standard streams are /dev/null. */
 int hwt_sys_spawn(char *const *arguments, bool quiet);
 
+/* What the child of that does. Returns only if the exec fails, with its errno. */
+int hwt_sys_execute(char *const *arguments, bool quiet);
+
 /* True if running this program, looked up in PATH, would change our identity or make the process unreadable
  * to us. The kernel then takes its counters away, just after it has switched them on. */
 bool hwt_sys_exec_drops_counters(const char *program);
@@ -27,6 +30,14 @@ bool hwt_sys_exec_drops_counters(const char *program);
  * False after the timeout or an interruption, which is passed on to the child. With no child (0) it only
  * sleeps. */
 bool hwt_sys_wait(int child, int64_t timeout_ns, int *status, int *signal);
+
+/* The largest resident size, in bytes, of any process among those that hwt_sys_wait has reaped since the last
+ * call and the descendants that they waited for. */
+struct peaks {
+    uint64_t of_child;
+    uint64_t of_orphans;
+};
+struct peaks hwt_sys_take_peaks(void);
 
 /* The last close of a tracepoint is slow. This hands copies of our counters to a detached process that holds
  * them for a moment and then exits, so that neither we nor a run that follows at once must wait for it. */

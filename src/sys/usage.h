@@ -16,7 +16,8 @@ enum usage_item {
     USAGE_MAJOR_FAULTS,
     USAGE_SWITCHES,
     USAGE_WALL_NS, /* left for the caller to fill in */
-    USAGE_ITEMS
+    USAGE_ITEMS,
+    USAGE_PEAK_BYTES /* not in struct usage: a peak cannot be subtracted, so only a wait gives it */
 };
 
 enum usage_of { USAGE_OF_THREAD, USAGE_OF_PROCESS, USAGE_OF_REAPED_CHILDREN };
