@@ -54,9 +54,9 @@ ALWAYS_INLINE uint64_t hwt_sign_extended(uint64_t bits, unsigned width)
     return (uint64_t)((int64_t)(bits << spare) >> spare);
 }
 
-/* The two loads of the lock pair with the two increments in the kernel's perf_event_update_userpage, which
- * runs on this CPU. */
-ALWAYS_INLINE uint64_t hwt_register_count(const struct mapped_counter *counter)
+/* False if the counter has no register now. The two loads of the lock pair with the two increments in the
+ * kernel's perf_event_update_userpage, which runs on this CPU. */
+ALWAYS_INLINE bool hwt_try_register(const struct mapped_counter *counter, uint64_t *count)
 {
     perf_page *page = counter->page;
     for (;;) {
@@ -64,27 +64,46 @@ ALWAYS_INLINE uint64_t hwt_register_count(const struct mapped_counter *counter)
         uint32_t index = page->index;
         uint64_t bits = 0;
         if (UNLIKELY(!index || !page->cap_user_rdpmc || !hwt_sys_read_register(index, &bits)))
-            return hwt_count_without_register(counter);
+            return false;
 
-        uint64_t count = (uint64_t)page->offset + hwt_sign_extended(bits, page->pmc_width);
+        *count = (uint64_t)page->offset + hwt_sign_extended(bits, page->pmc_width);
         if (LIKELY(page->lock == lock))
-            return count;
+            return true;
     }
 }
 
+ALWAYS_INLINE uint64_t hwt_register_count(const struct mapped_counter *counter)
+{
+    uint64_t count = 0;
+    if (LIKELY(hwt_try_register(counter, &count)))
+        return count;
+    return hwt_count_without_register(counter);
+}
+
+ALWAYS_INLINE void hwt_add_register_count(const struct mapped_counter *counter, struct destination to)
+{
+    uint64_t *raw = hwt_destination_slot(to, counter->slot);
+    uint64_t before = LOAD(*raw);
+    STORE(*raw, before + (uint64_t)to.edge * hwt_register_count(counter));
+}
+
+/* Whether a reading takes in the last counter, or leaves it to a caller that reads it nearer to the measured
+ * code. */
+enum innermost { WITHOUT_INNERMOST, WITH_INNERMOST };
+
 /* A closing goes through the counters backwards, so that their intervals nest. */
-ALWAYS_INLINE void hwt_registers_add_counts(const struct registers *registers, struct destination to)
+ALWAYS_INLINE void hwt_registers_add_counts(const struct registers *registers, struct destination to,
+                                            enum innermost innermost)
 {
     const struct mapped_counter *first = registers->counters;
-    const struct mapped_counter *last = registers->last;
-    const struct mapped_counter *counter = to.edge == EDGE_OPENING ? first : last;
+    const struct mapped_counter *end = innermost == WITH_INNERMOST ? registers->last + 1 : registers->last;
 
-    for (;; counter -= to.edge) {
-        uint64_t *raw = hwt_destination_slot(to, counter->slot);
-        uint64_t before = LOAD(*raw);
-        STORE(*raw, before + (uint64_t)to.edge * hwt_register_count(counter));
-        if (counter == (to.edge == EDGE_OPENING ? last : first))
-            return;
+    if (to.edge == EDGE_OPENING) {
+        for (const struct mapped_counter *counter = first; counter < end; counter++)
+            hwt_add_register_count(counter, to);
+    } else {
+        while (end > first)
+            hwt_add_register_count(--end, to);
     }
 }
 

@@ -15,26 +15,24 @@ uint64_t hwt_snapshot_plainly(hwtally_counters *set, const struct reading *base,
                               bool wants_time);
 void hwt_snapshot_extras(hwtally_counters *set, uint64_t now, struct destination to);
 
-ALWAYS_INLINE void hwt_snapshot_hardware(struct readers *readers, struct destination to)
+ALWAYS_INLINE void hwt_snapshot_hardware(struct readers *readers, struct destination to,
+                                         enum innermost innermost)
 {
     if (LIKELY(readers->registers.is_open))
-        hwt_registers_add_counts(&readers->registers, to);
+        hwt_registers_add_counts(&readers->registers, to, innermost);
     else
         hwt_read_nested(readers->core, to, 0);
 }
 
-/* Sets each slot of the destination to `base` plus or minus its present reading. Gives the time if it is
- * wanted. */
-ALWAYS_INLINE uint64_t hwt_snapshot(hwtally_counters *set, const struct reading *base, struct destination to,
-                                    bool wants_time)
+/* The part of hwt_snapshot between entering the fast path and leaving it. */
+ALWAYS_INLINE uint64_t hwt_snapshot_quickly(hwtally_counters *set, const struct reading *base,
+                                            struct destination to, bool wants_time, enum innermost innermost)
 {
     struct readers *readers = &set->readers;
-    if (!hwt_enter_fast_path(readers))
-        return hwt_snapshot_plainly(set, base, to, wants_time);
 
     /* The destination is not set up yet, so the hardware counts wait in an array of their own. */
     if (to.edge == EDGE_CLOSING && readers->has_hardware)
-        hwt_snapshot_hardware(readers, hwt_into_readings(readers->hardware, EDGE_CLOSING));
+        hwt_snapshot_hardware(readers, hwt_into_readings(readers->hardware, EDGE_CLOSING), innermost);
 
     uint64_t now = hwt_tripwire_moment(&readers->tripwire, wants_time || readers->has_hardware);
     const struct kept *kept = readers->tripwire.kept;
@@ -47,10 +45,21 @@ ALWAYS_INLINE uint64_t hwt_snapshot(hwtally_counters *set, const struct reading 
     if (readers->has_extras) {
         hwt_snapshot_extras(set, now, to);
         if (to.edge == EDGE_OPENING && readers->has_hardware)
-            hwt_snapshot_hardware(readers, to);
+            hwt_snapshot_hardware(readers, to, innermost);
     }
+    return now;
+}
 
-    hwt_leave_fast_path(readers);
+/* Sets each slot of the destination to `base` plus or minus its present reading. Gives the time if it is
+ * wanted. */
+ALWAYS_INLINE uint64_t hwt_snapshot(hwtally_counters *set, const struct reading *base, struct destination to,
+                                    bool wants_time)
+{
+    if (!hwt_enter_fast_path(&set->readers))
+        return hwt_snapshot_plainly(set, base, to, wants_time);
+
+    uint64_t now = hwt_snapshot_quickly(set, base, to, wants_time, WITH_INNERMOST);
+    hwt_leave_fast_path(&set->readers);
     return now;
 }
 

@@ -1,5 +1,9 @@
 /* Starting, pausing, stopping and resetting a set. A start subtracts a snapshot from the totals, and a pause
- * adds one. The kernel's counters run on through a pause. */
+ * adds one. The kernel's counters run on through a pause.
+ *
+ * A set with registers has paths of its own, on which the innermost counter is the very last thing that a
+ * start reads and the very first that a pause does. Each of those two reads is in a small function, so that
+ * an interval does not hold the saving and restoring of registers that the rest needs. */
 #include "set/snapshot.h"
 #include "set/totals.h"
 
@@ -11,6 +15,19 @@ ALWAYS_INLINE void cross_edge(hwtally_counters *set, uint64_t state, enum edge e
     uint64_t now = hwt_snapshot(set, current->readings, hwt_into_readings(spare->readings, edge), true);
     STORE(spare->wall_ns, LOAD(current->wall_ns) + (uint64_t)edge * now);
     hwt_switch_totals(set, state, STATE_RUNNING);
+}
+
+/* On the fast path: all of cross_edge but the innermost counter and the switch. Gives the new totals. */
+ALWAYS_INLINE struct reading *cross_edge_without_innermost(hwtally_counters *set, uint64_t state,
+                                                           enum edge edge)
+{
+    const struct totals *current = hwt_current_totals(set, state);
+    struct totals *spare = hwt_spare_totals(set, state);
+
+    struct destination to = hwt_into_readings(spare->readings, edge);
+    uint64_t now = hwt_snapshot_quickly(set, current->readings, to, true, WITHOUT_INNERMOST);
+    STORE(spare->wall_ns, LOAD(current->wall_ns) + (uint64_t)edge * now);
+    return spare->readings;
 }
 
 /* Counters that have never been on read zero, which spares a start reading thousands of them for a large
@@ -56,6 +73,42 @@ static OUT_OF_LINE void start_on_new_counters(hwtally_counters *set, bool had_lo
     cross_edge(set, LOAD(set->state), EDGE_OPENING);
 }
 
+static OUT_OF_LINE int start_in_general(hwtally_counters *set, uint64_t state)
+{
+    bool had_lost_counts = LOAD(set->failures.has_lost_counts);
+    if (LIKELY(set->switched_on) || !switch_on(set, state))
+        cross_edge(set, state, EDGE_OPENING);
+
+    if (UNLIKELY(LOAD(set->failures.was_closed)))
+        start_on_new_counters(set, had_lost_counts);
+    return 0;
+}
+
+static OUT_OF_LINE int start_innermost(hwtally_counters *set, uint64_t state, struct reading *totals)
+{
+    hwt_add_register_count(set->readers.registers.last, hwt_into_readings(totals, EDGE_OPENING));
+    hwt_leave_fast_path(&set->readers);
+    hwt_switch_totals(set, state, STATE_RUNNING);
+    return 0;
+}
+
+static OUT_OF_LINE int start_with_registers(hwtally_counters *set, uint64_t state)
+{
+    if (UNLIKELY(!set->switched_on))
+        hwt_set_switch(set, true);
+    if (UNLIKELY(!hwt_enter_fast_path(&set->readers)))
+        return start_in_general(set, state);
+
+    bool had_lost_counts = LOAD(set->failures.has_lost_counts);
+    struct reading *totals = cross_edge_without_innermost(set, state, EDGE_OPENING);
+    if (LIKELY(!LOAD(set->failures.was_closed)))
+        return start_innermost(set, state, totals);
+
+    start_innermost(set, state, totals);
+    start_on_new_counters(set, had_lost_counts);
+    return 0;
+}
+
 int hwtally_start(hwtally_counters *counters)
 {
     int result = hwt_check_handle(counters);
@@ -65,12 +118,25 @@ int hwtally_start(hwtally_counters *counters)
     if (UNLIKELY(state & STATE_RUNNING))
         return -EALREADY;
 
-    bool had_lost_counts = LOAD(counters->failures.has_lost_counts);
-    if (LIKELY(counters->switched_on) || !switch_on(counters, state))
-        cross_edge(counters, state, EDGE_OPENING);
+    if (counters->readers.registers.is_open)
+        return start_with_registers(counters, state);
+    return start_in_general(counters, state);
+}
 
-    if (UNLIKELY(LOAD(counters->failures.was_closed)))
-        start_on_new_counters(counters, had_lost_counts);
+static OUT_OF_LINE int pause_in_general(hwtally_counters *set, uint64_t state)
+{
+    cross_edge(set, state, EDGE_CLOSING);
+    return 0;
+}
+
+static OUT_OF_LINE int pause_after_innermost(hwtally_counters *set, uint64_t state, uint64_t innermost_count)
+{
+    struct readers *readers = &set->readers;
+    readers->hardware[readers->registers.last->slot].raw += innermost_count;
+
+    cross_edge_without_innermost(set, state, EDGE_CLOSING);
+    hwt_leave_fast_path(readers);
+    hwt_switch_totals(set, state, STATE_RUNNING);
     return 0;
 }
 
@@ -83,8 +149,15 @@ int hwtally_pause(hwtally_counters *counters)
     if (UNLIKELY(!(state & STATE_RUNNING)))
         return -EINVAL;
 
-    cross_edge(counters, state, EDGE_CLOSING);
-    return 0;
+    struct readers *readers = &counters->readers;
+    if (!readers->registers.is_open || !hwt_enter_fast_path(readers))
+        return pause_in_general(counters, state);
+
+    uint64_t count = 0;
+    if (LIKELY(hwt_try_register(readers->registers.last, &count)))
+        return pause_after_innermost(counters, state, count);
+    hwt_leave_fast_path(readers);
+    return pause_in_general(counters, state);
 }
 
 int hwtally_stop(hwtally_counters *counters)

@@ -67,7 +67,7 @@ static void an_empty_interval_is_nearly_free(void)
         least = count < least ? count : least;
     }
     printf("An empty start and pause count %llu instructions\n", (unsigned long long)least);
-    assert_in_range(least, 1, 120);
+    assert_in_range(least, 1, 80);
 }
 
 static void a_mixed_set_reads_without_system_calls(void)
