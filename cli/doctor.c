@@ -1,15 +1,18 @@
 /* hwtally doctor: what can be counted here. Each check opens what a user would open, so it finds what they
- * would find. */
+ * would find. Then the proofs show that the counts are right. */
 #include "commands.h"
 
 #include "event/vendor.h"
 #include "format/tree.h"
+#include "proofs.h"
 #include "quoting.h"
 #include "set/set.h"
 #include "sys/clock.h"
 #include "sys/process.h"
+#include "sys/register.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 struct check {
     const char *name;
@@ -33,11 +36,15 @@ struct findings {
 
     struct check *checks;
     size_t check_count;
+    struct proofs proofs;
 };
 
 static const char help[] =
     "Usage: hwtally doctor [OPTION...]\n"
-    "Says what can be counted here by this user, why the rest cannot, and the smallest fix.\n\n" OUTPUT_HELP;
+    "Says what can be counted here by this user, why the rest cannot, and the smallest fix.\n"
+    "Then it counts work of known size through every way of reading, and shows expected beside "
+    "counted.\n\n" OUTPUT_HELP
+    "\nExit status: 0 if the counts are right, 1 if one is wrong, and 2 on an error.\n";
 
 static const struct option words[] = {OUTPUT_OPTIONS, {0}};
 
@@ -119,6 +126,9 @@ static struct diagnosis why_reads_are_slow(const struct plan *plan, const struct
     if (!path->has_tripwire)
         return (struct diagnosis){"no-tripwire",
                                   "this kernel does not signal software events as the fast path needs", NULL};
+    if (path->hardware_needs_system_call && plan->spans_core_types && SYS_REGISTER_REQUEST)
+        return (struct diagnosis){
+            "core-types", "Arm does not let a thread that may change core type read its registers", NULL};
     return hwt_diagnosis(path->hardware_needs_system_call ? CAUSE_NO_USER_ACCESS : CAUSE_NONE);
 }
 
@@ -194,6 +204,7 @@ static void run_checks(struct findings *findings)
     check_events(findings, "CPUs and cgroups", "cpu-clock", (hwtally_options){.cpus = "all"},
                  "-a, -C and -G");
     check_reads(findings);
+    findings->proofs = hwt_prove_counts(findings->pool);
     check_valgrind(findings);
 }
 
@@ -215,10 +226,76 @@ static void lay_out_fix(struct page *page, const char *fix)
 
 static const char *describe_machine(const struct findings *findings, struct pool *pool)
 {
-    const char *text = hwt_pool_text(pool, "%s, Linux %s", findings->machine.cpu, findings->machine.kernel);
+    const char *text = hwt_pool_text(pool, "hwtally " HWTALLY_VERSION " on %s, Linux %s",
+                                     findings->machine.cpu, findings->machine.kernel);
     if (findings->has_paranoid_level)
         text = hwt_pool_text(pool, "%s, perf_event_paranoid %d", text, findings->paranoid_level);
     return text;
+}
+
+static size_t count_failures(struct proofs proofs)
+{
+    size_t failures = 0;
+    for (size_t i = 0; i < proofs.count; i++)
+        failures += !proofs.items[i].passes;
+    return failures;
+}
+
+static const char *counted_text(struct pool *pool, const struct proof *proof)
+{
+    if (proof->status <= HWTALLY_NOT_COUNTED)
+        return hwt_status_names[proof->status];
+
+    const char *count = hwt_number_text(pool, proof->counted);
+    if (proof->status == HWTALLY_COUNTED)
+        return count;
+    return hwt_pool_text(pool, "%s%s", proof->status == HWTALLY_PARTIAL ? ">=" : "~", count);
+}
+
+static void lay_out_proofs(struct page *page, struct proofs proofs)
+{
+    struct pool *pool = &page->pool;
+    hwt_page_grid(page);
+    hwt_page_column(page, "event", ALIGN_LEFT);
+    hwt_page_column(page, "way", ALIGN_LEFT);
+    hwt_page_column(page, "interval", ALIGN_LEFT);
+    hwt_page_column(page, "expected", ALIGN_RIGHT);
+    hwt_page_column(page, "counted", ALIGN_RIGHT);
+    hwt_page_column(page, "right", ALIGN_LEFT);
+
+    for (const struct proof *proof = proofs.items; proof < END_OF(proofs.items, proofs.count); proof++) {
+        hwt_page_cell(page, TONE_PLAIN, proof->event);
+        hwt_page_cell(page, TONE_PLAIN, proof->way);
+        hwt_page_cell(page, TONE_PLAIN, proof->when);
+        hwt_page_cell(
+            page, TONE_PLAIN,
+            hwt_pool_text(pool, "%s%s", proof->is_limit ? "<=" : "", hwt_number_text(pool, proof->expected)));
+        hwt_page_cell(page, TONE_STRONG, counted_text(pool, proof));
+        hwt_page_cell(page, proof->passes ? TONE_GOOD : TONE_BAD, proof->passes ? "yes" : "NO");
+    }
+
+    size_t failures = count_failures(proofs);
+    if (failures)
+        hwt_page_note(page, TONE_BAD,
+                      hwt_pool_text(pool,
+                                    "%zu of %zu counts are wrong. Unless another program is holding the "
+                                    "counters, please report this as a bug, with all of this output.",
+                                    failures, proofs.count));
+}
+
+static void put_proof(struct tree *tree, json_object *object, const struct proof *proof)
+{
+    hwt_put_text(tree, object, "event", proof->event);
+    hwt_put_text(tree, object, "way", proof->way);
+    hwt_put_text(tree, object, "interval", proof->when);
+    hwt_put_number(tree, object, proof->is_limit ? "at_most" : "expected", proof->expected);
+    if (!proof->is_limit)
+        hwt_put_number(tree, object, "tolerance", proof->tolerance);
+
+    hwt_put_number(tree, object, "counted",
+                   proof->status > HWTALLY_NOT_COUNTED ? (long double)proof->counted : NAN);
+    hwt_put_text(tree, object, "status", hwt_status_names[proof->status]);
+    hwt_put_flag(tree, object, "passes", proof->passes);
 }
 
 static void lay_out(const void *subject, struct page *page)
@@ -247,6 +324,9 @@ static void lay_out(const void *subject, struct page *page)
             findings->read_path, findings->read_ns, findings->clock_ns);
         hwt_page_note(page, TONE_PLAIN, note);
     }
+
+    if (findings->proofs.count)
+        lay_out_proofs(page, findings->proofs);
 }
 
 static void put_head(const void *subject, struct tree *tree, json_object *object)
@@ -260,6 +340,11 @@ static void put_head(const void *subject, struct tree *tree, json_object *object
     hwt_put_text(tree, object, "read_path", findings->read_path);
     hwt_put_number(tree, object, "read_ns", findings->has_read_time ? findings->read_ns : NAN);
     hwt_put_number(tree, object, "clock_ns", findings->clock_ns);
+    hwt_put_text(tree, object, "hwtally", HWTALLY_VERSION);
+
+    json_object *proofs = hwt_put_array(tree, object, "proofs");
+    for (size_t i = 0; i < findings->proofs.count; i++)
+        put_proof(tree, hwt_put_object(tree, proofs, NULL), &findings->proofs.items[i]);
 }
 
 static void put_check(const void *subject, size_t index, struct tree *tree, json_object *object)
@@ -289,12 +374,15 @@ static int run(void *state, struct options *options, char **operands, size_t cou
                         .list_key = "checks",
                         .item_count = findings->check_count,
                         .item = put_check};
-    return hwt_output_write(&options->output, &view, &options->error);
+    int result = hwt_output_write(&options->output, &view, &options->error);
+    if (result < 0)
+        return result;
+    return count_failures(findings->proofs) ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 const struct subcommand doctor_command = {
     .name = "doctor",
-    .summary = "what works here, why the rest does not, and the smallest fix",
+    .summary = "what works here and how to fix the rest, and a proof of the counts",
     .syntax = {.letters = ":o:h", .words = words, .help = help},
     .state_size = sizeof(struct findings),
     .failure_status = EXIT_TROUBLE,

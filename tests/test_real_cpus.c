@@ -1,6 +1,7 @@
 /* On made-up machines with the shapes of real ones: each of these once gave a wrong count or a wrong cause.
  */
 #include "on_fake.h"
+#include "proofs.h"
 #include "report.h"
 
 #include <sched.h>
@@ -337,6 +338,22 @@ static void each_core_types_own_events_are_exact_as_the_task_moves(void)
     }
 }
 
+static void a_core_types_clock_never_stops_the_host_from_forking(void)
+{
+    need_perf();
+    boot(BIG_LITTLE, false);
+    fake.release = 510;
+    hwtally_counters *set = open_set("armv8_cortex_a72/inst_retired/", HWTALLY_PROCESS);
+    assert_true(fake_can_fork());
+
+    hwtally_start(set);
+    fake_run(1000);
+    fake_move_to(SMALL_CORE);
+    fake_run(1000);
+    expect(set, 0, 1000, HWTALLY_PARTIAL);
+    hwtally_close(set);
+}
+
 /* The right codes are those of the event tables that come with perf. */
 static void libpfm_events_have_their_vendors_codes(void)
 {
@@ -526,6 +543,33 @@ static void an_unknown_vendor_name_gets_the_nearest_ones(void)
     assert_open_fails("ex_ret_ops", ENOENT, "RETIRED_OPS");
 }
 
+static void doctors_proofs_are_exact_on_every_machine(void)
+{
+    need_perf();
+    for (enum shape shape = 0; shape < SHAPES; shape++) {
+        boot(shape, true);
+        fake.now = MILLISECONDS;
+        struct pool pool = {0};
+        struct proofs proofs = hwt_prove_counts(&pool);
+
+        size_t by_registers = 0;
+        for (const struct proof *proof = proofs.items; proof < proofs.items + proofs.count; proof++) {
+            if (strcmp(proof->event, "instructions:u") != 0)
+                continue;
+
+            bool must_be_exact = !proof->is_limit && strcmp(proof->when, "multiplexed") != 0;
+            if (!proof->passes ||
+                (must_be_exact && (proof->counted != proof->expected || proof->status != HWTALLY_COUNTED)))
+                fail_msg("shape %d, %s, %s: %lld", shape, proof->way, proof->when, (long long)proof->counted);
+            by_registers += strcmp(proof->way, "fake") == 0;
+        }
+
+        /* Alder Lake has a second core type and a move. Arm has no registers across core types. */
+        assert_int_equal(by_registers, shape == BIG_LITTLE ? 0 : 5 + 2 * (shape == ALDER_LAKE));
+        hwt_pool_free(&pool);
+    }
+}
+
 int main(int argc, char **argv)
 {
     const struct CMUnitTest tests[] = {
@@ -543,6 +587,7 @@ int main(int argc, char **argv)
         ISOLATED(a_process_is_counted_when_others_take_counters_later),
         ISOLATED(an_event_of_one_core_type_is_scaled_by_the_time_there),
         ISOLATED(each_core_types_own_events_are_exact_as_the_task_moves),
+        ISOLATED(a_core_types_clock_never_stops_the_host_from_forking),
         ISOLATED(libpfm_events_have_their_vendors_codes),
         ISOLATED(a_topdown_metric_gets_its_leader_under_any_name),
         ISOLATED(a_miss_rate_is_given_only_where_it_means_its_name),
@@ -555,6 +600,7 @@ int main(int argc, char **argv)
         ISOLATED(the_s390_counter_facility_is_a_core_pmu),
         ISOLATED(an_event_of_both_threads_needs_the_right_to_count_cpus),
         ISOLATED(an_unknown_vendor_name_gets_the_nearest_ones),
+        ISOLATED(doctors_proofs_are_exact_on_every_machine),
     };
     return run_all(argc, argv, tests, COUNT_OF(tests));
 }

@@ -242,7 +242,10 @@ static bool has_clock(struct survey *survey, size_t index)
                              {.slot = NO_SLOT, .attr = core->basic}};
     clock[0].attr.pinned = 1;
     clock[1].attr.disabled = 1;
-    if (!try_members(survey, clock, LENGTH(clock), TRIAL_PINNED).fits)
+
+    /* On Arm, Linux 5.10 opens such a group and then fails every fork that would inherit it. */
+    unsigned flags = survey->plan->target.follows_threads ? TRIAL_PINNED | TRIAL_INHERITED : TRIAL_PINNED;
+    if (!try_members(survey, clock, LENGTH(clock), flags).fits)
         return false;
 
     struct planned_group *group = hwt_plan_add_group(survey->plan, GROUP_CORE_TYPE_CLOCK, core->pmu);

@@ -1,6 +1,7 @@
 /* A trial opens the group, runs it over a short busy loop, reads it and closes it. */
 #include "plan/trial.h"
 
+#include "sys/helper.h"
 #include "sys/loop.h"
 #include "sys/read.h"
 #include "sys/register.h"
@@ -45,12 +46,17 @@ static struct perf_event_attr attr_for_trial(const struct member *member, bool i
     attr.read_format = READ_TIMES;
     attr.exclusive = 0;
     attr.pinned = is_leader && (flags & TRIAL_PINNED);
+    attr.inherit = (flags & TRIAL_INHERITED) != 0;
     attr.disabled |= is_leader;
     attr.enable_on_exec = is_leader;
 
     if (flags & TRIAL_REGISTER)
         attr.config1 |= SYS_REGISTER_REQUEST;
     return attr;
+}
+
+static void do_nothing(void)
+{
 }
 
 struct trial hwt_trial(const struct member *members, size_t count, unsigned flags)
@@ -72,6 +78,8 @@ struct trial hwt_trial(const struct member *members, size_t count, unsigned flag
 
     if (opened && trial.error == 0)
         run(descriptors[0], flags & TRIAL_REGISTER, &trial);
+    if (trial.fits && (flags & TRIAL_INHERITED))
+        trial.fits = hwt_sys_child_survives(do_nothing);
 
     while (opened)
         hwt_sys_close(descriptors[--opened]);

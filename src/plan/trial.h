@@ -12,7 +12,8 @@ enum trial_flag {
     /* The group goes before every event that is not pinned, so it has the most room that it could ever have.
      * Without this it gets what is free now, as a set's group would. */
     TRIAL_PINNED = 1 << 0,
-    TRIAL_REGISTER = 1 << 1 /* also tries to read the leader's register */
+    TRIAL_REGISTER = 1 << 1, /* also tries to read the leader's register */
+    TRIAL_INHERITED = 1 << 2 /* the group fits only if a child can be started with a copy of it */
 };
 
 struct trial {

@@ -4,7 +4,7 @@ import json
 import re
 import sys
 
-from support import HWTALLY, SOURCE, TOOL, Case, main, parse, table_of
+from support import HWTALLY, SOURCE, TOOL, Case, events_of, main, parse, table_of
 
 WITH_TRACEFS = SOURCE / "tests/with-tracefs"
 
@@ -105,6 +105,22 @@ class ListAndDoctor(Case):
         report = json.loads(self.run_program(TOOL, "seccomp", 0, "exec", HWTALLY, "doctor", "--format=json").stdout)
         self.assertEqual((report["checks"][0]["cause"], report["read_path"]), ("seccomp", "getrusage"))
         self.assertIn("--cap-add PERFMON", report["checks"][0]["fix"])
+
+    def proofs_of(self, event, run):
+        proofs = [proof for proof in json.loads(run("doctor", "--format=json").stdout)["proofs"] if proof["event"] == event]
+        for proof in proofs:
+            self.assertTrue(proof["passes"], proof)
+        return {(proof["way"], proof["interval"]) for proof in proofs}
+
+    def test_doctor_proves_the_software_counts(self):
+        for run in self.hwtally, self.as_ordinary_user:
+            self.assertIn(("getrusage", "across a sleep"), self.proofs_of("page-faults", run))
+        self.assertRegex(self.hwtally("doctor").stdout, r"page-faults +getrusage +start to pause +100 +\d+ +yes")
+
+    def test_doctor_proves_the_counts_of_a_real_pmu(self):
+        if events_of(self.stat("-e", "instructions:u", "true"))["instructions:u"]["status"] == "unavailable":
+            self.skipTest("this machine has no working PMU")
+        self.assertLessEqual({("read()", "across a sleep"), ("read()", "multiplexed")}, self.proofs_of("instructions:u", self.hwtally))
 
 
 class Completion(Case):

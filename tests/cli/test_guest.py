@@ -30,6 +30,68 @@ class Guest(Case):
         self.assertIn("[  PASSED  ] 12 test(s)", output[0])
         self.assertIn("perf_user_access=1", {check["name"]: check for check in json.loads(output[2])["checks"]}["fast reads"]["fix"])
 
+    def assert_exact(self, proofs):
+        """Only an estimate may differ, and by little."""
+        for proof in proofs:
+            self.assertTrue(proof["passes"], proof)
+            if "expected" in proof:
+                allowed = proof["expected"] / 50 if proof["interval"] == "multiplexed" else 0
+                self.assertAlmostEqual(proof["counted"], proof["expected"], delta=allowed, msg=proof)
+
+    def test_doctors_proofs_are_exact_and_find_planted_errors(self):
+        planted = [f"PLANTED={number} planted_hwtally doctor --format=json || echo $? >&2" for number in range(4)]
+        root, ordinary, *with_errors = self.boot(f"{USER_ACCESS}; hwtally doctor --format=json",
+                                                 "sysctl -qw kernel.perf_event_paranoid=2; " + as_nobody("hwtally doctor --format=json"), *planted)
+        for output in root, ordinary, with_errors[0]:
+            proofs = json.loads(output)["proofs"]
+            self.assert_exact(proofs)
+            self.assertEqual({(proof["way"], proof["interval"]) for proof in proofs if proof["event"] == "instructions:u"},
+                             {(way, interval) for way in ("mrs", "read()", "read(), process")
+                              for interval in ("start to pause", "read to read", "across a sleep", "next to nothing", "multiplexed")}
+                             - {("read(), process", "multiplexed")})
+
+        # A register that loses a bit, a read() that is 0.1% high, and one that hides multiplexing.
+        for output, way, interval in zip(with_errors[1:], ("mrs", "read()", "read()"), (None, "start to pause", "multiplexed")):
+            document, status = output.strip().rsplit("\n", 1)
+            self.assertEqual(status, "1")
+            failed = {(proof["way"], proof["interval"]) for proof in json.loads(document)["proofs"] if not proof["passes"]}
+            self.assertTrue(any(each == way and (when == interval if interval else when != "multiplexed") for each, when in failed), failed)
+
+    def test_two_core_types(self):
+        twelve = ",".join(["armv8_cortex_a72/inst_retired/u"] * 12)
+        work = "sh -c 'taskset 1 workload_tool loop 30000000; taskset 2 workload_tool loop 60000000'"
+        library, doctor, command, multiplexed = self.boot(
+            "test_big_little", "hwtally doctor --format=json || true",
+            f"hwtally stat --format=json -r2 -M topdown -e instructions:u,armv8_cortex_a53/inst_retired/u {work}",
+            f"hwtally stat --format=json -e {twelve} {work}", GUEST_BIG_LITTLE="1")
+        self.assertIn("[  PASSED  ] 4 test(s)", library)
+
+        # Each CPU also counts what QEMU runs on the other meanwhile, so these cannot be exact.
+        proofs = [proof for proof in json.loads(doctor)["proofs"] if proof["event"] == "instructions:u" and "expected" in proof]
+        self.assertLessEqual({"on armv8_cortex_a72", "on armv8_cortex_a53", "across a move"}, {proof["interval"] for proof in proofs})
+        for proof in proofs:
+            self.assertAlmostEqual(proof["counted"], proof["expected"], delta=proof["expected"] / 50, msg=proof)
+
+        result = parse(command)["results"][0]
+        for event, count in zip(result["events"], (180e6, 120e6)):
+            self.assertEqual(event["status"], "counted")
+            self.assert_between(event["value"], count, 1.03 * count)
+        self.assertEqual([metric["name"] for metric in result["metrics"] if metric["value"] is None],
+                         ["armv8_cortex_a53.topdown", "armv8_cortex_a72.topdown"])
+        for event in parse(multiplexed)["results"][0]["events"]:
+            self.assertEqual(event["status"], "estimated")
+            self.assert_between(event["value"], 57e6, 63e6)
+
+    def test_counters_that_others_hold_leave_estimates(self):
+        held = "hwtally stat -a -e r8,r8,r8,r8 -o /dev/null"
+        for output in self.boot(f"{held} hwtally stat --format=json -e instructions:u,r8:u,r08:u,r008:u workload_tool loop 50000000",
+                                f"{held} known_benchmarks --format=json -e instructions:u,r8:u,r08:u,r008:u --only rounds/2000 --time 1"):
+            result = parse(output)["results"][0]
+            truth = 100e6 if result["kind"] == "command" else 4000
+            for event in result["events"]:
+                self.assertEqual(event["status"], "estimated")
+                self.assert_between(event["value"], 0.95 * truth, 1.05 * truth)
+
     def test_commands_and_benchmarks_count_exactly(self):
         stat = "hwtally stat --format=json"
         twelve = ",".join(["instructions:u"] * 12)

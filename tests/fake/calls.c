@@ -3,6 +3,7 @@
 
 #include "faults.h"
 #include "run/command.h"
+#include "sys/affinity.h"
 #include "sys/clock.h"
 #include "sys/loop.h"
 #include "sys/perf.h"
@@ -208,9 +209,44 @@ WRAP(void, hwt_sys_close, (int descriptor))
     __real_hwt_sys_close(descriptor);
 }
 
+/* In Linux 5.10 an inherited event loses PERF_EV_CAP_SOFTWARE, so Arm's validate_group refuses the child's
+ * copy of a group that a software event leads. */
+bool fake_can_fork(void)
+{
+    for (EACH_OPEN(event))
+        if (fake.release == 510 && event->attr.inherit && event->is_software &&
+            event->pmu->driver == DRIVER_ARM)
+            return false;
+    return true;
+}
+
+WRAP(bool, hwt_sys_child_survives, (void (*work)(void)))
+{
+    return fake_can_fork() && __real_hwt_sys_child_survives(work);
+}
+
 WRAP(int, hwt_sys_cpu, (void))
 {
     return fake.stands_in ? __real_hwt_sys_cpu() : fake.cpu;
+}
+
+WRAP(struct numbers, hwt_sys_allowed_cpus, (struct pool * pool))
+{
+    static unsigned cpus[] = {BIG_CORE, SMALL_CORE};
+    (void)pool;
+    return (struct numbers){cpus, fake.pmu_count > 1 ? 2 : 1};
+}
+
+WRAP(int, hwt_sys_allow_cpus, (struct numbers cpus))
+{
+    fake_move_to((int)cpus.items[0]);
+    return 0;
+}
+
+WRAP(void, hwt_sys_nap, (unsigned microseconds))
+{
+    fake_sleep(1000 * (uint64_t)microseconds);
+    __real_hwt_sys_nap(microseconds);
 }
 
 WRAP(void, hwt_sys_loop, (unsigned long rounds))

@@ -133,6 +133,8 @@ void fake_move_to(int cpu);
 /* From now on, that many counters of the task's CPU are taken by unpinned events that count the whole CPU. */
 void fake_hold(unsigned counters);
 
+/* False if the open events would make the kernel fail a fork. */
+bool fake_can_fork(void);
 /* The nth open event whose config, apart from any core type, is this. NULL if there is none. */
 struct fake_event *fake_find(uint32_t type, uint64_t config, size_t nth);
 

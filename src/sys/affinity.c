@@ -1,0 +1,33 @@
+/* sched_getaffinity and sched_setaffinity, with a mask that is large enough for any kernel. */
+#include "sys/affinity.h"
+
+#include <errno.h>
+#include <sched.h>
+
+enum { MOST_CPUS = 8192, SETS = MOST_CPUS / CPU_SETSIZE };
+
+struct numbers hwt_sys_allowed_cpus(struct pool *pool)
+{
+    struct numbers cpus = {0};
+    cpu_set_t mask[SETS];
+    if (sched_getaffinity(0, sizeof mask, mask) < 0)
+        return cpus;
+
+    for (unsigned cpu = 0; cpu < MOST_CPUS; cpu++) {
+        unsigned *added =
+            CPU_ISSET_S(cpu, sizeof mask, mask) ? POOL_APPEND(pool, cpus.items, cpus.count) : NULL;
+        if (added)
+            *added = cpu;
+    }
+    return cpus;
+}
+
+int hwt_sys_allow_cpus(struct numbers cpus)
+{
+    cpu_set_t mask[SETS];
+    CPU_ZERO_S(sizeof mask, mask);
+    for (size_t i = 0; i < cpus.count; i++)
+        CPU_SET_S(cpus.items[i], sizeof mask, mask);
+
+    return sched_setaffinity(0, sizeof mask, mask) < 0 ? -errno : 0;
+}

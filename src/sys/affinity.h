@@ -1,0 +1,13 @@
+/* The CPUs that the calling thread may run on. Only the hwtally command changes them: a host's are its own.
+ */
+#ifndef HWT_SYS_AFFINITY_H
+#define HWT_SYS_AFFINITY_H
+
+#include "base/text.h"
+
+/* None if they cannot be told. Any failure to allocate is recorded in the pool. */
+struct numbers hwt_sys_allowed_cpus(struct pool *pool);
+/* When this returns 0, the thread is on one of them. */
+int hwt_sys_allow_cpus(struct numbers cpus);
+
+#endif
