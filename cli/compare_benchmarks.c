@@ -115,10 +115,16 @@ static int compare_listed(struct sampler *sampler)
 {
     /* Comparing the two listings, which have no figures, pairs the benchmarks up. */
     struct compare_request *request = sampler->request;
+    struct comparison *comparison = &request->comparison;
     struct comparison listed = {.any_cpu = true};
     hwt_compare_documents(&listed, &request->listings[0], &request->listings[1]);
-    request->comparison.rules.suite_size = listed.row_count;
-    request->comparison.pool.failed |= listed.pool.failed;
+    comparison->rules.suite_size = listed.row_count;
+    comparison->pool.failed |= listed.pool.failed;
+
+    /* The programs may define metrics of their own. The new one's formula comes first. */
+    for (int side = 1; side >= 0; side--)
+        hwt_merge_metrics(&request->options->pool, &comparison->rules.metrics,
+                          &request->listings[side].metrics);
 
     int result = 0;
     for (size_t i = 0; i < listed.row_count && result == 0; i++)

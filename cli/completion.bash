@@ -29,6 +29,9 @@ _hwtally() {
         return 0
     elif [[ $previous == --format ]]; then
         mapfile -t COMPREPLY < <(compgen -W "table json yaml csv markdown html" -- "$word")
+    elif [[ $previous == -M || $previous == --metrics ]]; then
+        mapfile -t COMPREPLY < <(compgen -W "$("$program" list --format=json dummy |
+            sed -n 's/.*"metrics":\[\([^]]*\)].*/\1/p' | grep -o '"name":"[^"]*' | cut -d'"' -f4)" -- "$word")
     elif [[ $word == -* ]]; then
         mapfile -t COMPREPLY < <(compgen -W "$("$program" "$command" --help 2>/dev/null |
             sed -n 's/^  ....\(--[a-z-]*\).*/\1/p')" -- "$word")

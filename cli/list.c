@@ -1,6 +1,7 @@
 /* hwtally list: the events of this machine, and whether this user can count each. */
 #include "commands.h"
 
+#include "event/metric.h"
 #include "event/modifiers.h"
 #include "event/presets.h"
 #include "format/tree.h"
@@ -9,7 +10,7 @@ enum { OPTION_NAMES = FIRST_OWN_OPTION };
 
 struct listing {
     bool only_names;
-    bool with_legend; /* of the presets and modifiers */
+    bool with_legend; /* of the presets, modifiers and metrics */
     struct pool *pool;
     hwtally_description *events;
     size_t count;
@@ -86,6 +87,24 @@ static void start_legend(struct page *page, const char *title)
     hwt_page_column(page, "meaning", ALIGN_LEFT);
 }
 
+struct meaning {
+    const char *name;
+    const char *text;
+};
+
+/* Top-down's levels, and then the ratios. */
+static struct meaning metric_at(struct pool *pool, size_t index)
+{
+    static const char *const levels[TOPDOWN_LEVELS] = {
+        "what share of the issue slots retired work, and what the rest waited for",
+        "the same, with the parts of each share"};
+    if (index < TOPDOWN_LEVELS)
+        return (struct meaning){hwt_topdown_names[index], levels[index]};
+
+    const struct ratio *ratio = &hwt_ratios[index - TOPDOWN_LEVELS];
+    return (struct meaning){ratio->name, hwt_ratio_formula_text(pool, ratio)};
+}
+
 static void lay_out_legend(struct page *page)
 {
     start_legend(page, "preset");
@@ -98,6 +117,13 @@ static void lay_out_legend(struct page *page)
     for (size_t i = 0; i < MODIFIER_COUNT; i++) {
         hwt_page_cell(page, TONE_PLAIN, hwt_pool_text(&page->pool, ":%c", hwt_modifier_letters[i]));
         hwt_page_cell(page, TONE_PLAIN, hwt_modifier_meanings[i]);
+    }
+
+    start_legend(page, "metric");
+    for (size_t i = 0; i < TOPDOWN_LEVELS + RATIO_COUNT; i++) {
+        struct meaning metric = metric_at(&page->pool, i);
+        hwt_page_cell(page, TONE_PLAIN, metric.name);
+        hwt_page_cell(page, TONE_PLAIN, metric.text);
     }
 
     hwt_page_note(
@@ -149,6 +175,12 @@ static void put_head(const void *subject, struct tree *tree, json_object *object
     json_object *modifiers = hwt_put_array(tree, object, "modifiers");
     for (size_t i = 0; i < MODIFIER_COUNT; i++)
         put_meaning(tree, modifiers, (const char[]){hwt_modifier_letters[i], '\0'}, hwt_modifier_meanings[i]);
+
+    json_object *metrics = hwt_put_array(tree, object, "metrics");
+    for (size_t i = 0; i < TOPDOWN_LEVELS + RATIO_COUNT; i++) {
+        struct meaning metric = metric_at(&tree->pool, i);
+        put_meaning(tree, metrics, metric.name, metric.text);
+    }
 }
 
 static void put_event(const void *subject, size_t index, struct tree *tree, json_object *object)

@@ -181,6 +181,17 @@ static int run_and_report(struct runner *runner)
     return total.exit_status ? total.exit_status : runner->ending.status;
 }
 
+/* A metric whose event is unavailable fails with that event. These have none. */
+static int require_all_metrics(struct options *options)
+{
+    const struct metric_list *metrics = &options->rules.metrics;
+    for (size_t i = 0; i < metrics->count; i++)
+        if (metrics->items[i].obstacle)
+            return FAIL(&options->error, ENOTSUP, "%s is unavailable: %s", metrics->items[i].name,
+                        metrics->items[i].obstacle);
+    return 0;
+}
+
 static int open_counters(struct runner *runner)
 {
     const struct stat_request *request = runner->request;
@@ -209,6 +220,8 @@ static int open_counters(struct runner *runner)
     runner->targets = (struct stat_targets){
         .request = request, .meter = meter, .pool = &options->pool, .error = &options->error};
     result = stat_open_targets(&runner->targets);
+    if (result == 0 && request->strict)
+        result = require_all_metrics(options);
     if (result < 0)
         return result;
 
@@ -238,6 +251,8 @@ int stat_simulate(const struct stat_request *request, struct options *options)
     int result = hwt_prepare_to_measure(options);
     if (result == 0)
         result = hwt_callgrind_prepare(&runner.simulation, options->events, &options->error);
+    if (result == 0 && request->strict)
+        result = require_all_metrics(options);
     if (result == 0 && request->strict)
         result = hwt_simulation_require_all(&runner.simulation, &options->error);
     if (result == 0)

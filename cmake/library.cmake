@@ -26,7 +26,7 @@ elseif(HWTALLY_CORE_ONLY)
     src/sys/seccomp.c src/sys/stack.c src/sys/storage.c src/sys/usage.c
     src/result/document.c src/result/from_set.c src/result/metrics.c
     src/format/page.c src/format/print.c src/format/result_notes.c src/format/result_page.c src/format/table.c
-    src/format/topdown_page.c src/format/view.c)
+    src/format/figure_text.c src/format/topdown_page.c src/format/view.c)
   list(FILTER hwtally_library_sources EXCLUDE REGEX "/vendor\\.c$")
   set(hwtally_dependencies pthread)
 else()

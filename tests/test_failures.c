@@ -257,6 +257,34 @@ static void check_stat(const struct outcome *outcome)
     json_object_put(document);
 }
 
+static void check_stat_with_metrics(const struct outcome *outcome)
+{
+    json_object *document = parse_whole(outcome->file);
+    json_object *result = result_named(document, "true");
+    check_faults(result, FEWEST_FAULTS_OF_TRUE, MOST_FAULTS_OF_TRUE);
+
+    /* No failure may lose a metric that was asked for, or give it a value that its input does not bear out.
+     */
+    json_object *metrics = field(result, "metrics");
+    json_object *half = NULL;
+    for (size_t i = 0; i < json_object_array_length(metrics); i++) {
+        if (strcmp(text_of(json_object_array_get_idx(metrics, i), "name"), "half") == 0)
+            half = json_object_array_get_idx(metrics, i);
+    }
+    assert_non_null(half);
+    if (json_object_object_get(half, "value"))
+        assert_in_range(2 * number_of(half, "value"), FEWEST_FAULTS_OF_TRUE, MOST_FAULTS_OF_TRUE);
+    else
+        assert_true(*text_of(half, "reason"));
+
+    json_object *peak = event_named(result, "max-rss");
+    if (json_object_object_get(peak, "value"))
+        assert_true(number_of(peak, "value") > 0);
+    else
+        assert_true(*text_of(peak, "reason"));
+    json_object_put(document);
+}
+
 /* perf's columns have a word for a missing count, and no place for its cause. */
 static void check_interval(const struct outcome *outcome)
 {
@@ -407,6 +435,8 @@ static void fail_each_call_of_command(const struct command_case *chosen)
 
 COMMAND_TEST(in_stat, 0, STAT_FAILED, check_stat, "stat", "-e", "page-faults,cycles", "-r2", "--regions",
              "-oout.json", "true")
+COMMAND_TEST(in_stat_with_metrics, 0, STAT_FAILED, check_stat_with_metrics, "stat",
+             "-Mtopdown,ipc,half=faults / 2", "-r2", "-oout.json", "true")
 /* The interval is a day long, so the only report is the one at the command's end. */
 COMMAND_TEST(in_stat_by_intervals, 0, STAT_FAILED, check_interval, "stat", "-e", "page-faults", "-I86400000",
              "-x,", "true")
@@ -433,7 +463,8 @@ static void in_a_benchmark(void)
 static void save_results(void)
 {
     static const struct command_case steps[] = {
-        {.main = command_main, .words = {"hwtally", "stat", "-epage-faults", "-r3", "-osaved.json", "true"}},
+        {.main = command_main,
+         .words = {"hwtally", "stat", "-epage-faults", "-r3", "-Mx=faults + 1", "-osaved.json", "true"}},
         {.main = command_main, .words = {"hwtally", "report", "saved.json", "-osaved.yaml"}},
     };
     static struct outcome outcome;
@@ -450,6 +481,7 @@ int main(int argc, char **argv)
         ISOLATED(in_counting_without_perf),
         ISOLATED(in_regions),
         ISOLATED(in_stat),
+        ISOLATED(in_stat_with_metrics),
         ISOLATED(in_stat_by_intervals),
         ISOLATED(in_report),
         ISOLATED(in_rendering),

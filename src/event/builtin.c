@@ -1,8 +1,6 @@
-/* The tables of perf's generic event names, and the code that parses and lists them. */
+/* The tables of perf's generic event names, and the code that parses and spells them. */
 #include "event/builtin.h"
 
-#include "event/generic_meanings.h"
-#include "event/name_source.h"
 #include "sys/usage.h"
 
 #include <stdio.h>
@@ -225,53 +223,31 @@ bool hwt_same_event_name(const char *one, const char *other)
     return strcmp(hwt_builtin_suffix(one), hwt_builtin_suffix(other)) == 0 && is_spelling_of(one, other);
 }
 
-static const char *describe(struct event_list *list, struct builtin builtin)
+const char *hwt_builtin_description(struct pool *pool, struct builtin builtin)
 {
-    const char *on_this_cpu = hwt_meaning_on_this_cpu(list, builtin);
-    if (on_this_cpu)
-        return on_this_cpu;
-
     const struct named *row = row_of(builtin);
     if (row)
         return row->description;
+
     struct cache_event_text text = describe_cache_event(builtin.config);
-    return hwt_pool_copy(&list->pool, text.description);
+    return hwt_pool_copy(pool, text.description);
 }
 
-int hwt_resolve_builtin(const struct request *request)
+/* The cache events follow the named ones: all the accesses by operation and cache, and then all the misses.
+ */
+bool hwt_builtin_at(size_t index, struct builtin *builtin)
 {
-    struct builtin builtin;
-    if (strchr(request->name, ':') || !hwt_find_builtin(request->name, &builtin))
-        return NOT_MINE;
-
-    struct encoding encoding = {.type = builtin.type, .config = {builtin.config}};
-    return hwt_add_encoded(request, builtin.kind, encoding, describe(request->list, builtin));
-}
-
-static void call_back_with(struct event_list *list, struct builtin builtin,
-                           const struct event_callback *callback)
-{
-    callback->function(callback->context, hwt_builtin_name(&list->pool, builtin), builtin.kind,
-                       describe(list, builtin));
-}
-
-static void walk_cache_events(struct event_list *list, const struct event_callback *callback, bool misses)
-{
-    for (size_t operation = 0; operation < LENGTH(operations); operation++) {
-        for (size_t cache = 0; cache < LENGTH(caches); cache++) {
-            struct builtin builtin = {KIND_CACHE, PERF_TYPE_HW_CACHE, cache_config(cache, operation, misses)};
-            call_back_with(list, builtin, callback);
-        }
+    if (index < LENGTH(named)) {
+        *builtin = named[index].builtin;
+        return true;
     }
-}
 
-void hwt_walk_builtin(struct event_list *list, const struct event_callback *callback)
-{
-    for (const struct named *row = named; row < named + LENGTH(named); row++)
-        call_back_with(list, row->builtin, callback);
-
-    walk_cache_events(list, callback, false);
-    walk_cache_events(list, callback, true);
+    size_t position = index - LENGTH(named);
+    size_t operation = position / LENGTH(caches) % LENGTH(operations);
+    size_t result = position / LENGTH(caches) / LENGTH(operations);
+    *builtin = (struct builtin){KIND_CACHE, PERF_TYPE_HW_CACHE,
+                                cache_config(position % LENGTH(caches), operation, result > 0)};
+    return result < PERF_COUNT_HW_CACHE_RESULT_MAX;
 }
 
 void hwt_offer_other_spellings(struct nearest *nearest)

@@ -23,6 +23,11 @@ struct builtin {
 bool hwt_find_builtin(const char *name, struct builtin *builtin);
 /* Its usual spelling. */
 const char *hwt_builtin_name(struct pool *pool, struct builtin builtin);
+const char *hwt_builtin_description(struct pool *pool, struct builtin builtin);
+/* Goes through them all, from index 0. False past the last. */
+bool hwt_builtin_at(size_t index, struct builtin *builtin);
+/* Offers the second spellings, such as "faults", as corrections. */
+void hwt_offer_other_spellings(struct nearest *nearest);
 
 enum { KEY_CONFIG_BITS = 24 }; /* the largest config is a cache event's, of three bytes */
 

@@ -77,6 +77,12 @@ static enum input_kind kind_of_input(const char *name)
     return hwt_same_word(name, CALLS_NAME) ? INPUT_CALLS : INPUT_EVENT;
 }
 
+static uint32_t builtin_key_of(const char *name)
+{
+    struct builtin builtin;
+    return hwt_find_builtin(name, &builtin) ? hwt_builtin_key(builtin) : 0;
+}
+
 static int add_input(struct parser *parser, const char *name)
 {
     struct formula *formula = parser->formula;
@@ -93,7 +99,7 @@ static int add_input(struct parser *parser, const char *name)
             *input = (struct formula_input){.name = name,
                                             .event = name,
                                             .kind = kind_of_input(name),
-                                            .builtin = hwt_quantity_of(name, COUNT_UNIT).builtin,
+                                            .builtin = builtin_key_of(name),
                                             .offset = (size_t)(parser->next - formula->text)};
     }
     add_step(parser, (struct formula_step){.what = PUSH_INPUT, .input = (unsigned)index});

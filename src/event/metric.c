@@ -1,7 +1,7 @@
 /* The grammar of a list of metrics, and the rules for their names. */
 #include "event/metric.h"
 
-#include "event/topdown.h"
+const char *const hwt_topdown_names[] = {"topdown", "topdown2"};
 
 const struct metric *hwt_find_metric(const struct metric_list *list, const char *name)
 {

@@ -10,6 +10,11 @@ enum { METRIC_NAME_MAX_BYTES = 64, METRIC_LIST_MAX_METRICS = 256, METRIC_LIST_MA
 
 #define METRICS_VARIABLE "HWTALLY_METRICS"
 
+enum { TOPDOWN_LEVELS = 2 };
+
+/* What -M calls top-down's level 1, and both levels. */
+extern const char *const hwt_topdown_names[TOPDOWN_LEVELS];
+
 struct metric {
     const char *name;
     const char *unit;

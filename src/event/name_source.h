@@ -38,9 +38,6 @@ void hwt_walk_pmu_aliases(struct event_list *list, const struct event_callback *
 void hwt_walk_tracepoints(struct event_list *list, const struct event_callback *callback);
 void hwt_walk_vendor(const struct event_callback *callback);
 
-/* The spellings of built-in events that hwt_walk_builtin leaves out. */
-void hwt_offer_other_spellings(struct nearest *nearest);
-
 /* True if the name has the form of a tracepoint, and tracefs is not there to say whether it is one. */
 bool hwt_tracepoint_uncheckable(const struct request *request);
 

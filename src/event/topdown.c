@@ -6,8 +6,6 @@
 
 #define CAPITALS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
-const char *const hwt_topdown_names[] = {"topdown", "topdown2"};
-
 struct core {
     struct pool *pool;
     const struct pmu *pmu;

@@ -4,11 +4,6 @@
 
 #include "event/metric.h"
 
-enum { TOPDOWN_LEVELS = 2 };
-
-/* What -M calls level 1, and both levels. */
-extern const char *const hwt_topdown_names[TOPDOWN_LEVELS];
-
 /* If the list asks for top-down, adds the shares of each of this machine's core types. A level that cannot be
  * had is one metric, with the level's name and the cause. */
 int hwt_add_topdown(struct pool *pool, struct metric_list *list, hwtally_error *error);

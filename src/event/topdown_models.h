@@ -2,7 +2,7 @@
 #ifndef HWT_EVENT_TOPDOWN_MODELS_H
 #define HWT_EVENT_TOPDOWN_MODELS_H
 
-#include "event/topdown.h"
+#include "event/metric.h"
 #include "sys/cpu_model.h"
 
 /* What a word in capitals stands for in a formula. Lists of these end with an empty one. */

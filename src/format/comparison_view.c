@@ -2,6 +2,7 @@
 #include "format/comparison_view.h"
 
 #include "format/csv.h"
+#include "format/figure_text.h"
 #include "format/result_view.h"
 #include "format/tree.h"
 

@@ -1,61 +1,12 @@
 /* The result document laid out for people. A command or a session is a list of its events; regions and
  * benchmarks are a row each, with a column for each event. */
 #include "base/units.h"
+#include "format/figure_text.h"
 #include "format/result_view.h"
 #include "result/metrics.h"
 
 #define BY_WORKER "by worker"
 enum { MOST_WORKERS_SHOWN = 16 };
-
-/* `value` is one of the figure's numbers, such as its own value or the least of its workers'. */
-static const char *value_text(struct pool *pool, const struct figure *figure, long double value)
-{
-    if (!hwt_has_value(figure))
-        return "-";
-
-    const char *text = hwt_quantity_text(pool, value, figure->quantity.dimension, figure->unit);
-    if (figure->status == HWTALLY_PARTIAL)
-        return hwt_pool_text(pool, ">=%s", text);
-    if (figure->status == HWTALLY_ESTIMATED)
-        return hwt_pool_text(pool, "~%s", text);
-    return text;
-}
-
-/* A partial input can make a metric too large or too small, so it is marked as an estimate is. */
-static const char *metric_text(struct pool *pool, const struct figure *metric, bool with_unit)
-{
-    enum { LONGEST_UNIT_SHOWN = 4 }; /* "GHz" and "CPUs", but not "instructions per cycle" */
-    double value = (double)metric->value;
-    if (!hwt_has_value(metric))
-        return "-";
-
-    if (metric->quantity.dimension == DIMENSION_RATE) {
-        const char *unit = hwt_pool_slice(pool, metric->unit, strlen(metric->unit) - strlen("/s"));
-        return hwt_rate_text(pool, value, unit);
-    }
-
-    bool inexact = metric->status == HWTALLY_PARTIAL || metric->status == HWTALLY_ESTIMATED;
-    const char *mark = inexact ? "~" : "";
-    if (metric->quantity.dimension == DIMENSION_PERCENT)
-        return hwt_pool_text(pool, "%s%.2f%s", mark, value, metric->unit);
-
-    /* The user's own may be of any size. */
-    if (!*metric->unit)
-        return hwt_pool_text(pool, "%s%s%s", mark, value < 0 ? "-" : "",
-                             hwt_number_text(pool, value < 0 ? -value : value));
-    if (with_unit && strlen(metric->unit) <= LONGEST_UNIT_SHOWN)
-        return hwt_pool_text(pool, "%s%.2f %s", mark, value, metric->unit);
-    return hwt_pool_text(pool, "%s%.2f", mark, value);
-}
-
-const char *hwt_figure_text(struct pool *pool, const struct figure *figure)
-{
-    if (!figure)
-        return "-";
-    if (figure->is_metric)
-        return metric_text(pool, figure, true);
-    return value_text(pool, figure, figure->value);
-}
 
 /* How the figure was counted, or "" if it was by perf and in every mode. */
 static const char *method_text(struct pool *pool, const struct figure *figure)
@@ -106,7 +57,7 @@ static void add_metric_to_list(struct page *page, const struct figure *metric)
     const char *note = metric->status == HWTALLY_COUNTED ? "" : hwt_status_names[metric->status];
 
     hwt_page_cell(page, metric->metric ? TONE_PLAIN : TONE_FAINT, metric->name);
-    hwt_page_cell(page, TONE_PLAIN, metric_text(&page->pool, metric, true));
+    hwt_page_cell(page, TONE_PLAIN, hwt_metric_text(&page->pool, metric, true));
     hwt_page_cell(page, TONE_PLAIN, "");
     hwt_page_cell(page, TONE_PLAIN, "");
     hwt_page_cell(page, TONE_WARNING, note);
@@ -265,16 +216,16 @@ static const char *row_text(struct pool *pool, const struct figure *figure, enum
     if (!figure)
         return "-";
     if (kind == ROW_SELF)
-        return figure->has_self ? value_text(pool, figure, figure->self) : "-";
+        return figure->has_self ? hwt_value_text(pool, figure, figure->self) : "-";
     if (kind == ROW_TOTAL || kind == ROW_WORKER)
-        return value_text(pool, figure, figure->value);
+        return hwt_value_text(pool, figure, figure->value);
 
     const struct spread *spread = hwt_spread_of(figure);
     if (!spread)
         return "-";
     if (kind == ROW_IMBALANCE)
         return hwt_pool_text(pool, "%.0f%%", 100 * hwt_imbalance(spread));
-    return value_text(pool, figure, kind == ROW_LEAST ? spread->min : spread->max);
+    return hwt_value_text(pool, figure, kind == ROW_LEAST ? spread->min : spread->max);
 }
 
 /* Adds the cells that follow a row's title. */
@@ -308,7 +259,7 @@ static void finish_row(struct page *page, const struct columns *columns, const s
     for (size_t i = 0; i < columns->metrics.figure_count; i++) {
         const struct figure *metric =
             find_metric(metrics.items, metrics.count, columns->metrics.figures[i].name);
-        hwt_page_cell(page, tone, metric ? metric_text(pool, metric, false) : "");
+        hwt_page_cell(page, tone, metric ? hwt_metric_text(pool, metric, false) : "");
     }
     hwt_pool_free_scratch(&scratch, pool);
 }

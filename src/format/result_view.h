@@ -25,8 +25,6 @@ static inline bool hwt_is_grid_row(const struct result *result)
     return result->kind == RESULT_REGION || result->kind == RESULT_BENCHMARK;
 }
 
-/* A value as a table shows it: "~" marks an estimate, ">=" a lower bound, and "-" stands for none. */
-const char *hwt_figure_text(struct pool *pool, const struct figure *figure);
 /* Top-down's tree for a command or a session, and those of all of a document's regions and benchmarks. */
 void hwt_lay_out_topdown(struct page *page, const struct document *document, const struct result *result);
 void hwt_lay_out_topdown_of_rows(struct page *page, const struct document *document);

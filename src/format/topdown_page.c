@@ -1,4 +1,5 @@
 /* Top-down's shares laid out for people: a tree for each result and core type, with a bar for each share. */
+#include "format/figure_text.h"
 #include "format/result_view.h"
 #include "result/metrics.h"
 

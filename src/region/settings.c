@@ -267,7 +267,8 @@ const char *hwt_settings_finalize_events(struct recording *recording, bool for_s
         set_region_events(recording, for_regions ? for_regions : DEFAULT_EVENTS, choice);
     if (!for_session)
         return NULL;
-    return with_events_for_metrics(recording, &recording->pool, for_total, choice);
+    return with_events_for_metrics(recording, &recording->pool, for_total ? for_total : DEFAULT_EVENTS,
+                                   choice);
 }
 
 static struct output output_for(struct pool *pool, int pid)

@@ -273,10 +273,10 @@ static int run(struct program *program, int argc, char **argv)
     struct benchmarks chosen = {0};
     if (choose_benchmarks(program, &chosen) < 0)
         return hwt_complain(&options->error, FAILURE);
-    if (program->list)
-        return list_benchmarks(program, &chosen);
     if (choose_events(options) < 0)
         return hwt_complain(&options->error, FAILURE);
+    if (program->list)
+        return list_benchmarks(program, &chosen);
     if (options->simulate && !program->simulation_directory)
         return run_self_under_callgrind(options, argc, argv);
 

@@ -60,6 +60,11 @@ class Stat(Case):
             self.assertIn(part, self.hwtally("stat", "-M", formula, "touch", "ran", status=125).stderr)
         self.assertFalse(Path("ran").exists())
 
+    def test_strict_fails_for_top_down_that_cannot_be_had(self):
+        if all(metric["status"] != "unavailable" for metric in self.stat("-M", "topdown2", "true")["metrics"]):
+            self.skipTest("this machine has both levels")
+        self.assertIn("is unavailable", self.hwtally("stat", "--strict", "-e", "faults", "-M", "topdown2", "true", status=125).stderr)
+
     def test_every_format_has_it(self):
         self.hwtally("stat", "-e", "faults", "-M", "seven=faults / faults * 7,none=1 / 0", "-o", "out.json", "true")
         for name in ("table", "markdown", "html", "yaml"):
@@ -94,7 +99,7 @@ class Saved(Case):
         return self.save(name, made_up_document([made_up_result(["a"], duration, events) | dict(calls=4)]))
 
     def test_report_derives_a_new_metric_and_keeps_it(self):
-        self.hwtally("report", self.file("a.json", 100, status="estimated"), "-M", "each=faults / calls", "-o", "b.yaml")
+        self.hwtally("report", self.file("a.json", 100, status="estimated"), "-M", "each=faults / calls,1=7,true=1e3", "-o", "b.yaml")
         merged = parse(self.hwtally("report", "b.yaml", self.file("c.json", 300), "--format=json").stdout)["results"][0]
         self.assertEqual((metrics_of(merged)["each"]["value"], metrics_of(merged)["each"]["status"]), (50, "estimated"))
 
@@ -148,6 +153,10 @@ class Live(Case):
         done = self.hwtally("compare", "--bench", "--filter", "paused", "-r8", "--judge", "twice=minor-faults * 2", "--threshold=20",
                             "--format=json", BENCHMARKS, BENCHMARKS)
         self.assert_faults(changes_of(done.stdout)["twice"]["new"], 5.8, 6.2)
+
+        done = self.hwtally("compare", "--bench", "--filter", "paused", "-r8", "--judge", "own", "--threshold=20", "--format=json",
+                            *[f"env 'HWTALLY_METRICS=own=minor-faults * 3' {BENCHMARKS}"] * 2)
+        self.assert_faults(changes_of(done.stdout)["own"]["new"], 8.7, 9.3)
 
 
 if __name__ == "__main__":
