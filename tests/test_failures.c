@@ -263,8 +263,7 @@ static void check_stat_with_metrics(const struct outcome *outcome)
     json_object *result = result_named(document, "true");
     check_faults(result, FEWEST_FAULTS_OF_TRUE, MOST_FAULTS_OF_TRUE);
 
-    /* No failure may lose a metric that was asked for, or give it a value that its input does not bear out.
-     */
+    /* No failure may lose a metric that was asked for, or give it a false value. */
     json_object *metrics = field(result, "metrics");
     json_object *half = NULL;
     for (size_t i = 0; i < json_object_array_length(metrics); i++) {

@@ -153,8 +153,7 @@ static void a_hybrid_cpus_raw_counts_add_up(void)
         expect(set, 3, 82000000, HWTALLY_COUNTED);
         unsigned long reads = fake.reads;
         value_at(set, 0);
-        /* One group for the core type that the set was opened on, pairs for the other, and each type's clock.
-         */
+        /* One group for the core type that the set was opened on, pairs for the other, and two clocks. */
         assert_int_equal(fake.reads - reads, registers ? 0 : 5);
         /* Only time that neither core type counted is made up for. */
         run_partly_counted(100000000, 0);

@@ -1,5 +1,4 @@
-/* On made-up machines with the shapes of real ones: each of these once gave a wrong count or a wrong cause.
- */
+/* Counts and causes on made-up machines that have the shapes of real ones. */
 #include "on_fake.h"
 #include "proofs.h"
 #include "report.h"

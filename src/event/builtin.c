@@ -233,8 +233,7 @@ const char *hwt_builtin_description(struct pool *pool, struct builtin builtin)
     return hwt_pool_copy(pool, text.description);
 }
 
-/* The cache events follow the named ones: all the accesses by operation and cache, and then all the misses.
- */
+/* The cache events follow the named ones: all accesses by operation and cache, and then all misses. */
 bool hwt_builtin_at(size_t index, struct builtin *builtin)
 {
     if (index < LENGTH(named)) {

@@ -106,8 +106,7 @@ static int add_input(struct parser *parser, const char *name)
     return 0;
 }
 
-/* True for "a/b", "a*b" and the like. An event's name has no such signs, apart from a PMU's pair of slashes.
- */
+/* True for "a/b", "a*b" and the like. An event's name has no such signs but a PMU's pair of slashes. */
 static bool holds_operator(const char *word)
 {
     size_t slashes = 0;
@@ -168,8 +167,7 @@ static int parse_operand(struct parser *parser) // NOLINT(misc-no-recursion): th
     return 0;
 }
 
-/* True if one of two operators is next, with a blank on each side, or at the end where an operand is missing.
- */
+/* True if one of these operators is next, with a blank before it and a blank or the end after it. */
 static bool is_at_operator(const struct parser *parser, const char *signs)
 {
     const char *next = parser->next;

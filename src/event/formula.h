@@ -46,8 +46,7 @@ int hwt_reject_formula(const char *name, const char *text, size_t offset, int co
  * terms. */
 size_t hwt_formula_length(const char *text);
 
-/* True if the input is the event of that name: in any spelling or letter case, and with the same modifiers.
- */
+/* True if the input is the event of that name, in any spelling, and with the same modifiers. */
 bool hwt_input_names(const struct formula_input *input, const char *name, struct quantity quantity);
 
 /* The formulas "a / b" and "a / b * 100", for any two inputs. */

@@ -1,5 +1,4 @@
-/* A formula's events are put in braces, so that they are counted over the same moments if they fit together.
- */
+/* A formula's events are put in braces, so that they are counted over the same moments if they fit. */
 #include "event/metric_events.h"
 
 #include "event/pmu.h"

@@ -319,8 +319,7 @@ int hwt_resolve_pmu_terms(const struct request *request)
     return 0;
 }
 
-/* The length of a PMU's name without the number of its instance, as in uncore_imc_0 or smmuv3_pmcg_ff88840.
- */
+/* The length of a PMU's name without its instance's number, as in uncore_imc_0 or smmuv3_pmcg_ff88840. */
 static size_t length_without_instance(const char *name)
 {
     const char *last = strrchr(name, '_');
@@ -329,8 +328,7 @@ static size_t length_without_instance(const char *name)
     return strlen(name);
 }
 
-/* True for instances of one kind of unit. Some have their numbers inside the name, as hisi_sccl1_l3c0 does.
- */
+/* True for instances of one kind of unit. Some have numbers inside the name, as hisi_sccl1_l3c0 does. */
 static bool are_alike(const struct pmu *one, const struct pmu *other)
 {
     if (one->core || other->core)

@@ -108,8 +108,8 @@ static const struct symbol_meaning *meaning_of(const struct core *core, const ch
 }
 
 /* Replaces each symbol of a formula with what it stands for. */
-static const char *expand(const struct core *core,
-                          const char *formula) // NOLINT(misc-no-recursion): over the table
+// NOLINTNEXTLINE(misc-no-recursion): only as deep as the table's own symbols nest
+static const char *expand(const struct core *core, const char *formula)
 {
     struct pool *pool = core->pool;
     const char *text = "";

@@ -17,8 +17,7 @@ bool hwt_is_arm(const struct pmu *pmu);
 /* True if the attr is a raw event of the architecture that this core does not count. It would read 0. */
 bool hwt_arm_core_lacks(struct pool *pool, struct arm_core *core, const struct perf_event_attr *attr);
 
-/* Changes a generic event into the raw one that the kernel would choose on this core. False if there is none.
- */
+/* Changes a generic event into the raw one that the kernel would choose here. False if there is none. */
 bool hwt_arm_make_raw(struct pool *pool, struct arm_core *core, struct perf_event_attr *attr);
 
 #endif

@@ -140,8 +140,7 @@ static struct trial try_basic_event(struct survey *survey, struct core_type *cor
 }
 
 /* Every core counts cycles, so a kernel that refuses them is refusing the core type in the config. Linux 5.10
- * answers EINVAL and 6.1 ENOENT. 5.10 even opens cache events, but on the first core type whichever is named.
- */
+ * answers EINVAL and 6.1 ENOENT. 5.10 even opens cache events, but always on the first core type. */
 static void check_that_generic_events_bind(struct survey *survey, struct core_type *core)
 {
     if (!survey->is_hybrid || !hwt_is_arm(core->pmu))

@@ -38,8 +38,7 @@ static void run(int leader, bool try_register, struct trial *trial)
     trial->leader_stayed_zero = trial->ran && words[COUNT] == 0;
 }
 
-/* Arm leaves a disabled leader out of its test of whether a group fits, unless it is to be enabled on exec.
- */
+/* Arm's test of whether a group fits leaves out a disabled leader, unless an exec is to enable it. */
 static struct perf_event_attr attr_for_trial(const struct member *member, bool is_leader, unsigned flags)
 {
     struct perf_event_attr attr = member->attr;

@@ -1,5 +1,4 @@
-/* Follows the counted thread from one core type to another, and keeps each event's enabled time continuous.
- */
+/* Follows the counted thread across core types, and keeps each event's enabled time continuous. */
 #include "read/core_types.h"
 
 #include "read/system_call.h"
@@ -48,8 +47,7 @@ static void add_enabled_time(const struct pass *pass, uint32_t slot, uint64_t as
         pass->types->changes[slot] += as_before - as_now;
 }
 
-/* True if the part's group is the one that gives its event's enabled time, with the thread on type `present`.
- */
+/* True if the part's group gives its event's enabled time while the thread is on type `present`. */
 static bool gives_enabled_time(const struct member *member, unsigned core_type, unsigned present)
 {
     if (member->on_core_types_time || (member->core_types >> present & 1))

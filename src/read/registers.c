@@ -26,8 +26,7 @@ static const struct group *any_group_on_pmu(const struct registers *registers)
     return NULL;
 }
 
-/* A group that is off the PMU, by rotation or on the other core type, keeps its counts until its page moves.
- */
+/* A group that is rotated out, or of another core type, keeps its counts until its page moves. */
 uint64_t hwt_count_without_register(const struct mapped_counter *counter)
 {
     struct mapped_group *mapped = counter->owner;

@@ -19,8 +19,7 @@ static void add_change(struct comparison *comparison, struct compared *row, cons
     if (!hwt_is_measured(before) && !hwt_is_measured(after))
         return;
 
-    /* A divisor may be 0 on one side, and older files have no peak. Neither is a fault unless it is judged.
-     */
+    /* A divisor may be 0 on one side, and older files have no peak. That matters only if it is judged. */
     struct change change = hwt_judge(&comparison->pool, before, after, &comparison->rules);
     const struct figure *either = before ? before : after;
     if (change.reason && (either->is_metric || hwt_is_peak(either)) &&
@@ -56,7 +55,7 @@ static enum verdict combine_verdicts(const struct compared *row)
     return more_serious(more_serious(of_times, of_counts), of_others);
 }
 
-/* Advice for when the duration's change is too noisy or too small to rely on, or NULL. */
+/* Advice for when a change is too noisy to rely on, or the duration's too small. NULL if there is none. */
 static const char *note_on_time(const struct compared *row, const struct rules *rules)
 {
     if (!row->changes || !hwt_has_value(&row->before->duration))
@@ -66,6 +65,8 @@ static const char *note_on_time(const struct compared *row, const struct rules *
 
     const struct change *time = &row->changes[0];
     if (row->verdict == VERDICT_INCONCLUSIVE) {
+        if (time->verdict == VERDICT_NOT_JUDGED)
+            return "too noisy to tell; measure for longer, or raise --threshold";
         if (time->has_interval)
             return "too noisy to tell; measure for longer, raise --threshold, or count with --sim";
         return "one measurement of time shows only gross changes; repeat it, or count with --sim";

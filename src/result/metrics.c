@@ -210,19 +210,15 @@ static void refuse(struct figure *metric, const char *reason)
     metric->reason = reason;
 }
 
-/* Counts that come from different moments, or a formula's approximations, can put a share a little outside.
- */
-static void finish_share(struct figure *share, const struct figure *const *inputs, size_t input_count)
+static void finish_share(struct figure *share, bool inputs_have_values)
 {
+    /* Counts from different moments, or a formula's approximations, can put it a little outside. */
     if (share->value < 0)
         share->value = 0;
     if (share->value > 100)
         share->value = 100;
 
-    for (size_t i = 0; i < input_count; i++)
-        if (!hwt_has_value(inputs[i]))
-            return;
-    if (hwt_has_value(share))
+    if (hwt_has_value(share) || !inputs_have_values)
         return;
 
     share->reason = "its events counted nothing; a hypervisor may be filtering them";
@@ -234,11 +230,12 @@ static void evaluate_asked(struct deriver *deriver, struct figure *figure, const
 {
     /* A command's or a benchmark's figures are those of one call already. */
     const struct result *result = deriver->result;
-    const struct figure calls = {
-        .status = HWTALLY_COUNTED, .coverage = 1, .value = hwt_is_per_call(result) ? 1 : result->calls};
+    struct figure calls = labelled(CALLS_NAME, "", (struct quantity){0});
+    calls.value = hwt_is_per_call(result) ? 1 : result->calls;
 
     const struct formula *formula = &metric->formula;
     const struct figure *inputs[FORMULA_MAX_INPUTS] = {0};
+    bool inputs_have_values = true;
     for (size_t i = 0; i < formula->input_count; i++) {
         const struct formula_input *input = &formula->inputs[i];
         inputs[i] = input->kind == INPUT_CALLS ? &calls : hwt_figure_for_input(result, input);
@@ -246,11 +243,12 @@ static void evaluate_asked(struct deriver *deriver, struct figure *figure, const
             refuse(figure, hwt_pool_text(deriver->pool, "%s was not measured", input->name));
             return;
         }
+        inputs_have_values &= hwt_has_value(inputs[i]);
     }
 
     evaluate(deriver, figure, formula, inputs, formula->input_count);
     if (metric->is_share)
-        finish_share(figure, inputs, formula->input_count);
+        finish_share(figure, inputs_have_values);
 
     const char *fault = NULL;
     if (metric->ratio && hwt_has_value(figure) && inputs[0] && inputs[1])

@@ -26,8 +26,7 @@ const char *const hwt_verdict_names[] = {"not-judged",   "same",           "fast
 #define LONE_TIME_NOISE 0.25
 #define LONE_CPU_TIME_NOISE_NS 1e6
 #define LONE_WALL_TIME_NOISE_NS 2e7 /* a few time slices of other tasks */
-/* Where libraries happen to be mapped decides how many of their pages the kernel brings in around each fault.
- */
+/* Where libraries happen to be mapped decides how many of their pages come in around each fault. */
 #define LONE_PEAK_NOISE_BYTES (512 * 1024)
 
 enum { FEWEST_TO_SHOW_NOISE = 3, FIRST_LOOK = 8 };

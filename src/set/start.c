@@ -175,8 +175,7 @@ static void forget_failures(hwtally_counters *set)
 {
     forget_lost_counts(set);
 
-    /* Enabling gives a pinned group that lost its place another chance, and makes the readers start afresh.
-     */
+    /* Enabling gives a pinned group that lost its place another chance, and restarts the readers. */
     bool was_flagged = hwt_set_clear_flags(set, SCALING_LOST | SCALING_RAN_ELSEWHERE);
     if (was_flagged && set->switched_on)
         hwt_set_switch(set, true);

@@ -1,5 +1,4 @@
-/* The CPUs that the calling thread may run on. Only the hwtally command changes them: a host's are its own.
- */
+/* The CPUs that the calling thread may run on. Only the command changes them, never the library. */
 #ifndef HWT_SYS_AFFINITY_H
 #define HWT_SYS_AFFINITY_H
 

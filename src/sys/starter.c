@@ -76,8 +76,7 @@ static int clone_program(struct service *service)
     return child < 0 ? -errno : child;
 }
 
-/* A spare takes the next request itself. Either way the clone returns at the exec, and is then answered for.
- */
+/* A spare takes the next request itself. Either way the clone returns at the exec, and we then answer. */
 static int serve(void *context)
 {
     struct service *service = context;

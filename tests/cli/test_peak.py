@@ -87,6 +87,11 @@ class Peak(Case):
         self.hwtally("stat", "--name", "x", "-o", "new.json", *taking(30))
         self.hwtally("diff", "old.json", "new.json", "--judge", "max-rss", status=1)
 
+        # Too few runs for a verdict: the advice is not about time, which is not judged.
+        result = self.hwtally("compare", "-r2", "--judge", "max-rss", as_text(taking(20)), as_text(taking(30)), status=3)
+        self.assertIn("measure for longer", result.stdout)
+        self.assertNotIn("--sim", result.stdout)
+
         # A faster time does not make up for it.
         new = json.loads(Path("new.json").read_text())
         old = json.loads(Path("old.json").read_text())

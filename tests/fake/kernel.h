@@ -12,8 +12,7 @@ struct fake_event *fake_next_open(struct fake_event *event);
     event;                                                                                                   \
     (event) = fake_next_open((event) + 1)
 
-/* What the task is doing while time passes. The library's loop takes an instruction and a cycle a nanosecond.
- */
+/* What the task does while time passes. The library's loop runs an instruction and a cycle a nanosecond. */
 enum activity { IN_KERNEL, IN_LOOP, AT_WORK };
 
 /* ---- drivers.c ---- */
