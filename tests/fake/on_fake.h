@@ -24,6 +24,13 @@ static inline void expect(hwtally_counters *set, size_t index, uint64_t count, u
     assert_int_equal(value.count, count);
 }
 
+static inline void expect_near(hwtally_counters *set, size_t index, uint64_t count, uint32_t status)
+{
+    hwtally_value value = value_at(set, index);
+    assert_int_equal(value.status, status);
+    assert_in_range(value.count, count - count / 100, count + count / 100);
+}
+
 static inline void expect_reason(const char *event, const char *part, const char *absent_part)
 {
     hwtally_counters *set = open_set(event, HWTALLY_THREAD);
