@@ -66,10 +66,12 @@ static void fill_in_figure(const struct peak_meter *peak, struct figure *figure)
     figure->reason = NULL;
     figure->idle = !peak->has_ended;
 
-    if (!peak->has_ended || peak->bytes == 0) {
+    if (!peak->has_ended) {
         figure->status = HWTALLY_NOT_COUNTED;
-        figure->reason = peak->has_ended ? "this kernel or sandbox does not record it"
-                                         : "it is known when the command ends";
+        figure->reason = "it is known when the command ends";
+    } else if (peak->bytes == 0) {
+        figure->status = HWTALLY_NOT_COUNTED;
+        figure->reason = "this kernel or sandbox does not record it";
     } else if (peak->is_partial) {
         hwt_make_partial(figure, "a process that the command left running may be larger");
     }

@@ -15,6 +15,8 @@
 #define OUT_OF_LINE __attribute__((noinline))
 /* A destructor that runs after all others of the program or plugin that the library is part of. */
 #define AT_UNLOAD __attribute__((destructor(101)))
+/* For a function that never returns, on a stack that is used again: ASan's marks would stay there. */
+#define UNCHECKED_FRAME __attribute__((no_sanitize("address")))
 #define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
 
 /* For a plain field that another thread, process or signal handler may be using. They give no ordering. */

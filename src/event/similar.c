@@ -58,8 +58,8 @@ static int score_of(const char *name, const char *candidate)
     for (struct word wanted = word_at(name); wanted.length; wanted = word_after(wanted)) {
         int best = 0;
         for (struct word word = word_at(candidate); word.length; word = word_after(word)) {
-            int of_word =
-                word.length < wanted.length ? score_of_word(word, wanted) : score_of_word(wanted, word);
+            bool is_shorter = word.length < wanted.length;
+            int of_word = is_shorter ? score_of_word(word, wanted) : score_of_word(wanted, word);
             if (of_word > best)
                 best = of_word;
         }

@@ -128,7 +128,7 @@ static void read_groups(struct pass *pass, bool of_present_type, bool forwards)
             continue;
 
         pass->core_type = group->core_type;
-        hwt_system_call_visit(group, add_part, pass);
+        hwt_system_call_read(group, add_part, pass);
     }
 }
 

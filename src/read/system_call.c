@@ -6,11 +6,11 @@ struct system_call {
     struct group *group;
 };
 
-ALWAYS_INLINE void visit_member(reading_visitor *visit, void *context, const struct counter *counter,
-                                struct reading reading)
+ALWAYS_INLINE void pass_on(reading_callback *take, void *context, const struct counter *counter,
+                           struct reading reading)
 {
     if (counter->slot != NO_SLOT)
-        visit(context, counter->member, reading);
+        take(context, counter->member, reading);
 }
 
 /* False if there is no reading at all, fresh or old. */
@@ -25,7 +25,7 @@ static bool read_alone(struct group *group, struct counter *counter, struct read
     return hwt_group_report_failed_read(group);
 }
 
-static void visit_one_by_one(struct group *group, reading_visitor *visit, void *context)
+static void read_one_by_one(struct group *group, reading_callback *take, void *context)
 {
     size_t first = group->has_leader_for_group_read ? 1 : 0;
     for (size_t i = first; i < group->count; i++) {
@@ -33,31 +33,31 @@ static void visit_one_by_one(struct group *group, reading_visitor *visit, void *
         struct reading reading;
         if (!read_alone(group, counter, &reading))
             return;
-        visit_member(visit, context, counter, reading);
+        pass_on(take, context, counter, reading);
     }
 }
 
 /* Inline, because each frame between a system call and its caller costs a mispredicted return. */
-ALWAYS_INLINE uint64_t visit_group(struct group *group, reading_visitor *visit, void *context)
+ALWAYS_INLINE uint64_t read_group(struct group *group, reading_callback *take, void *context)
 {
     struct group_counts counts;
     if (!group->is_inherited) {
         if (!hwt_group_read(group, &counts))
             return 0;
     } else if (!group->has_leader_for_group_read || !hwt_group_try_read(group, &counts)) {
-        visit_one_by_one(group, visit, context);
+        read_one_by_one(group, take, context);
         return 0;
     }
 
     for (size_t i = 0; i < group->count; i++)
-        visit_member(visit, context, &group->counters[i],
-                     (struct reading){counts.raw[i], counts.enabled, counts.running});
+        pass_on(take, context, &group->counters[i],
+                (struct reading){counts.raw[i], counts.enabled, counts.running});
     return counts.enabled;
 }
 
-void hwt_system_call_visit(struct group *group, reading_visitor *visit, void *context)
+void hwt_system_call_read(struct group *group, reading_callback *take, void *context)
 {
-    visit_group(group, visit, context);
+    read_group(group, take, context);
 }
 
 bool hwt_system_call_times(struct group *group, struct reading *times)
@@ -79,13 +79,13 @@ static inline void add_to_destination(void *destination, const struct member *me
 
 uint64_t hwt_system_call_add(struct group *group, struct destination to)
 {
-    return visit_group(group, add_to_destination, &to);
+    return read_group(group, add_to_destination, &to);
 }
 
 static void add(struct reader *reader, struct destination to, uint64_t now)
 {
     (void)now;
-    visit_group(((struct system_call *)reader)->group, add_to_destination, &to);
+    read_group(((struct system_call *)reader)->group, add_to_destination, &to);
 }
 
 struct reader *hwt_system_call_open(struct pool *pool, struct group *group)

@@ -14,8 +14,8 @@ struct reader *hwt_system_call_open(struct pool *pool, struct group *group);
 uint64_t hwt_system_call_add(struct group *group, struct destination to);
 
 /* Reads a group in the same way, and leaves it to the caller what to do with each event's reading. */
-typedef void reading_visitor(void *context, const struct member *member, struct reading reading);
-void hwt_system_call_visit(struct group *group, reading_visitor *visit, void *context);
+typedef void reading_callback(void *context, const struct member *member, struct reading reading);
+void hwt_system_call_read(struct group *group, reading_callback *take, void *context);
 /* Reads only the group's enabled and running times. False if it cannot. */
 bool hwt_system_call_times(struct group *group, struct reading *times);
 

@@ -254,9 +254,9 @@ static int list_benchmarks(struct program *program, const struct benchmarks *cho
 static int choose_events(struct options *options)
 {
     const char *own_metrics = hwt_program_metrics(&options->pool);
-    int result =
-        own_metrics ? hwt_parse_metrics(&options->pool, &options->rules.metrics, own_metrics, &options->error)
-                    : 0;
+    int result = 0;
+    if (own_metrics)
+        result = hwt_parse_metrics(&options->pool, &options->rules.metrics, own_metrics, &options->error);
     if (result < 0)
         return result;
     return hwt_prepare_to_measure(options);

@@ -85,8 +85,10 @@ static int add_judged(struct options *options, const char *text)
 
     while (hwt_next_metric_item(pool, &text, &name, &formula)) {
         *judged = append_to_list(pool, *judged, name);
-        int result =
-            formula ? hwt_add_metrics_option(options, hwt_pool_text(pool, "%s=%s", name, formula)) : 0;
+        if (!formula)
+            continue;
+
+        int result = hwt_add_metrics_option(options, hwt_pool_text(pool, "%s=%s", name, formula));
         if (result < 0)
             return result;
     }

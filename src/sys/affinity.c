@@ -14,8 +14,10 @@ struct numbers hwt_sys_allowed_cpus(struct pool *pool)
         return cpus;
 
     for (unsigned cpu = 0; cpu < MOST_CPUS; cpu++) {
-        unsigned *added =
-            CPU_ISSET_S(cpu, sizeof mask, mask) ? POOL_APPEND(pool, cpus.items, cpus.count) : NULL;
+        if (!CPU_ISSET_S(cpu, sizeof mask, mask))
+            continue;
+
+        unsigned *added = POOL_APPEND(pool, cpus.items, cpus.count);
         if (added)
             *added = cpu;
     }

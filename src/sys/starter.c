@@ -58,7 +58,7 @@ static void drop_pending_signals(void)
 }
 
 /* It shares the starter's memory until its exec, and so can leave its errno there. */
-static int run_program(void *context)
+static UNCHECKED_FRAME int run_program(void *context)
 {
     struct service *service = context;
     if (!service->has_request && receive_request(service))
@@ -77,7 +77,7 @@ static int clone_program(struct service *service)
 }
 
 /* A spare takes the next request itself. Either way the clone returns at the exec, and we then answer. */
-static int serve(void *context)
+static UNCHECKED_FRAME int serve(void *context)
 {
     struct service *service = context;
     close(service->sockets[0]);
