@@ -19,9 +19,9 @@ def changes_of(text):
 
 class Stat(Case):
     def test_a_formula_opens_its_events_and_has_their_value(self):
-        result = self.stat("-M", "per-ms=(minor-faults - 40) / wall-time * 1e6", "-M", "each = minor-faults / calls", "-r3", TOOL, "faults", 1000)
+        result = self.stat("-M", "per-ms=(minor-faults - 40) / wall-time * 1e6", "-M", "each = minor-faults / calls", "-r3", TOOL, "faults", 5000)
         faults = value(result, "minor-faults")
-        self.assert_faults(faults, 1000, 1300)
+        self.assert_faults(faults, 5000, 5300)
         self.assertAlmostEqual(metrics_of(result)["per-ms"]["value"], (faults - 40) / result["duration_ns"] * 1e6)
         self.assertAlmostEqual(metrics_of(result)["each"]["value"], faults)
         self.assertEqual(metrics_of(result)["each"]["status"], "counted")
@@ -42,8 +42,8 @@ class Stat(Case):
         self.assertLess(metrics["negative"]["value"], 0)
 
     def test_top_down_adds_up_or_says_why_not_and_the_rest_is_counted(self):
-        result = self.stat("-M", "topdown", TOOL, "faults", 1000, "loop", 100000000)
-        self.assert_faults(value(result, "page-faults"), 1000, 1300)
+        result = self.stat("-M", "topdown", TOOL, "faults", 5000, "loop", 100000000)
+        self.assert_faults(value(result, "page-faults"), 5000, 5300)
         shares = [metric for metric in result["metrics"] if metric.get("share")]
         for core_type in {share.get("core_type") for share in shares}:
             own = [share for share in shares if share.get("core_type") == core_type]
