@@ -104,12 +104,12 @@ static uint64_t whole_or(struct document_reader *reader, json_object *object, co
 }
 
 /* The index of the field's text among the words. */
-static unsigned word_of(struct document_reader *reader, json_object *object, const char *key,
-                        const char *const *words, size_t count)
+static uint8_t word_of(struct document_reader *reader, json_object *object, const char *key,
+                       const char *const *words, size_t count)
 {
     int index = hwt_word_index(borrow_text(reader, get(object, key), key), words, count);
     if (index >= 0)
-        return (unsigned)index;
+        return (uint8_t)index;
 
     reject(reader, key, "has an unknown value");
     return 0;

@@ -13,9 +13,9 @@ extern const char *const hwt_source_names[];
 extern const char *const hwt_status_names[];
 
 /* The less trustworthy of two statuses. They are numbered from unavailable up to counted. */
-static inline uint32_t hwt_weaker(uint32_t status, uint32_t other)
+static inline uint8_t hwt_weaker(uint32_t status, uint32_t other)
 {
-    return status < other ? status : other;
+    return (uint8_t)(status < other ? status : other);
 }
 
 #endif

@@ -49,8 +49,8 @@ static struct figure labels_of(struct ledger *ledger, const struct ledger_event 
                            .unit = unit ? unit : "",
                            .quantity = quantity,
                            .reason = hwt_ledger_text(ledger, event->reason),
-                           .mode = event->mode % MODE_COUNT,
-                           .source = event->source % SOURCE_COUNT};
+                           .mode = (uint8_t)(event->mode % MODE_COUNT),
+                           .source = (uint8_t)(event->source % SOURCE_COUNT)};
 }
 
 static struct figure figure_of_reading(const struct figure *labels, const struct scaling *scaling,

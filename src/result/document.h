@@ -26,34 +26,33 @@ struct spread {
     const char *max_worker;
 };
 
-/* One event's value, a result's duration, or a metric. A long double holds every 64-bit count exactly. */
+/* One event's value, a result's duration, or a metric. A long double holds every 64-bit count exactly. A
+ * document can have millions of these, so the small fields are together. */
 struct figure {
     const char *name;
     const char *unit;
     const char *reason; /* why the value is missing or partial; may be NULL */
     struct quantity quantity;
-    uint32_t status; /* HWTALLY_COUNTED or the like; a lower status is less trustworthy */
-    enum mode mode;
-    enum source source;
-    float coverage; /* the fraction of the time for which the event had a counter */
+    uint8_t status; /* HWTALLY_COUNTED or the like; a lower status is less trustworthy */
+    uint8_t mode;   /* an enum mode */
+    uint8_t source; /* an enum source */
+    bool idle;      /* not counted only because the target never ran, so it takes nothing from a sum */
+    bool has_self;
+    bool has_interval;
+    bool is_metric;
+    bool has_unpaired_inputs; /* a metric's events were not all counted in the same runs */
+    float shortest_time_ns;   /* the least time among a metric's inputs, which it varies with; 0 if none */
+    float coverage;           /* the fraction of the time for which the event had a counter */
     long double value;
     long double self; /* a region's value without the regions nested in it, if `has_self` */
     uint64_t running_ns;
     double low; /* the ends of the value's 95% interval, if `has_interval` */
     double high;
     struct samples samples;
-    struct spread *spread; /* see hwt_spread_of */
-    uint32_t parts;        /* while accumulating: how many parts have had a value or been idle */
-    uint32_t last_part;    /* while accumulating: the number of the last part that was added to it */
-    bool idle;             /* not counted only because the target never ran, so it takes nothing from a sum */
-    bool has_self;
-    bool has_interval;
-
-    /* The rest is for a metric. */
-    bool is_metric;
-    const struct metric *metric; /* its definition, if it was asked for */
-    double shortest_time_ns;    /* the least of the times among its inputs, which it varies with; 0 if none */
-    const char *why_not_judged; /* NULL unless it has a value that cannot be judged */
+    struct spread *spread;       /* see hwt_spread_of */
+    const struct metric *metric; /* a metric's definition, if it was asked for */
+    uint32_t parts;              /* while accumulating: how many parts have had a value or been idle */
+    uint32_t last_part;          /* while accumulating: the number of the last part that was added to it */
 };
 
 enum result_kind { RESULT_COMMAND, RESULT_SESSION, RESULT_REGION, RESULT_BENCHMARK, RESULT_KINDS };

@@ -13,15 +13,15 @@ struct figure hwt_labels_of_slot(const hwtally_counters *set, size_t slot)
                            .unit = event->unit,
                            .quantity = event->quantity,
                            .reason = outcome->diagnosis.reason,
-                           .mode = outcome->mode,
-                           .source = outcome->source};
+                           .mode = (uint8_t)outcome->mode,
+                           .source = (uint8_t)outcome->source};
 }
 
 struct figure hwt_figure_of(const struct figure *labels, const struct scaling *scaling,
                             const hwtally_value *value)
 {
     struct figure figure = *labels;
-    figure.status = value->status;
+    figure.status = (uint8_t)value->status;
     figure.reason = hwt_value_reason(scaling, value, labels->reason);
     figure.coverage = value->coverage;
     figure.running_ns = value->running_ns;

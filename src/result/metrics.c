@@ -46,7 +46,7 @@ static void take_labels_of_input(struct figure *metric, const struct figure *inp
         metric->source = input->source;
 
     if (hwt_is_time(input) && (metric->shortest_time_ns == 0 || input->value < metric->shortest_time_ns))
-        metric->shortest_time_ns = input->value > 1 ? (double)input->value : 1;
+        metric->shortest_time_ns = input->value > 1 ? (float)input->value : 1;
 }
 
 /* A sample whose divisor is 0 is left out. */
@@ -56,7 +56,7 @@ static void derive_samples(struct pool *pool, struct figure *metric, const struc
     size_t count = 0;
     for (size_t i = 0; i < input_count; i++) {
         if (count && inputs[i]->samples.count && inputs[i]->samples.count != count) {
-            metric->why_not_judged = "its events were not all counted in the same runs";
+            metric->has_unpaired_inputs = true;
             return;
         }
         if (inputs[i]->samples.count)

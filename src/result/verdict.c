@@ -104,7 +104,9 @@ static const char *why_incomparable(struct pool *pool, const struct figure *befo
         return before->is_metric ? "one of its events is only a lower bound" : "it is only a lower bound";
     if (before->value < 0 || after->value < 0)
         return "it is negative, so a change in it is no percentage";
-    return before->why_not_judged ? before->why_not_judged : after->why_not_judged;
+    if (before->has_unpaired_inputs || after->has_unpaired_inputs)
+        return "its events were not all counted in the same runs";
+    return NULL;
 }
 
 static double effect_of(double before, double after)
