@@ -85,14 +85,6 @@ const char *hwt_merge_metrics(struct pool *pool, struct metric_list *list, const
     return conflict;
 }
 
-static const struct ratio *find_ratio(const char *name)
-{
-    for (const struct ratio *ratio = hwt_ratios; ratio < hwt_ratios + RATIO_COUNT; ratio++)
-        if (hwt_same_word(ratio->name, name))
-            return ratio;
-    return NULL;
-}
-
 static struct metric metric_of_ratio(struct pool *pool, const struct ratio *ratio)
 {
     return (struct metric){.name = ratio->name,
@@ -123,7 +115,7 @@ static int add_built_in(struct pool *pool, struct metric_list *list, const char 
     if (level >= 0)
         return 0;
 
-    const struct ratio *ratio = find_ratio(name);
+    const struct ratio *ratio = hwt_find_ratio(name);
     if (!ratio)
         return reject_unknown_name(name, error);
     struct metric metric = metric_of_ratio(pool, ratio);
@@ -148,7 +140,7 @@ static int check_name(const char *name, hwtally_error *error)
 /* Someone who writes ipc=instructions / cycles means the built-in one, of which more is better. */
 static bool spells_out_built_in(struct pool *pool, const char *name, const char *formula)
 {
-    const struct ratio *ratio = find_ratio(name);
+    const struct ratio *ratio = hwt_find_ratio(name);
     struct formula own;
     struct formula built_in;
     return ratio && hwt_parse_formula(pool, name, formula, &own, NULL) == 0 &&

@@ -7,6 +7,7 @@
 struct gatherer {
     struct pool *pool;
     hwtally_error *error;
+    const struct metric_list *metrics;
     struct event_list known; /* the events so far, parsed */
     const char **items;      /* the list that is being made */
     size_t item_count;
@@ -44,7 +45,9 @@ static void need_input(struct gatherer *gatherer, const struct metric *metric,
     if (result == 0 && !has_event(known, input))
         result = FAIL(&cause, EINVAL,
                       "an event that name= renames goes in the list of events, and its new name here");
-    if (result == -ENOENT && strchr(input->name, '-'))
+    if (result == -ENOENT && (hwt_find_metric(gatherer->metrics, input->name) || hwt_find_ratio(input->name)))
+        hwt_error_set(&cause, ENOENT, "a formula cannot use a metric; write that one's formula in brackets");
+    else if (result == -ENOENT && strchr(input->name, '-'))
         hwt_error_set(&cause, ENOENT, "%s; a minus needs a blank on each side", cause.message);
     if (result < 0) {
         if (gatherer->result == 0)
@@ -72,8 +75,9 @@ static void end_group(struct gatherer *gatherer, bool needs_braces)
     gatherer->group_size = 0;
 }
 
-static int gather(struct gatherer *gatherer, const struct metric_list *metrics, const char *base)
+static int gather(struct gatherer *gatherer, const char *base)
 {
+    const struct metric_list *metrics = gatherer->metrics;
     int result = hwt_parse_events(&gatherer->known, base, gatherer->error);
     append(gatherer->pool, &gatherer->items, &gatherer->item_count, base);
 
@@ -104,8 +108,8 @@ int hwt_add_events_for_metrics(struct pool *pool, const struct metric_list *metr
     if (metrics->count == 0)
         return 0;
 
-    struct gatherer gatherer = {.pool = pool, .error = error};
-    int result = gather(&gatherer, metrics, choice == EVENTS_BY_DEFAULT ? SOFTWARE_DEFAULTS : *events);
+    struct gatherer gatherer = {.pool = pool, .error = error, .metrics = metrics};
+    int result = gather(&gatherer, choice == EVENTS_BY_DEFAULT ? SOFTWARE_DEFAULTS : *events);
     if (result < 0)
         return result;
     if (pool->failed)

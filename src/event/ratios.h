@@ -15,6 +15,9 @@ struct ratio {
 enum { RATIO_COUNT = 17 };
 extern const struct ratio hwt_ratios[RATIO_COUNT];
 
+/* The first of that name in any letter case, or NULL. */
+const struct ratio *hwt_find_ratio(const char *name);
+
 /* Its inputs are the numerator and the denominator, in that order. */
 static inline const struct formula *hwt_ratio_formula(const struct ratio *ratio)
 {

@@ -56,6 +56,7 @@ class Stat(Case):
     def test_a_bad_formula_stops_it_before_the_command_runs(self):
         for formula, part in (("x=faults + fualts", "character 10 of its formula ('fualts'): unknown event"),
                               ("x=faults-cs", "a minus needs a blank"), ("x=faults/cs", "an operator needs a blank"),
+                              ("x=1 / ipc", "cannot use a metric"), ("x=faults,y=2 * x", "cannot use a metric"),
                               ("x=1,x=2", "two different formulas"), (" ", "needs a metric"), ("topdwon", "did you mean 'topdown'")):
             self.assertIn(part, self.hwtally("stat", "-M", formula, "touch", "ran", status=125).stderr)
         self.assertFalse(Path("ran").exists())
