@@ -28,7 +28,8 @@ static const struct figure *find_ratio(const struct line *line)
         if (!hwt_is_builtin(figure->quantity, ratio->numerator))
             continue;
 
-        for (const struct figure *metric = metrics.items; metric < metrics.items + metrics.count; metric++) {
+        for (const struct figure *metric = metrics.items; metric < END_OF(metrics.items, metrics.count);
+             metric++) {
             const char *modifiers = hwt_after(metric->name, ratio->name);
             bool is_users_own = metric->metric && !metric->metric->ratio;
             if (modifiers && strcmp(modifiers, hwt_builtin_suffix(figure->name)) == 0 &&

@@ -45,7 +45,8 @@ static int check_inputs(const struct metric *metric, const struct document *cons
 static unsigned topdown_levels_in(const struct metric_list *metrics)
 {
     unsigned levels = 0;
-    for (const struct metric *metric = metrics->items; metric < metrics->items + metrics->count; metric++) {
+    for (const struct metric *metric = metrics->items; metric < END_OF(metrics->items, metrics->count);
+         metric++) {
         if (metric->is_share && (metric->parent || metric->obstacle))
             return TOPDOWN_LEVELS;
         if (metric->is_share)

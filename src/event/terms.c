@@ -349,7 +349,7 @@ static int add_alias_of(const struct request *request, bool cores)
     struct event *event = NULL;
     const struct pmu *first = NULL;
 
-    for (const struct pmu *pmu = list->pmus; pmu < list->pmus + list->pmu_count; pmu++) {
+    for (const struct pmu *pmu = list->pmus; pmu < END_OF(list->pmus, list->pmu_count); pmu++) {
         if (pmu->core != cores || !has_alias(request, pmu))
             continue;
         if (first && !are_alike(first, pmu))

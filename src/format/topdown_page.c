@@ -43,7 +43,7 @@ static bool are_equal(const char *one, const char *other)
 
 static bool has_any_value(struct metrics metrics, const char *core_type)
 {
-    for (const struct figure *share = metrics.items; share < metrics.items + metrics.count; share++)
+    for (const struct figure *share = metrics.items; share < END_OF(metrics.items, metrics.count); share++)
         if (is_shown(share) && hwt_has_value(share) && are_equal(share->metric->core_type, core_type))
             return true;
     return false;
@@ -52,7 +52,7 @@ static bool has_any_value(struct metrics metrics, const char *core_type)
 /* The notes explain the core types that have no values, so those get no rows. */
 static void add_tree(struct page *page, struct metrics metrics, size_t indent)
 {
-    const struct figure *end = metrics.items + metrics.count;
+    const struct figure *end = END_OF(metrics.items, metrics.count);
     const char *core_type = NULL;
     for (const struct figure *share = metrics.items; share < end; share++) {
         if (!is_shown(share) || share->metric->parent || !has_any_value(metrics, share->metric->core_type))

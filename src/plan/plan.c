@@ -220,7 +220,7 @@ static bool core_type_fits_at_once(const struct plan *plan, unsigned core_type)
     struct pool pool = {0};
     struct members all = {0};
     size_t group_count = 0;
-    for (const struct planned_group *group = plan->groups; group < plan->groups + plan->group_count;
+    for (const struct planned_group *group = plan->groups; group < END_OF(plan->groups, plan->group_count);
          group++) {
         if (group->kind != GROUP_CORE || group->core_type != core_type)
             continue;
