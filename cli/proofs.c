@@ -111,11 +111,8 @@ static int by_count(const void *one, const void *other)
 
 /* Whatever disturbs a try only adds to its count, and little, so the least is the one to go by. But two tries
  * that are far from it show an error that comes and goes, and one of those is given instead. */
-static hwtally_value count(struct prover *prover, const struct interval *interval, unsigned long rounds)
+static hwtally_value choose_try(hwtally_value tries[TRIES])
 {
-    hwtally_value tries[TRIES];
-    for (size_t i = 0; i < TRIES; i++)
-        tries[i] = count_once(prover, interval, rounds);
     qsort(tries, TRIES, sizeof *tries, by_count);
 
     const hwtally_value *second_highest = &tries[TRIES - 2];
@@ -140,8 +137,17 @@ static void add_proof(struct prover *prover, struct proof proof)
 static void prove(struct prover *prover, struct interval interval)
 {
     const struct workload *work = prover->work;
-    hwtally_value little = count(prover, &interval, 1);
-    hwtally_value much = count(prover, &interval, 1 + work->rounds);
+    hwtally_value short_tries[TRIES];
+    hwtally_value long_tries[TRIES];
+
+    /* They take turns, or one brief disturbance could cover all of the short ones. The clock is such a one:
+     * it takes a few more instructions from the turn of each second until the next tick. */
+    for (size_t i = 0; i < TRIES; i++) {
+        short_tries[i] = count_once(prover, &interval, 1);
+        long_tries[i] = count_once(prover, &interval, 1 + work->rounds);
+    }
+    hwtally_value little = choose_try(short_tries);
+    hwtally_value much = choose_try(long_tries);
 
     /* An emulator's CPUs may count from one clock, so that each counts the other's share of a move. */
     int64_t tolerance = work->tolerance;
@@ -158,7 +164,11 @@ static void prove(struct prover *prover, struct interval interval)
 /* A difference hides an error that every interval has, and this does not. */
 static void prove_empty_interval(struct prover *prover)
 {
-    hwtally_value value = count(prover, &(struct interval){0}, 1);
+    hwtally_value tries[TRIES];
+    for (size_t i = 0; i < TRIES; i++)
+        tries[i] = count_once(prover, &(struct interval){0}, 1);
+
+    hwtally_value value = choose_try(tries);
     add_proof(prover, (struct proof){.when = "next to nothing",
                                      .expected = MOST_IN_AN_EMPTY_INTERVAL,
                                      .is_limit = true,
