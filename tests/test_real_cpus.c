@@ -3,6 +3,7 @@
 #include "proofs.h"
 #include "report.h"
 
+#include <hwtally_bench.h>
 #include <sched.h>
 
 enum { CALL_NS = 700 };
@@ -346,6 +347,45 @@ static void a_core_types_clock_never_stops_the_host_from_forking(void)
     hwtally_close(set);
 }
 
+static const struct fake_event *event_on_the_counter(void)
+{
+    const struct fake_event *event = fake.events;
+    while (!event->open || !event->active || event->is_software)
+        event++;
+    return event;
+}
+
+/* The groups change places just before each batch's last read, so one of them counts only that read. */
+HWTALLY_BENCH(until_the_tick)
+{
+    while (hwtally_bench_loop(bench)) {
+        const struct fake_event *first = event_on_the_counter();
+        while (event_on_the_counter() == first)
+            fake_run(CALL_NS);
+    }
+}
+
+static void a_batch_is_never_estimated_from_the_harness_alone(void)
+{
+    need_perf();
+    fake_boot(1);
+    fake.now = MILLISECONDS;
+    fake.call_ns = CALL_NS;
+
+    char path[64];
+    snprintf(path, sizeof path, "/tmp/hwtally-batches-%d.json", getpid());
+    char *arguments[] = {
+        (char[]){"program"}, (char[]){"-er1:u,r2:u"}, (char[]){"--iterations=1"}, (char[]){"-o"}, path, NULL};
+    assert_int_equal(hwtally_bench_main((int)COUNT_OF(arguments) - 1, arguments), 0);
+    json_object *report = json_object_from_file(path);
+    unlink(path);
+
+    json_object *result = result_named(report, "until_the_tick");
+    assert_in_range(number_of(event_named(result, "r1:u"), "value"), TICK * 95 / 100, TICK);
+    assert_in_range(number_of(event_named(result, "r2:u"), "value"), TICK * 95 / 100, TICK);
+    json_object_put(report);
+}
+
 static void doctors_proofs_are_exact_on_every_machine(void)
 {
     need_perf();
@@ -391,6 +431,7 @@ int main(int argc, char **argv)
         ISOLATED(an_event_of_one_core_type_is_scaled_by_the_time_there),
         ISOLATED(each_core_types_own_events_are_exact_as_the_task_moves),
         ISOLATED(a_core_types_clock_never_stops_the_host_from_forking),
+        ISOLATED(a_batch_is_never_estimated_from_the_harness_alone),
         ISOLATED(doctors_proofs_are_exact_on_every_machine),
     };
     return run_all(argc, argv, tests, COUNT_OF(tests));

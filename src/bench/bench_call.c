@@ -51,6 +51,25 @@ static bool includes_loop_overhead(const struct figure *figure)
     return figure->quantity.traits & TRAIT_REPEATS_EXACTLY;
 }
 
+/* A group that gets its turn at the very edge of a batch counts the harness's read and the kernel's tick, and
+ * little of the body. Scaled up, that would be a wild sample with as much weight as any other. */
+static void drop_estimates_from_an_edge(const bench_call *call, struct result *batch)
+{
+    /* Groups take turns of a millisecond or more. */
+    enum { HALF_A_TURN_NS = 500 * 1000 };
+
+    for (size_t i = 0; i < batch->figure_count; i++) {
+        struct figure *figure = &batch->figures[i];
+        float intervals_covered = figure->coverage * (float)call->instrument->intervals;
+        if (figure->status == HWTALLY_ESTIMATED && intervals_covered < 0.5F &&
+            figure->running_ns < HALF_A_TURN_NS) {
+            figure->status = HWTALLY_NOT_COUNTED;
+            figure->reason =
+                "its turns on a counter were too short; ask for fewer events at once, or raise --time";
+        }
+    }
+}
+
 static void reduce_to_one_iteration(const bench_call *call, struct result *batch)
 {
     for (size_t i = 0; i <= batch->figure_count; i++) {
@@ -77,8 +96,10 @@ static void finish_batch(bench_call *call)
     if (scratch.failed) {
         hwtally_bench_fail_(call, "a batch's counts could not be read, for want of memory or disk");
     } else {
-        if (call->overhead)
+        if (call->overhead) {
+            drop_estimates_from_an_edge(call, &batch);
             reduce_to_one_iteration(call, &batch);
+        }
         if (call->stage == CALL_MEASURING)
             hwt_accumulate(call->pool, call->total, &batch, ACCUMULATE_AS_SAMPLE);
     }
