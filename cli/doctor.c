@@ -3,6 +3,7 @@
 #include "commands.h"
 
 #include "event/vendor.h"
+#include "format/figure_text.h"
 #include "format/tree.h"
 #include "proofs.h"
 #include "quoting.h"
@@ -243,13 +244,9 @@ static size_t count_failures(struct proofs proofs)
 
 static const char *counted_text(struct pool *pool, const struct proof *proof)
 {
-    if (proof->status <= HWTALLY_NOT_COUNTED)
-        return hwt_status_names[proof->status];
-
-    const char *count = hwt_number_text(pool, proof->counted);
-    if (proof->status == HWTALLY_COUNTED)
-        return count;
-    return hwt_pool_text(pool, "%s%s", proof->status == HWTALLY_PARTIAL ? ">=" : "~", count);
+    struct figure figure = {
+        .quantity.dimension = DIMENSION_COUNT, .status = (uint8_t)proof->status, .value = proof->counted};
+    return hwt_has_value(&figure) ? hwt_figure_text(pool, &figure) : hwt_status_names[proof->status];
 }
 
 static void lay_out_proofs(struct page *page, struct proofs proofs)

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define HEXADIGITS "0123456789abcdefABCDEF"
+#define HEXADECIMAL_DIGITS "0123456789abcdefABCDEF"
 
 enum { LAST_ASCII = 0x7f, FIRST_SURROGATE = 0xd800, LAST_SURROGATE = 0xdfff, LAST_CODE_POINT = 0x10ffff };
 
@@ -107,7 +107,7 @@ const char *hwt_doubled_percents(struct pool *pool, const char *text)
 bool hwt_parse_integer(const char *text, uint64_t *number)
 {
     const char *hexadecimal = hwt_after(text, "0x");
-    if (hexadecimal && !hwt_made_of(hexadecimal, HEXADIGITS))
+    if (hexadecimal && !hwt_made_of(hexadecimal, HEXADECIMAL_DIGITS))
         return false;
     if (!hexadecimal && !hwt_made_of(text, DIGITS))
         return false;
