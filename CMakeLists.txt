@@ -17,7 +17,11 @@ endif()
 
 include(GNUInstallDirs)
 include(cmake/settings.cmake)
+include(cmake/simulator.cmake)
 include(cmake/library.cmake)
+if(full_build)
+  add_subdirectory(sim)
+endif()
 
 if(HWTALLY_INSTALL)
   include(cmake/install.cmake)

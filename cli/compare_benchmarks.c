@@ -4,9 +4,14 @@
 
 #include "compare_run.h"
 #include "load/load.h"
+#include "plan/diagnosis.h"
 #include "result/accumulate.h"
 #include "run/scratch.h"
+#include "sys/process.h"
+#include "sys/sim_tool.h"
 #include "sys/storage.h"
+
+#include <inttypes.h>
 
 #define SECONDS_IN_A_PROCESS "0.004"
 
@@ -14,6 +19,7 @@ struct sampler {
     struct compare_request *request;
     const char *file;      /* where each process leaves its results */
     const char *benchmark; /* the one to run, or NULL for all that pass the filter */
+    uint64_t iterations;   /* with --sim: those of its first sample, for all the others; otherwise 0 */
 };
 
 /* Adds nothing if the value is NULL. */
@@ -32,6 +38,8 @@ static struct command command_for(const struct sampler *sampler, int side, const
 
     hwt_command_add(pool, &command, mode);
     add_option(pool, &command, "--only", sampler->benchmark);
+    if (sampler->iterations)
+        hwt_command_add(pool, &command, hwt_pool_text(pool, "--iterations=%" PRIu64, sampler->iterations));
     add_option(pool, &command, "--filter", request->filter);
     add_option(pool, &command, "--event", request->options->events);
     add_option(pool, &command, "--output", hwt_doubled_percents(pool, sampler->file));
@@ -79,8 +87,9 @@ static int run_and_load(const struct sampler *sampler, int side, const char *mod
 
 static int sample(void *context, int side, struct pool *pool, struct result *run, hwtally_error *error)
 {
-    const struct sampler *sampler = context;
-    const char *mode = sampler->request->options->simulate ? "--sim" : "--time=" SECONDS_IN_A_PROCESS;
+    struct sampler *sampler = context;
+    bool simulate = sampler->request->options->simulate;
+    const char *mode = simulate ? "--sim" : "--time=" SECONDS_IN_A_PROCESS;
     struct document document;
     int result = run_and_load(sampler, side, mode, &document);
     if (result == 0 && document.result_count != 1)
@@ -91,6 +100,7 @@ static int sample(void *context, int side, struct pool *pool, struct result *run
     if (result == 0) {
         *run = hwt_result_named(pool, RESULT_BENCHMARK, "");
         hwt_accumulate(pool, run, document.results, 0);
+        sampler->iterations = simulate ? run->calls : 0;
     }
 
     hwt_pool_free(&document.pool);
@@ -106,6 +116,7 @@ static int compare_one(struct sampler *sampler, const struct compared *listed)
     }
 
     sampler->benchmark = hwt_result_name(listed->before);
+    sampler->iterations = 0;
     const char *const names[2] = {sampler->benchmark, sampler->benchmark};
     struct pairing pairing = {.sample = sample, .context = sampler};
     return compare_in_turns(sampler->request, pairing, RESULT_BENCHMARK, names);
@@ -134,11 +145,24 @@ static int compare_listed(struct sampler *sampler)
     return result;
 }
 
+/* A program with the static library may not find the tool by itself. */
+static int offer_sim_tool(struct options *options)
+{
+    const char *tool = hwt_sys_find_sim_tool(&options->pool);
+    if (!tool)
+        return FAIL(&options->error, ENOTSUP, "%s", hwt_diagnosis(CAUSE_NO_VALGRIND).reason);
+    if (hwt_sys_set_environment(SIM_TOOL_VARIABLE, tool) < 0)
+        return OUT_OF_MEMORY(&options->error);
+    return 0;
+}
+
 int compare_benchmarks(struct compare_request *request)
 {
     struct options *options = request->options;
     const char *directory = NULL;
     int result = compare_set_rules(request);
+    if (result == 0 && options->simulate)
+        result = offer_sim_tool(options);
     if (result == 0)
         result = hwt_make_scratch_directory(&options->pool, &directory, &options->error);
     if (result < 0)

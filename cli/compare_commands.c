@@ -1,9 +1,9 @@
-/* A sample is one whole run of a command, under counters or under Callgrind. */
+/* A sample is one whole run of a command, under counters or on the simulated PMU. */
 #include "compare_commands.h"
 
 #include "compare_run.h"
 #include "meter.h"
-#include "run/callgrind.h"
+#include "run/simulation.h"
 
 struct sampler {
     struct compare_request *request;
@@ -15,10 +15,8 @@ static int simulate_once(struct sampler *sampler, const struct command *command,
                          struct result *run, struct ending *ending)
 {
     *run = hwt_result_named(pool, RESULT_COMMAND, "");
-    int result =
-        hwt_callgrind_run(&sampler->simulation, command, true, ending, &sampler->request->options->error);
-    hwt_simulation_take(&sampler->simulation, pool, run);
-    return result;
+    return hwt_simulate_command(&sampler->simulation, command, pool, run, ending,
+                                &sampler->request->options->error);
 }
 
 static int count_once(struct sampler *sampler, const struct command *command, struct pool *pool,
@@ -85,7 +83,7 @@ static int open_sampler(struct sampler *sampler)
 
     sampler->meter.events = options->events;
     if (options->simulate)
-        return hwt_callgrind_prepare(&sampler->simulation, options->events, &options->error);
+        return hwt_simulation_open(&sampler->simulation, options, true);
     return hwt_meter_add_launched(&sampler->meter, sampler->request->commands, 2, &options->error);
 }
 

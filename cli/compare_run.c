@@ -51,11 +51,9 @@ static void complete_pairing(struct compare_request *request, struct pairing *pa
     pairing->rules = &request->comparison.rules;
     pairing->budget_ns = options->time_ns ? options->time_ns : DEFAULT_BUDGET_NS;
 
-    /* Simulated counts repeat, so one pair is enough. */
+    pairing->is_simulated = options->simulate;
     if (request->has_runs)
         pairing->pairs = (size_t)request->runs;
-    else if (options->simulate)
-        pairing->pairs = 1;
 
     if (hwt_sys_is_terminal(stderr) && !request->show_output) {
         pairing->progress = hwt_progress_draw;

@@ -11,6 +11,7 @@
 #include "sys/clock.h"
 #include "sys/process.h"
 #include "sys/register.h"
+#include "sys/sim_tool.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -155,22 +156,10 @@ static void check_reads(struct findings *findings)
     hwtally_close(set);
 }
 
-static bool can_run_valgrind(struct pool *pool)
+static void check_simulator(struct findings *findings)
 {
-    struct command command = {.quiet = true};
-    if (hwt_command_split(pool, "valgrind --version", &command, NULL) < 0)
-        return false;
-
-    struct ending ending;
-    if (hwt_command_run(&command, NULL, NULL, &ending, NULL) < 0)
-        return false;
-    return ending.status == 0;
-}
-
-static void check_valgrind(struct findings *findings)
-{
-    bool found = can_run_valgrind(findings->pool);
-    add_check(findings, "simulation", "--sim counts under Callgrind",
+    bool found = hwt_sys_find_sim_tool(findings->pool) != NULL;
+    add_check(findings, "simulation", "--sim counts on a simulated PMU",
               hwt_diagnosis(found ? CAUSE_NONE : CAUSE_NO_VALGRIND));
 }
 
@@ -206,7 +195,7 @@ static void run_checks(struct findings *findings)
                  "-a, -C and -G");
     check_reads(findings);
     findings->proofs = hwt_prove_counts(findings->pool);
-    check_valgrind(findings);
+    check_simulator(findings);
 }
 
 /* A fix may be several commands joined by "&&". Each gets a row, so that none is wrapped and each can be

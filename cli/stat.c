@@ -20,7 +20,8 @@ static const char help[] =
     "Usage: hwtally stat [OPTION...] [--] COMMAND [ARGUMENT...]\n"
     "Counts a command from its exec, with all that it starts, and reports on stderr.\n"
     "With -p, -t, -a, -C or -G it counts those instead: while COMMAND runs, or else until "
-    "Ctrl-C.\n\n" EVENT_HELP "  -r, --repeat N          run the command N times, and show the spread\n"
+    "Ctrl-C.\n\n" EVENT_HELP FUNCTIONS_HELP
+    "  -r, --repeat N          run the command N times, and show the spread\n"
     "  -p, --pid PID,...       count running processes\n"
     "  -t, --tid TID,...       count running threads\n"
     "      --per-thread        with -p or -t, show each thread\n"
@@ -56,6 +57,7 @@ static const struct option words[] = {{"repeat", required_argument, NULL, 'r'},
                                       {"strict", no_argument, NULL, OPTION_STRICT},
                                       {"name", required_argument, NULL, OPTION_NAME},
                                       EVENT_OPTIONS,
+                                      FUNCTIONS_OPTION,
                                       OUTPUT_OPTIONS,
                                       {0}};
 
@@ -151,8 +153,11 @@ static const char *find_conflict(const struct stat_request *request, const struc
         {request->regions && (request->has_interval || request->separator),
          "--regions cannot be combined with -I or -x"},
         {request->separator && options->output.write, "give either -x or --format"},
-        {options->simulate && (stat_has_target(request) || request->has_interval || request->regions),
-         "--sim counts a whole command; it cannot be combined with other targets, -I or --regions"},
+        {options->simulate && (stat_has_target(request) || request->has_interval),
+         "--sim counts a whole command; it cannot be combined with other targets or -I"},
+        {options->functions_shown &&
+             (request->separator || hwt_output_writer(&options->output) == hwt_write_csv),
+         "--functions has no place in -x or CSV; choose another format"},
     };
 
     for (size_t i = 0; i < LENGTH(conflicts); i++)

@@ -6,8 +6,7 @@
 #include "region/collect.h"
 #include "region/join.h"
 #include "region/roster.h"
-#include "sys/clock.h"
-#include "sys/launch.h"
+#include "run/command.h"
 #include "sys/process.h"
 #include "sys/usage.h"
 
@@ -87,23 +86,6 @@ int stat_choose_region_events(struct ledger *ledger, struct options *options)
     return 0;
 }
 
-/* The processes that the command left running have become our children. Most are about to end, but a daemon
- * is not, so the wait has a limit. */
-static void wait_for_orphans(void)
-{
-    enum { LONGEST_WAIT_NS = 1000 * 1000 * 1000, STEP_NS = 2 * 1000 * 1000 };
-    uint64_t start = hwt_sys_now();
-
-    while (hwt_sys_has_unreaped_children()) {
-        if (hwt_sys_interruption() || hwt_sys_now() - start >= LONGEST_WAIT_NS)
-            return;
-
-        int status = 0;
-        int signal = 0;
-        hwt_sys_wait(0, STEP_NS, &status, &signal);
-    }
-}
-
 /* NULL if nothing is missing. */
 static const char *explain_missing_regions(struct ledger *ledger, const struct document *document)
 {
@@ -122,7 +104,7 @@ static const char *explain_missing_regions(struct ledger *ledger, const struct d
 
 void stat_collect_regions(struct ledger *ledger, struct document *document)
 {
-    wait_for_orphans();
+    hwt_wait_for_orphans();
     __atomic_store_n(&hwt_ledger_head(ledger)->stat_has_reported, true, __ATOMIC_SEQ_CST);
     hwt_collect(ledger, 0, CLAIM_NEW, document);
 

@@ -3,9 +3,10 @@
 #include "stat_run.h"
 
 #include "base/units.h"
+#include "plan/simulated.h"
 #include "region/join.h"
 #include "result/accumulate.h"
-#include "run/callgrind.h"
+#include "run/simulation.h"
 #include "stat_output.h"
 #include "stat_regions.h"
 #include "stat_targets.h"
@@ -21,11 +22,12 @@ struct runner {
     struct ending ending; /* of the latest run */
     uint64_t start_ns;    /* of the latest run */
 
+    struct ledger ledger;
+
     /* With --sim only the simulation is used, and otherwise only the rest. */
     struct simulation simulation;
     struct meter meter;
     struct stat_targets targets;
-    struct ledger ledger;
 };
 
 static struct runner new_runner(const struct stat_request *request, struct options *options)
@@ -98,22 +100,14 @@ static int count_once(struct runner *runner, struct pool *pool, struct result *r
     return 0;
 }
 
-static int simulate_once(struct runner *runner, struct pool *pool, struct result *run)
-{
-    int result = hwt_callgrind_run(&runner->simulation, &runner->request->command, true, &runner->ending,
-                                   &runner->options->error);
-    if (result == 0)
-        hwt_simulation_take(&runner->simulation, pool, run);
-    return result;
-}
-
 static int run_once(struct runner *runner, struct pool *pool, struct result *run)
 {
     *run = hwt_result_named(pool, RESULT_COMMAND, runner->request->name);
 
     int result = 0;
     if (runner->options->simulate)
-        result = simulate_once(runner, pool, run);
+        result = hwt_simulate_command(&runner->simulation, &runner->request->command, pool, run,
+                                      &runner->ending, &runner->options->error);
     else
         result = count_once(runner, pool, run);
 
@@ -169,7 +163,7 @@ static int run_and_report(struct runner *runner)
         stat_output_write(&runner->output, document);
     hwt_pool_free(&document->pool);
 
-    /* A command that could not be started, or that crashed under Callgrind, keeps a shell's status for it. */
+    /* A command that could not be started, or that crashed under --sim, keeps a shell's status for it. */
     if (result < 0 && runner->ending.status != 0)
         return hwt_complain(&runner->options->error, runner->ending.status);
     if (result < 0)
@@ -248,9 +242,18 @@ int stat_count(const struct stat_request *request, struct options *options)
 int stat_simulate(const struct stat_request *request, struct options *options)
 {
     struct runner runner = new_runner(request, options);
-    int result = hwt_prepare_to_measure(options);
+    int result = request->regions ? stat_share_ledger(&runner.ledger, options) : 0;
+    if (result == 0 && !options->events)
+        options->events = SIMULATED_DEFAULTS;
     if (result == 0)
-        result = hwt_callgrind_prepare(&runner.simulation, options->events, &options->error);
+        result = request->regions ? stat_choose_region_events(&runner.ledger, options)
+                                  : hwt_prepare_to_measure(options);
+
+    /* A file that `diff` can read gets the functions even if they are not shown. */
+    writer *write = hwt_output_writer(&options->output);
+    if (result == 0)
+        result = hwt_simulation_open(&runner.simulation, options,
+                                     write == hwt_write_json || write == hwt_write_yaml);
     if (result == 0 && request->strict)
         result = require_all_metrics(options);
     if (result == 0 && request->strict)
@@ -259,5 +262,6 @@ int stat_simulate(const struct stat_request *request, struct options *options)
         result = run_and_report(&runner);
 
     hwt_simulation_free(&runner.simulation);
+    hwt_ledger_withdraw(&runner.ledger);
     return result;
 }

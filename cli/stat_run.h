@@ -5,8 +5,8 @@
 #include "run/options.h"
 #include "stat_request.h"
 
-/* With real counters, or under Callgrind. Both give the exit status, or a negative errno with the options'
- * error filled in. */
+/* With real counters, or on the simulated PMU. Both give the exit status, or a negative errno with the
+ * options' error filled in. */
 int stat_count(const struct stat_request *request, struct options *options);
 int stat_simulate(const struct stat_request *request, struct options *options);
 

@@ -23,10 +23,10 @@ elseif(HWTALLY_CORE_ONLY)
   hwtally_sources(hwtally_library_sources src/base/*.c src/event/*.c src/plan/*.c src/read/*.c src/set/*.c
     src/sys/cpu_model.c src/sys/descriptors.c src/sys/files.c src/sys/fork.c src/sys/helper.c src/sys/isolate.c
     src/sys/loop.c src/sys/machine.c src/sys/pages.c src/sys/perf.c src/sys/process.c src/sys/publish.c
-    src/sys/seccomp.c src/sys/stack.c src/sys/storage.c src/sys/usage.c
-    src/result/document.c src/result/from_set.c src/result/metrics.c
+    src/sys/seccomp.c src/sys/simulator.c src/sys/stack.c src/sys/storage.c src/sys/usage.c
+    src/result/document.c src/result/from_set.c src/result/metrics.c src/result/profile.c
     src/format/page.c src/format/print.c src/format/result_notes.c src/format/result_page.c src/format/table.c
-    src/format/figure_text.c src/format/topdown_page.c src/format/view.c)
+    src/format/figure_text.c src/format/functions_page.c src/format/topdown_page.c src/format/view.c)
   list(FILTER hwtally_library_sources EXCLUDE REGEX "/vendor\\.c$")
   set(hwtally_dependencies pthread)
 else()
@@ -37,8 +37,7 @@ else()
   hwtally_embed(hwt_charts_js ${PROJECT_SOURCE_DIR}/src/format/charts.js script)
   list(APPEND hwtally_library_sources ${style} ${script})
 
-  foreach(need "json-c/json.h;libjson-c-dev" "yaml.h;libyaml-dev" "perfmon/pfmlib.h;libpfm4-dev"
-               "valgrind/callgrind.h;valgrind")
+  foreach(need "json-c/json.h;libjson-c-dev" "yaml.h;libyaml-dev" "perfmon/pfmlib.h;libpfm4-dev")
     list(GET need 0 header)
     list(GET need 1 package)
     find_path(HWTALLY_INCLUDE_${package} ${header})
@@ -56,6 +55,7 @@ endif()
 
 add_library(hwtally_objects OBJECT ${hwtally_library_sources})
 hwtally_own_code(hwtally_objects)
+hwtally_use_simulator(hwtally_objects)
 target_include_directories(hwtally_objects SYSTEM PRIVATE ${hwtally_system_includes})
 # The read path is the product, so it is optimised even inside a project that chose no build type.
 target_compile_options(hwtally_objects PRIVATE $<$<CONFIG:>:-O2>)

@@ -32,7 +32,7 @@ enum {
     HWTALLY_UNAVAILABLE, /* cannot be counted here; hwtally_describe says why */
     HWTALLY_NOT_COUNTED, /* opened, but never got a counter */
     HWTALLY_PARTIAL,     /* a lower bound; hwtally_describe says what is missing */
-    HWTALLY_SIMULATED,   /* from Callgrind */
+    HWTALLY_SIMULATED,   /* under `hwtally stat --sim` */
     HWTALLY_ESTIMATED,   /* multiplexed and scaled */
     HWTALLY_COUNTED      /* counted throughout */
 };

@@ -49,9 +49,14 @@ HWTALLY_INLINE_ int hwtally_bench_loop(hwtally_bench *bench)
     __asm__ volatile("" : "+r"(bench->left_));
     if (__builtin_expect(--bench->left_ != 0, 1))
         return 1;
-    uint64_t iterations = hwtally_bench_next_(bench->run_);
-    bench->left_ = iterations ? iterations : 1;
-    return iterations != 0;
+    bench->left_ = hwtally_bench_next_(bench->run_);
+    if (bench->left_ != 0)
+        return 1;
+
+    /* If the result were computed, the compiler might test it again in every iteration. */
+    __asm__ volatile("");
+    bench->left_ = 1;
+    return 0;
 }
 
 /* The size of this run of a HWTALLY_BENCH_SIZES benchmark; otherwise 0. */
@@ -132,10 +137,11 @@ HWTALLY_INLINE_ void hwtally_bench_fail(hwtally_bench *bench, const char *messag
 HWTALLY_DEFINE_ENTRY_(hwtally_empty_entry_, hwtally_empty_body_)
 HWTALLY_DEFINE_ENTRY_(hwtally_pausing_entry_, hwtally_pausing_body_)
 
+/* A loop with no body at all would be compiled to another shape than a benchmark's. */
 static inline void hwtally_empty_body_(hwtally_bench *bench)
 {
     while (hwtally_bench_loop(bench))
-        continue;
+        __asm__ volatile("");
 }
 
 static inline void hwtally_pausing_body_(hwtally_bench *bench)

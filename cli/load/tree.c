@@ -226,6 +226,23 @@ static void read_event(struct document_reader *reader, json_object *object, stru
     read_distribution(reader, object, figure);
 }
 
+/* It is kept only if every event that has a value has one. */
+static void read_first_half(struct document_reader *reader, json_object *events, struct result *result)
+{
+    if (result->kind != RESULT_BENCHMARK)
+        return;
+    double *values = POOL_ARRAY(&reader->document.pool, double, result->figure_count);
+
+    for (size_t i = 0; values && i < result->figure_count; i++) {
+        json_object *value = get(json_object_array_get_idx(events, i), "first_half");
+        if (value)
+            values[i] = (double)as_number(reader, value, "first_half");
+        else if (hwt_has_value(&result->figures[i]))
+            return;
+    }
+    result->first_half = values;
+}
+
 static void read_events(struct document_reader *reader, json_object *object, struct result *result)
 {
     json_object *events = NULL;
@@ -240,6 +257,38 @@ static void read_events(struct document_reader *reader, json_object *object, str
         read_event(reader, json_object_array_get_idx(events, i), &result->figures[i]);
         result->figure_count++;
     }
+    read_first_half(reader, events, result);
+}
+
+/* Gives how many the list has. */
+static size_t read_functions(struct document_reader *reader, json_object *object, const char *key,
+                             struct profile *profile)
+{
+    json_object *list = NULL;
+    size_t count = list_of(reader, object, key, SIM_MOST_FUNCTIONS, &list);
+    for (size_t i = 0; i < count && !reader->has_fault; i++) {
+        json_object *item = json_object_array_get_idx(list, i);
+        struct function function = {.name = borrow_text(reader, get(item, "name"), "name")};
+        function.object = borrow_text(reader, get(item, "object"), "object");
+        function.instructions = (double)number_of(reader, item, "instructions");
+        hwt_profile_append(&reader->document.pool, profile, function);
+    }
+    return count;
+}
+
+static void read_profile(struct document_reader *reader, json_object *object, struct result *result)
+{
+    struct profile profile = {0};
+    profile.shown = read_functions(reader, object, "functions", &profile);
+    if (read_functions(reader, object, "other_functions", &profile) == 0)
+        profile.shown = ALL_FUNCTIONS;
+    if (profile.count == 0)
+        return;
+
+    hwt_profile_tidy(&profile);
+    result->profile = POOL_ARRAY(&reader->document.pool, struct profile, 1);
+    if (result->profile)
+        *result->profile = profile;
 }
 
 static void read_duration(struct document_reader *reader, json_object *object, struct figure *duration)
@@ -331,6 +380,9 @@ void hwt_read_result(struct document_reader *reader, json_object *object)
     struct result result = identity;
     read_measurements(reader, object, &result);
     read_workers(reader, object, &identity, &result);
+    read_profile(reader, object, &result);
+    if (get(object, "may_vary_with"))
+        result.variation = word_of(reader, object, "may_vary_with", hwt_variation_names, VARIATIONS);
     hwt_document_add(&reader->document, &result);
 }
 

@@ -10,8 +10,6 @@
 enum {
     PATIENCE_NS = 1000 * 1000 * 1000, /* after which fewer batches than were asked for will do */
     LARGEST_BATCH = 1000 * 1000 * 1000,
-    SIMULATED_INSTRUCTIONS = 1000 * 1000, /* that a batch should have under Callgrind */
-    LARGEST_SIMULATED_BATCH = 1000,
     GROWTH = 10 /* the most by which a batch's size is multiplied in one step */
 };
 
@@ -94,7 +92,7 @@ static void finish_batch(bench_call *call)
     batch.calls = call->iterations;
 
     if (scratch.failed) {
-        hwtally_bench_fail_(call, "a batch's counts could not be read, for want of memory or disk");
+        hwtally_bench_fail_(call, "a batch's counts could not be read, for want of memory");
     } else {
         if (call->overhead) {
             drop_estimates_from_an_edge(call, &batch);
@@ -106,20 +104,6 @@ static void finish_batch(bench_call *call)
 
     hwt_pool_free(&scratch);
     call->batches++;
-}
-
-/* Under Callgrind the size of a batch must not depend on time, or no two runs would agree. It is chosen from
- * the second iteration, since the first binds functions and fills caches. True once it has been chosen. */
-static bool size_by_instructions(bench_call *call)
-{
-    if (call->batches < 2)
-        return false;
-
-    uint64_t instructions = call->instrument->simulation.last_instructions;
-    while (call->iterations < LARGEST_SIMULATED_BATCH &&
-           call->iterations * instructions < SIMULATED_INSTRUCTIONS)
-        call->iterations *= GROWTH;
-    return true;
 }
 
 /* Moves the size of a batch towards what fills `batch_ns`. True once a batch has been half that size. */
@@ -139,12 +123,6 @@ static bool size_by_time(bench_call *call, uint64_t now)
 /* Adjusts the size of a batch if that is still being found. True once the warm-up is over. */
 static bool advance_warm_up(bench_call *call, uint64_t now)
 {
-    if (call->instrument->simulated) {
-        if (call->sizing)
-            return size_by_instructions(call);
-        return true;
-    }
-
     if (call->sizing && !size_by_time(call, now))
         return false;
     return now - call->stage_began_ns >= call->warm_up_ns;
@@ -152,10 +130,6 @@ static bool advance_warm_up(bench_call *call, uint64_t now)
 
 static bool has_measured_enough(const bench_call *call, uint64_t now)
 {
-    /* A simulation has no noise, so one batch is enough. */
-    if (call->instrument->simulated)
-        return true;
-
     uint64_t elapsed = now - call->stage_began_ns;
     if (elapsed < call->measuring_ns)
         return false;
@@ -195,9 +169,37 @@ static void begin_next_stage(bench_call *call, uint64_t now)
     call->batches = 0;
 }
 
+/* One iteration of warm-up binds functions and does whatever else is done on first use. */
+static uint64_t next_simulated(bench_call *call)
+{
+    struct instrument *instrument = call->instrument;
+    uint64_t iterations = 0;
+    if (call->stage == CALL_SETTING_UP) {
+        iterations = 1;
+    } else if (call->stage == CALL_WARMING_UP) {
+        *instrument = (struct instrument){.mode = INSTRUMENT_SIMULATOR};
+        iterations = hwt_first_simulated_batch(call->simulated);
+    } else if (call->stage == CALL_MEASURING) {
+        iterations = hwt_next_simulated_batch(call->simulated, instrument->intervals);
+    }
+
+    if (iterations == 0 || call->failed) {
+        call->stage = CALL_OVER;
+        instrument->mode = INSTRUMENT_OFF;
+        return 0;
+    }
+    if (call->stage != CALL_MEASURING)
+        call->stage++;
+    hwt_instrument_resume(instrument);
+    return iterations;
+}
+
 uint64_t hwtally_bench_next_(bench_call *call)
 {
     hwt_instrument_pause(call->instrument);
+    if (call->simulated)
+        return next_simulated(call);
+
     uint64_t now = hwt_sys_now();
 
     if (call->stage != CALL_OVER && advance_stage(call, now))
@@ -229,6 +231,8 @@ int hwt_call_benchmark(bench_call *call, hwtally_error *error)
     if (call->stage != CALL_OVER)
         return FAIL(error, ECANCELED, "%.200s must run `while (hwtally_bench_loop(bench))` to its end",
                     call->benchmark->name);
+    if (call->simulated)
+        return 0;
 
     call->total->items = call->items;
     call->total->bytes = call->bytes;

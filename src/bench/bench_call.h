@@ -5,6 +5,7 @@
 
 #include "bench/instrument.h"
 #include "bench/registry.h"
+#include "bench/simulated_batches.h"
 
 enum { FEWEST_BATCHES = 5 };
 
@@ -22,6 +23,7 @@ enum call_stage { CALL_SETTING_UP, CALL_WARMING_UP, CALL_MEASURING, CALL_OVER };
 struct hwtally_bench_run_ {
     const struct benchmark *benchmark;
     struct instrument *instrument;
+    struct simulated_batches *simulated; /* for --sim, in place of the rest of this group; otherwise NULL */
     const struct harness_overhead *overhead; /* NULL to keep each batch's totals as they are */
     uint64_t iterations;                     /* in a batch; 0 to find how many take `batch_ns` */
     uint64_t batch_ns;

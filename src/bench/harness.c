@@ -58,7 +58,7 @@ static int measure_own_loop(struct harness *harness, const struct benchmark *loo
  */
 static int calibrate(struct harness *harness, hwtally_error *error)
 {
-    const long double loops = harness->instrument.simulated ? 1000 : 50000;
+    const long double loops = 50000;
     const long double pauses = harness->instrument.whole_process ? 8 : 64;
     struct harness_overhead *overhead = current_overhead(harness);
     if (overhead->known)
@@ -90,14 +90,13 @@ static int calibrate(struct harness *harness, hwtally_error *error)
  * the empty loop. */
 static bool seems_optimised_away(struct harness *harness, const struct result *result)
 {
-    const long double fewest_instructions = 0.5L;
     const long double fewest_empty_iterations = 1.5L;
 
     for (size_t i = 0; i < result->figure_count; i++) {
         const struct figure *figure = &result->figures[i];
         if (hwt_has_value(figure) && figure->quantity.role == ROLE_INSTRUCTIONS &&
             figure->mode != MODE_KERNEL)
-            return figure->value < fewest_instructions;
+            return figure->value < FEWEST_INSTRUCTIONS_OF_A_BODY;
     }
 
     long double empty_ns = current_overhead(harness)->per_iteration.duration.value;
@@ -130,9 +129,7 @@ void hwt_harness_add_warning(struct harness *harness, struct result *result)
             "large cost, raise --iterations until every batch includes it";
 
     if (seems_optimised_away(harness, result))
-        result->warning =
-            "no slower than an empty loop, so the body may have been optimised away; pass its result to "
-            "HWTALLY_KEEP";
+        result->warning = OPTIMISED_AWAY_WARNING;
 }
 
 int hwt_harness_prepare(struct harness *harness, bool whole_process, hwtally_error *error)
@@ -235,7 +232,7 @@ static OUT_OF_LINE int measure_round_on_moved_stack(struct harness *harness, str
 
 static uint64_t count_rounds(const struct harness *harness)
 {
-    if (harness->instrument.simulated || harness->time_ns < ROUNDS * SHORTEST_ROUND_NS)
+    if (harness->time_ns < ROUNDS * SHORTEST_ROUND_NS)
         return 1;
     return ROUNDS;
 }

@@ -45,6 +45,12 @@ int hwt_harness_prepare(struct harness *harness, bool whole_process, hwtally_err
 /* The caller sets the call's benchmark, sizes and times, and this sets the rest. */
 int hwt_harness_call(struct harness *harness, bench_call *call, struct pool *pool, struct result *total,
                      hwtally_error *error);
+
+#define FEWEST_INSTRUCTIONS_OF_A_BODY 0.5
+#define OPTIMISED_AWAY_WARNING                                                                               \
+    "no slower than an empty loop, so the body may have been optimised away; pass its result to "            \
+    "HWTALLY_KEEP"
+
 /* Gives a finished result a warning if its figures may mislead. */
 void hwt_harness_add_warning(struct harness *harness, struct result *result);
 

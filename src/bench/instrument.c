@@ -1,17 +1,16 @@
-/* Drives either a counter set and the clock, or Callgrind through its client requests. It also notices when
+/* Drives either a counter set and the clock, or the simulated PMU. It also notices when
  * other threads or children are doing work that a set for one thread would miss. */
 #include "bench/instrument.h"
 
 #include "result/from_set.h"
 #include "sys/clock.h"
 #include "sys/process.h"
+#include "sys/simulator.h"
 #include "sys/usage.h"
-
-#include <valgrind/callgrind.h>
 
 int hwt_instrument_set_scope(struct instrument *instrument, bool whole_process, hwtally_error *error)
 {
-    if (instrument->simulated || (instrument->set && instrument->whole_process == whole_process))
+    if (instrument->set && instrument->whole_process == whole_process)
         return 0;
 
     hwtally_error cause;
@@ -29,22 +28,15 @@ int hwt_instrument_set_scope(struct instrument *instrument, bool whole_process, 
     return 0;
 }
 
-int hwt_instrument_open(struct instrument *instrument, const char *events, const char *simulation_directory,
-                        hwtally_error *error)
+int hwt_instrument_open(struct instrument *instrument, const char *events, hwtally_error *error)
 {
-    *instrument = (struct instrument){.events = events, .simulated = simulation_directory != NULL};
-    if (!instrument->simulated)
-        return hwt_instrument_set_scope(instrument, false, error);
-
-    /* Callgrind collects from the start; from here on it does so only while we say. */
-    CALLGRIND_TOGGLE_COLLECT;
-    return hwt_simulation_open(&instrument->simulation, events, simulation_directory, error);
+    *instrument = (struct instrument){.mode = INSTRUMENT_COUNTERS, .events = events};
+    return hwt_instrument_set_scope(instrument, false, error);
 }
 
 void hwt_instrument_close(struct instrument *instrument)
 {
     hwtally_close(instrument->set);
-    hwt_simulation_free(&instrument->simulation);
 }
 
 static uint64_t cpu_ns_of(enum usage_of whom)
@@ -58,7 +50,7 @@ bool hwt_instrument_misses_threads(struct instrument *instrument)
 {
     /* The process's clock is read after the thread's, and so is a little ahead of it. */
     enum { SLACK_NS = 20000 };
-    if (instrument->simulated || instrument->whole_process)
+    if (instrument->whole_process)
         return false;
 
     uint64_t thread_ns = cpu_ns_of(USAGE_OF_THREAD);
@@ -75,11 +67,7 @@ void hwt_instrument_begin_batch(struct instrument *instrument)
 {
     instrument->wall_ns = 0;
     instrument->intervals = 0;
-
-    if (instrument->simulated)
-        CALLGRIND_ZERO_STATS;
-    else
-        hwtally_reset(instrument->set);
+    hwtally_reset(instrument->set);
 }
 
 /* The clock is read after the counters start and before they pause, so that wall time never includes their
@@ -91,8 +79,8 @@ void hwt_instrument_resume(struct instrument *instrument)
 
     instrument->running = true;
     instrument->intervals++;
-    if (instrument->simulated) {
-        CALLGRIND_TOGGLE_COLLECT;
+    if (instrument->mode != INSTRUMENT_COUNTERS) {
+        hwt_sys_ask_simulator(SIM_SET_PAUSED, instrument->mode == INSTRUMENT_OFF, 0);
         return;
     }
 
@@ -106,8 +94,8 @@ void hwt_instrument_pause(struct instrument *instrument)
         return;
 
     instrument->running = false;
-    if (instrument->simulated) {
-        CALLGRIND_TOGGLE_COLLECT;
+    if (instrument->mode != INSTRUMENT_COUNTERS) {
+        hwt_sys_ask_simulator(SIM_SET_PAUSED, true, 0);
         return;
     }
 
@@ -117,15 +105,8 @@ void hwt_instrument_pause(struct instrument *instrument)
 
 void hwt_instrument_read_batch(struct instrument *instrument, struct pool *pool, struct result *result)
 {
-    if (!instrument->simulated) {
-        hwt_result_read(pool, result, instrument->set);
+    /* Under `stat --sim` the set has no duration, and the batch must have none either. */
+    hwt_result_read(pool, result, instrument->set);
+    if (hwt_has_value(&result->duration))
         result->duration = hwt_duration_of(instrument->wall_ns);
-        return;
-    }
-
-    CALLGRIND_DUMP_STATS;
-    int collected = hwt_simulation_collect(&instrument->simulation);
-    if (collected < 0 || instrument->simulation.dumps == 0)
-        pool->failed = true;
-    hwt_simulation_take(&instrument->simulation, pool, result);
 }

@@ -1,13 +1,16 @@
-/* What measures a batch of iterations: counters and the clock, or Callgrind. */
+/* What measures a batch of iterations: counters and the clock, or the simulated PMU. */
 #ifndef HWT_BENCH_INSTRUMENT_H
 #define HWT_BENCH_INSTRUMENT_H
 
-#include "result/simulation.h"
+#include "base/error.h"
+#include "result/document.h"
+
+/* The other two need no opening, and can only be resumed and paused. A simulated warm-up has it off. */
+enum instrument_mode { INSTRUMENT_COUNTERS, INSTRUMENT_SIMULATOR, INSTRUMENT_OFF };
 
 struct instrument {
+    enum instrument_mode mode;
     const char *events;
-    bool simulated;
-    struct simulation simulation;
     hwtally_counters *set;
     bool whole_process;     /* the set counts other threads and children too, and is slower to read */
     uint64_t others_cpu_ns; /* what other threads and reaped children had used when last looked at */
@@ -16,9 +19,7 @@ struct instrument {
     uint64_t intervals; /* how many times it has been resumed in this batch */
 };
 
-/* With a directory, the program is running under Callgrind, which writes there. */
-int hwt_instrument_open(struct instrument *instrument, const char *events, const char *simulation_directory,
-                        hwtally_error *error);
+int hwt_instrument_open(struct instrument *instrument, const char *events, hwtally_error *error);
 void hwt_instrument_close(struct instrument *instrument);
 
 /* True if the instrument counts only this thread, and others have been at work since the last call. */

@@ -26,7 +26,8 @@ static void add_benchmark(const char *name, hwtally_bench_entry_ *entry, int64_t
 
     struct benchmark *benchmark = POOL_APPEND(&pool, registered.items, registered.count);
     if (benchmark)
-        *benchmark = (struct benchmark){.name = name, .entry = entry, .size = size};
+        *benchmark =
+            (struct benchmark){.name = name, .entry = entry, .size = size, .index = registered.count - 1};
 }
 
 void hwtally_bench_register_(const char *name, hwtally_bench_entry_ *entry, const int64_t *sizes,

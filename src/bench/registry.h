@@ -9,6 +9,7 @@ struct benchmark {
     const char *name;
     hwtally_bench_entry_ *entry;
     int64_t size;
+    size_t index; /* in the program's list */
 };
 
 struct benchmarks {

@@ -215,8 +215,8 @@ function addEventMenu(results) {
 
 function drawResults(results) {
   const regions = results.filter(result => result.kind === "region");
-  const sampled = results.filter(result => result.samples);
-  let chosen = results.find(result => result.spread) || regions[0];
+  const sampled = results.filter(result => result.samples || result.events.some(event => event.samples));
+  let chosen = results.find(result => result.spread || result.events.some(event => event.spread)) || regions[0];
   for (const result of results)
     if (result.kind !== "region") drawTopDown(charts, result);
   if (!chosen && !sampled.length) return;

@@ -3,6 +3,7 @@
 
 #include "format/csv.h"
 #include "format/figure_text.h"
+#include "format/functions_page.h"
 #include "format/result_view.h"
 #include "format/tree.h"
 
@@ -117,6 +118,17 @@ static void add_rows(struct page *page, const struct compared *row, bool in_suit
             add_change_row(page, &row->changes[i]);
 }
 
+static void add_changed_functions(struct page *page, const struct compared *row, bool in_suite)
+{
+    if (row->functions.count == 0)
+        return;
+
+    const char *heading = "Instructions by function";
+    if (in_suite)
+        heading = hwt_pool_text(&page->pool, "%s: instructions by function", row_title(&page->pool, row));
+    hwt_lay_out_changed_functions(page, heading, row->functions);
+}
+
 /* A note waits until a different one comes, so that a run of equal notes is shown once, with a count. */
 struct pending_note {
     struct page *page;
@@ -223,6 +235,9 @@ static void lay_out(const void *subject, struct page *page)
     for (size_t i = 0; i < comparison->row_count; i++)
         add_rows(page, &comparison->rows[i], comparison->row_count > 1);
 
+    for (size_t i = 0; i < comparison->row_count; i++)
+        add_changed_functions(page, &comparison->rows[i], comparison->row_count > 1);
+
     add_row_notes(page, comparison);
     add_machine_note(page, comparison->rules.machine_change);
     if (comparison->row_count == 0)
@@ -255,6 +270,18 @@ static void put_change(struct tree *tree, json_object *object, const struct chan
     hwt_put_samples(tree, object, "new_samples", change->after->samples);
 }
 
+static void put_changed_functions(struct tree *tree, json_object *object, struct changed_functions functions)
+{
+    json_object *array = hwt_put_array(tree, object, "functions");
+    for (size_t i = 0; i < functions.count; i++) {
+        json_object *item = hwt_put_object(tree, array, NULL);
+        hwt_put_text(tree, item, "name", functions.items[i].name);
+        hwt_put_text(tree, item, "object", functions.items[i].object);
+        hwt_put_number(tree, item, "old", functions.items[i].before);
+        hwt_put_number(tree, item, "new", functions.items[i].after);
+    }
+}
+
 static void put_row(const void *subject, size_t index, struct tree *tree, json_object *object)
 {
     const struct compared *row = &((const struct comparison *)subject)->rows[index];
@@ -266,6 +293,9 @@ static void put_row(const void *subject, size_t index, struct tree *tree, json_o
     json_object *changes = hwt_put_array(tree, object, "changes");
     for (size_t i = 0; i < row->change_count; i++)
         put_change(tree, hwt_put_object(tree, changes, NULL), &row->changes[i]);
+
+    if (row->functions.count && !tree->is_for_charts)
+        put_changed_functions(tree, object, row->functions);
 }
 
 static void put_head(const void *subject, struct tree *tree, json_object *object)

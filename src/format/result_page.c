@@ -2,6 +2,7 @@
  * benchmarks are a row each, with a column for each event. */
 #include "base/units.h"
 #include "format/figure_text.h"
+#include "format/functions_page.h"
 #include "format/result_view.h"
 #include "result/metrics.h"
 
@@ -13,7 +14,7 @@ static const char *method_text(struct pool *pool, const struct figure *figure)
 {
     if (figure->source == SOURCE_RUSAGE)
         return "from getrusage";
-    if (figure->source == SOURCE_CALLGRIND)
+    if (figure->source == SOURCE_CALLGRIND || figure->source == SOURCE_VALGRIND)
         return "simulated";
     if (figure->mode != MODE_ALL)
         return hwt_pool_text(pool, "%s only", hwt_mode_names[figure->mode]);
@@ -279,7 +280,7 @@ static void add_worker_rows(struct page *page, const struct columns *columns, co
         finish_row(page, columns, worker, ROW_WORKER);
     }
 
-    if (!hwt_spread_of(&result->duration))
+    if (!hwt_spread_of(hwt_leading_figure(result)))
         return;
     for (enum row_kind kind = listed ? ROW_IMBALANCE : ROW_LEAST; kind <= ROW_IMBALANCE; kind++) {
         hwt_page_indented_cell(page, TONE_FAINT, titles[kind], indent);
@@ -289,12 +290,12 @@ static void add_worker_rows(struct page *page, const struct columns *columns, co
 
 static bool has_several_workers(const struct result *result)
 {
-    return result->worker_count > 1 || hwt_spread_of(&result->duration);
+    return result->worker_count > 1 || hwt_spread_of(hwt_leading_figure(result));
 }
 
 static unsigned long long count_workers(const struct result *result)
 {
-    const struct spread *spread = hwt_spread_of(&result->duration);
+    const struct spread *spread = hwt_spread_of(hwt_leading_figure(result));
     if (result->worker_count == 0 && spread)
         return spread->workers;
     return result->worker_count;
@@ -341,7 +342,7 @@ static void lay_out_totals_grid(struct page *page, const struct columns *columns
     for (const struct result *result = hwt_next_result(&walk); result; result = hwt_next_result(&walk)) {
         /* Before a region's first child comes a row for what the region did outside its children. */
         bool is_first_child = previous && previous->kind == kind && result->depth > previous->depth;
-        if (is_first_child && previous->duration.has_self) {
+        if (is_first_child && hwt_leading_figure(previous)->has_self) {
             hwt_page_indented_cell(page, TONE_FAINT, "(self)", previous->depth);
             finish_row(page, columns, previous, ROW_SELF);
         }
@@ -379,6 +380,7 @@ static void lay_out_alone(struct page *page, const struct document *document, co
     hwt_page_heading(page, heading_of(&page->pool, document, result));
     lay_out_list(page, document, result);
     hwt_lay_out_topdown(page, document, result);
+    hwt_lay_out_functions(page, NULL, result->profile);
 
     if (has_several_workers(result)) {
         struct columns columns = {.document = document};
@@ -398,6 +400,16 @@ static void lay_out_grids(struct page *page, const struct columns *columns, cons
         lay_out_totals_grid(page, columns, document, kind);
     if (columns->has_workers)
         lay_out_workers_grid(page, columns, document, kind);
+}
+
+/* Only the document's own results can have a profile. */
+static void lay_out_functions_of_rows(struct page *page, const struct document *document)
+{
+    for (size_t i = 0; i < document->result_count; i++) {
+        const struct result *result = &document->results[i];
+        if (hwt_is_grid_row(result))
+            hwt_lay_out_functions(page, hwt_result_name(result), result->profile);
+    }
 }
 
 void hwt_lay_out_results(const void *subject, struct page *page)
@@ -427,5 +439,6 @@ void hwt_lay_out_results(const void *subject, struct page *page)
     free_columns(page, &benchmarks);
 
     hwt_lay_out_topdown_of_rows(page, document);
+    lay_out_functions_of_rows(page, document);
     hwt_lay_out_notes(document, page);
 }

@@ -48,6 +48,34 @@ static void put_event(struct tree *tree, json_object *object, const struct resul
     if (hwt_per_second(result, figure, &rate))
         hwt_put_number(tree, object, "per_second", rate);
     put_distribution(tree, object, figure);
+    if (result->first_half)
+        hwt_put_number(tree, object, "first_half", result->first_half[figure - result->figures]);
+}
+
+static void put_functions(struct tree *tree, json_object *object, const char *key,
+                          const struct function *functions, size_t count)
+{
+    json_object *array = hwt_put_array(tree, object, key);
+    for (size_t i = 0; i < count; i++) {
+        json_object *item = hwt_put_object(tree, array, NULL);
+        hwt_put_text(tree, item, "name", functions[i].name);
+        hwt_put_text(tree, item, "object", functions[i].object);
+        hwt_put_number(tree, item, "instructions", functions[i].instructions);
+    }
+}
+
+/* Those that were not asked for are kept too, so that `diff` can name whichever has changed. */
+static void put_profile(struct tree *tree, json_object *object, const struct profile *profile)
+{
+    const struct function *functions = hwt_dearest_first(&tree->pool, profile);
+    if (!functions)
+        return;
+
+    size_t shown = profile->shown < profile->count ? profile->shown : profile->count;
+    if (profile->shown)
+        put_functions(tree, object, "functions", functions, shown);
+    if (shown < profile->count)
+        put_functions(tree, object, "other_functions", functions + shown, profile->count - shown);
 }
 
 static void put_place_in_tree(struct tree *tree, json_object *object, const struct metric *metric)
@@ -109,6 +137,8 @@ static void put_result(struct tree *tree, json_object *object, const struct docu
     if (result->has_exit_status)
         hwt_put_number(tree, object, "exit_status", result->exit_status);
     hwt_put_text(tree, object, "warning", result->warning);
+    if (result->variation != VARIATION_NOT_SEEN)
+        hwt_put_text(tree, object, "may_vary_with", hwt_variation_names[result->variation]);
     put_if_set(tree, object, "items", result->items);
     put_if_set(tree, object, "bytes", result->bytes);
 
@@ -127,6 +157,9 @@ static void put_result(struct tree *tree, json_object *object, const struct docu
     struct metrics metrics = hwt_metrics_of(&tree->pool, document, result);
     for (size_t i = 0; i < metrics.count; i++)
         put_metric(tree, hwt_put_object(tree, array, NULL), &metrics.items[i]);
+
+    if (result->profile && !tree->is_for_charts)
+        put_profile(tree, object, result->profile);
 }
 
 static void put_item(const void *subject, size_t index, struct tree *tree, json_object *object)

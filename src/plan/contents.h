@@ -70,9 +70,10 @@ struct plan {
     struct target target;
 
     enum access access;
-    int refusal;             /* the errno that limited the access */
-    enum cause without_perf; /* why perf_event_open was not even tried, or CAUSE_NONE */
-    bool fast_reads;         /* the target and the environment allow them */
+    int refusal;              /* the errno that limited the access */
+    enum cause without_perf;  /* why perf_event_open was not even tried, or CAUSE_NONE */
+    unsigned simulated_costs; /* those that the simulated PMU counts, if the program runs under it */
+    bool fast_reads;          /* the target and the environment allow them */
     bool registers_readable;
     bool inherits_groups; /* only the caller could start a thread or child while a group is being built */
 
@@ -85,6 +86,7 @@ struct plan {
     size_t group_count;
     struct slot_items from_switch_log; /* items are PERF_COUNT_SW_CONTEXT_SWITCHES and _CPU_MIGRATIONS */
     struct slot_items from_rusage;     /* items are usage_items */
+    struct slot_items from_simulator;  /* items are sets of costs */
 };
 
 /* A helper that counts `slots` in the same modes as a topdown metric, and so can lead it. */

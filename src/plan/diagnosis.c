@@ -71,8 +71,25 @@ static const struct diagnosis causes[CAUSE_COUNT] = {
     [CAUSE_NO_USER_ACCESS] = {"no-user-access",
                               "the kernel does not let programs read hardware counters themselves",
                               SYS_REGISTER_REMEDY},
-    [CAUSE_NO_VALGRIND] = {"no-valgrind", "--sim needs Valgrind, which is not installed",
-                           "sudo apt-get install valgrind"},
+    [CAUSE_NO_VALGRIND] = {"no-valgrind",
+                           "--sim needs hwtally-sim, a Valgrind tool that was not built or cannot be found; "
+                           "install the packages valgrind "
+                           "(valgrind-devel on Fedora) and pkg-config, and build hwtally again",
+                           "sudo apt-get install valgrind pkg-config"},
+    [CAUSE_NOT_SIMULATED] = {"not-simulated",
+                             "--sim has only user-mode instructions, branches and caches; clocks and faults "
+                             "under it are Valgrind's own",
+                             NULL},
+    [CAUSE_NOT_ASKED_OF_SIMULATOR] =
+        {"not-simulated",
+         "--sim models caches and branches only if the run's own events need them; add it to those", NULL},
+    [CAUSE_TARGET_NOT_SIMULATED] = {"not-simulated",
+                                    "under --sim, a program can count only its own threads and children",
+                                    NULL},
+    [CAUSE_SIMULATOR_FULL] = {"not-simulated",
+                              "the run has more threads with counters than --sim has room for", NULL},
+    [CAUSE_OTHER_SIMULATOR] = {"not-simulated",
+                               "--sim is from another release of hwtally than the program's library", NULL},
     [CAUSE_LETHAL_SECCOMP] =
         {"seccomp",
          "a seccomp filter kills programs that call perf_event_open, or forbids finding out whether it does; "

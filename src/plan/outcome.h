@@ -16,7 +16,8 @@ enum scaling_flag {
     /* For part of the time, the host had closed the counter. */
     SCALING_INTERRUPTED = 1 << 5,
     /* Since the last reset, the task has run on a core type that does not count the event. */
-    SCALING_RAN_ELSEWHERE = 1 << 6
+    SCALING_RAN_ELSEWHERE = 1 << 6,
+    SCALING_SIMULATED = 1 << 7
 };
 
 /* What it means when running time falls short of enabled time. */

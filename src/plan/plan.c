@@ -4,10 +4,12 @@
 #include "event/pmu.h"
 #include "plan/descriptors.h"
 #include "plan/hardware.h"
+#include "plan/simulated.h"
 #include "plan/software.h"
 #include "plan/trial.h"
 #include "sys/process.h"
 #include "sys/seccomp.h"
+#include "sys/simulator.h"
 
 /* Opens a dummy event at the first of the places that still exists, and closes it again. */
 static int try_dummy(const struct places *places, bool with_kernel)
@@ -133,13 +135,16 @@ static struct scaling scaling_for(const struct event *event, const struct target
     return scaling;
 }
 
-static int plan_events(struct plan *plan, hwtally_error *error)
+static int plan_with_kernel(struct plan *plan, hwtally_error *error)
 {
     struct event_list *list = &plan->events;
     plan->fast_reads = fast_reads_allowed(&plan->target);
-    plan->outcomes = POOL_ARRAY(&list->pool, struct outcome, list->count);
-    if (!plan->outcomes)
-        return OUT_OF_MEMORY(error);
+    if (plan->without_perf == CAUSE_NONE && hwt_sys_perf_is_lethal())
+        plan->without_perf = CAUSE_LETHAL_SECCOMP;
+
+    int result = plan->without_perf == CAUSE_NONE ? probe_access(plan, error) : 0;
+    if (result < 0)
+        return result;
 
     for (uint32_t slot = 0; slot < list->count; slot++) {
         plan->outcomes[slot].scaling = scaling_for(&list->events[slot], &plan->target);
@@ -147,12 +152,29 @@ static int plan_events(struct plan *plan, hwtally_error *error)
             plan_event(plan, slot);
     }
 
-    int result = hwt_plan_hardware(plan);
+    result = hwt_plan_hardware(plan);
     if (result < 0)
         return hwt_explain_shortage(result, list->count, error);
-    if (list->pool.failed)
-        return OUT_OF_MEMORY(error);
     return 0;
+}
+
+static int plan_events(struct plan *plan, hwtally_error *error)
+{
+    struct event_list *list = &plan->events;
+    plan->outcomes = POOL_ARRAY(&list->pool, struct outcome, list->count);
+    if (!plan->outcomes)
+        return OUT_OF_MEMORY(error);
+
+    int result = 0;
+    plan->simulated_costs = hwt_sys_simulated_costs();
+    if (plan->simulated_costs)
+        hwt_plan_simulated(plan);
+    else
+        result = plan_with_kernel(plan, error);
+
+    if (result == 0 && list->pool.failed)
+        return OUT_OF_MEMORY(error);
+    return result;
 }
 
 /* `text` is used if `parsed` is NULL. */
@@ -166,16 +188,11 @@ static int make_plan(const char *text, const struct event_list *parsed, const hw
     if (parsed)
         made->events = *parsed;
     made->events.pool = pool;
-
     made->without_perf = without_perf;
-    if (without_perf == CAUSE_NONE && hwt_sys_perf_is_lethal())
-        made->without_perf = CAUSE_LETHAL_SECCOMP;
 
     int result = hwt_target_from_options(&made->events.pool, options, &made->target, error);
     if (result == 0 && !parsed)
         result = hwt_parse_events(&made->events, text, error);
-    if (result == 0 && made->without_perf == CAUSE_NONE)
-        result = probe_access(made, error);
     if (result == 0)
         result = plan_events(made, error);
 

@@ -24,6 +24,8 @@ static uint32_t status_of(const struct scaling *scaling, uint64_t enabled, uint6
 
     if (flags & (SCALING_INCOMPLETE | SCALING_INTERRUPTED))
         return HWTALLY_PARTIAL;
+    if (flags & SCALING_SIMULATED)
+        return HWTALLY_SIMULATED;
     if (running == enabled)
         return HWTALLY_COUNTED;
     return shortfall_is_missed(scaling) ? HWTALLY_PARTIAL : HWTALLY_ESTIMATED;

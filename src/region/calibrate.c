@@ -8,18 +8,24 @@
 /* Each measurement is the least of ROUNDS. A round of timing has PAIRS of a begin and an end. */
 enum { ROUNDS = 4, PAIRS = 4 };
 
-static bool counts_instructions(const hwtally_counters *set, size_t slot)
+/* Each such slot costs a marker more reads, which matters only on a real PMU. */
+static bool needs_overhead_subtracted(const hwtally_counters *set, size_t slot)
 {
     const struct builtin instructions = HARDWARE(INSTRUCTIONS);
-    return hwt_is_available(hwt_set_outcome(set, slot)) &&
-           hwt_encodes(hwt_set_event(set, slot), instructions);
+    const struct event *event = hwt_set_event(set, slot);
+    if (!hwt_is_available(hwt_set_outcome(set, slot)))
+        return false;
+
+    if (hwt_set_is_simulated(set))
+        return event->quantity.traits & TRAIT_REPEATS_EXACTLY;
+    return hwt_encodes(event, instructions);
 }
 
 static void choose_overhead_slots(struct region_thread *thread)
 {
     const hwtally_counters *set = thread->set;
     for (uint32_t slot = 0; slot < hwt_set_size(set) && thread->overhead_count < MOST_OVERHEADS; slot++)
-        if (counts_instructions(set, slot))
+        if (needs_overhead_subtracted(set, slot))
             thread->overheads[thread->overhead_count++].slot = slot;
 }
 
@@ -30,7 +36,8 @@ static void keep_least(const struct region_thread *thread, const struct ledger_e
 {
     for (size_t i = 0; i < thread->overhead_count; i++) {
         struct reading counted = entry->totals[thread->overheads[i].slot];
-        if (counted.running > 0 && (least[i] == 0 || (int64_t)counted.raw < (int64_t)least[i]))
+        bool had_no_counter = counted.enabled > 0 && counted.running == 0;
+        if (!had_no_counter && (least[i] == 0 || (int64_t)counted.raw < (int64_t)least[i]))
             least[i] = counted.raw;
     }
 }
@@ -118,7 +125,7 @@ int64_t hwt_calibrate(struct region_thread *thread, struct markers markers)
     if (use_scratch_ledger(thread, &ledger)) {
         choose_overhead_slots(thread);
         measure_overheads(thread, markers);
-        marker_ns = (int64_t)time_a_pair(markers);
+        marker_ns = hwt_set_is_simulated(thread->set) ? 0 : (int64_t)time_a_pair(markers);
     }
 
     thread->ledger = NULL;

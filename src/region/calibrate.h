@@ -11,7 +11,7 @@ struct markers {
 };
 
 /* Sets the fixed overheads of the calling thread's state, and leaves it without a worker's record. Gives the
- * nanoseconds that a begin and end take, or a negative errno. */
+ * nanoseconds that a begin and end take, which is 0 under --sim, or a negative errno. */
 int64_t hwt_calibrate(struct region_thread *thread, struct markers markers);
 
 #endif

@@ -93,8 +93,11 @@ static struct figure figure_of(struct ledger *ledger, const struct listed_share 
     return figure;
 }
 
-static struct figure duration_of(const struct share *share, enum result_kind kind)
+static struct figure duration_of(const struct share *share, const struct ledger_worker *worker)
 {
+    if (worker->is_simulated)
+        return hwt_no_duration();
+
     uint64_t nested_ns = 0;
     for (const struct share *child = share->first_child; child; child = child->next_sibling)
         nested_ns += hwt_share_wall_ns(child);
@@ -104,7 +107,7 @@ static struct figure duration_of(const struct share *share, enum result_kind kin
         wall_ns = nested_ns;
 
     struct figure duration = hwt_duration_of(wall_ns);
-    duration.has_self = kind == RESULT_REGION;
+    duration.has_self = worker->kind == RESULT_REGION;
     duration.self = wall_ns - nested_ns;
     if (hwt_entry_is_open(share->now))
         hwt_make_partial(&duration, still_open);
@@ -172,7 +175,7 @@ static struct result make_result(const void *context, size_t index, struct pool 
             return total;
 
         share.calls = hwt_share_calls(listed->share);
-        share.duration = duration_of(listed->share, node->kind);
+        share.duration = duration_of(listed->share, listed->worker->record);
         for (size_t slot = 0; slot < share.figure_count; slot++)
             share.figures[slot] = figure_of(collection->ledger, listed, slot);
         if (flags)

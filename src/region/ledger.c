@@ -171,7 +171,8 @@ struct ledger_worker *hwt_ledger_add_worker(struct ledger *ledger, ledger_offset
         return NULL;
 
     worker->process = process;
-    worker->kind = kind;
+    worker->kind = (uint16_t)kind;
+    worker->is_simulated = hwt_set_is_simulated(set);
     worker->event_count = (uint32_t)hwt_set_size(set);
     worker->pid = hwt_sys_process_id();
     worker->tid = hwt_sys_thread_id();

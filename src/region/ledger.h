@@ -92,7 +92,8 @@ struct ledger_worker {
     ledger_offset previous;
     ledger_offset first_entry;
     ledger_offset process;
-    uint32_t kind; /* an enum result_kind */
+    uint16_t kind;         /* an enum result_kind */
+    uint16_t is_simulated; /* so its times are Valgrind's, and are not reported */
     uint32_t event_count;
     int32_t pid;
     int32_t tid;

@@ -4,6 +4,7 @@
 #include "region/lock.h"
 #include "sys/process.h"
 #include "sys/seccomp.h"
+#include "sys/simulator.h"
 
 void hwt_parse_events_ahead(struct recording *recording, const char *events, const char *origin)
 {
@@ -87,6 +88,8 @@ static int open_planned(struct recording *recording, enum cause without_perf, si
 
 int hwt_open_thread_counters(struct recording *recording, hwtally_counters **set)
 {
+    if (hwt_sys_simulated_costs())
+        return open_planned(recording, CAUSE_NONE, 0, set);
     if (hwt_sys_perf_is_lethal())
         return open_planned(recording, CAUSE_LETHAL_SECCOMP, 0, set);
 

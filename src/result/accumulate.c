@@ -159,6 +159,8 @@ static struct result *add_worker(struct pool *pool, struct result *total, const 
     worker->depth = total->depth;
     worker->figures = figures;
     worker->warning = NULL;
+    worker->profile = NULL;
+    worker->first_half = NULL;
     worker->workers = NULL;
     worker->worker_count = 0;
     return worker;
@@ -179,11 +181,41 @@ static void accumulate_details(struct pool *pool, struct result *total, const st
         total->exit_status = part->exit_status;
     if (!total->warning)
         total->warning = hwt_pool_label(pool, part->warning);
+    if (total->variation < part->variation)
+        total->variation = part->variation;
+}
+
+/* A total has a profile only if every part has one. */
+static void accumulate_profile(struct pool *pool, struct result *total, const struct result *part,
+                               unsigned flags)
+{
+    if (!part->profile)
+        total->profile = NULL;
+    else if (total->parts == 1)
+        total->profile = POOL_ARRAY(pool, struct profile, 1);
+    if (!total->profile)
+        return;
+
+    hwt_profile_add(pool, total->profile, part->profile);
+    if (flags & ACCUMULATE_AS_SAMPLE)
+        total->profile->samples++;
+}
+
+/* Several runs have no one first half. */
+static void keep_lone_first_half(struct pool *pool, struct result *total, const struct result *part)
+{
+    total->first_half = NULL;
+    if (total->parts == 1 && part->first_half)
+        total->first_half = POOL_ARRAY(pool, double, part->figure_count);
+    if (total->first_half)
+        memcpy(total->first_half, part->first_half, part->figure_count * sizeof *part->first_half);
 }
 
 void hwt_accumulate(struct pool *pool, struct result *total, const struct result *part, unsigned flags)
 {
     accumulate_details(pool, total, part);
+    accumulate_profile(pool, total, part, flags);
+    keep_lone_first_half(pool, total, part);
 
     struct result *worker = NULL;
     if (flags & ACCUMULATE_WORKER)
@@ -231,4 +263,7 @@ void hwt_settle(struct pool *pool, struct result *total)
 {
     for (size_t i = 0; i <= total->figure_count; i++)
         settle_figure(pool, hwt_figure_at(total, i), total->parts);
+
+    if (total->profile && total->profile->samples)
+        hwt_profile_divide(total->profile, total->profile->samples);
 }

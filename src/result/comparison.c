@@ -78,7 +78,32 @@ static const char *note_on_time(const struct compared *row, const struct rules *
     return NULL;
 }
 
-static const char *note_on_row(const struct compared *row, const struct rules *rules)
+static double most_noise(const struct compared *row)
+{
+    double noise = 0;
+    for (size_t i = 0; i < row->change_count; i++)
+        noise = fmax(noise, row->changes[i].noise);
+    return noise;
+}
+
+/* For simulated counts that may not repeat. NULL for any others. */
+static const char *note_on_noise(struct pool *pool, const struct compared *row)
+{
+    double noise = most_noise(row);
+    if (noise == 0 || row->verdict == VERDICT_CANNOT_COMPARE)
+        return NULL;
+
+    if (hwt_leading_figure(row->before)->samples.count > 1 ||
+        hwt_leading_figure(row->after)->samples.count > 1)
+        return hwt_pool_text(pool, "the counts do not repeat: runs of one side differ by up to %.2g%%",
+                             100 * noise);
+    if (row->verdict == VERDICT_INCONCLUSIVE)
+        return "the program uses threads or random numbers, so its counts may not repeat; `compare` and "
+               "`stat -r` find out";
+    return NULL;
+}
+
+static const char *note_on_row(struct pool *pool, const struct compared *row, const struct rules *rules)
 {
     if (row->verdict == VERDICT_NOT_JUDGED)
         return "none of the events to be judged was measured";
@@ -90,7 +115,35 @@ static const char *note_on_row(const struct compared *row, const struct rules *r
 
     if (!hwt_is_per_call(row->before) && row->before->calls != row->after->calls)
         return "the number of calls differs, and it is the totals that are compared";
-    return note_on_time(row, rules);
+    if (row->before->first_half && row->after->first_half && row->before->calls != row->after->calls)
+        return "the two sides ran different numbers of iterations; --iterations or `compare` makes them the "
+               "same";
+
+    const char *note = note_on_noise(pool, row);
+    return note ? note : note_on_time(row, rules);
+}
+
+/* A small change in a simulated benchmark can double or halve its iterations. The side that ran twice as many
+ * then stands for its first half. */
+static const struct result *with_iterations_of(struct pool *pool, const struct result *result,
+                                               const struct result *other)
+{
+    if (!result->first_half || result->calls != 2 * other->calls)
+        return result;
+    struct result *half = POOL_ARRAY(pool, struct result, 1);
+    struct figure *figures = POOL_ARRAY(pool, struct figure, result->figure_count);
+    if (!half || !figures)
+        return result;
+
+    for (size_t i = 0; i < result->figure_count; i++) {
+        figures[i] = result->figures[i];
+        figures[i].value = result->first_half[i];
+        figures[i].samples = (struct samples){0};
+    }
+    *half = *result;
+    half->figures = figures;
+    half->calls = other->calls;
+    return half;
 }
 
 /* A copy of the result in which the metrics that were asked for or are judged follow the events. */
@@ -120,10 +173,13 @@ static const struct result *with_metrics(struct comparison *comparison, const st
 
 static void judge_row(struct comparison *comparison, struct compared *row)
 {
-    row->before = with_metrics(comparison, row->before);
-    row->after = with_metrics(comparison, row->after);
-    const struct result *before = row->before;
-    const struct result *after = row->after;
+    struct pool *pool = &comparison->pool;
+    const struct result *before = with_metrics(comparison, with_iterations_of(pool, row->before, row->after));
+    const struct result *after = with_metrics(comparison, with_iterations_of(pool, row->after, row->before));
+    row->before = before;
+    row->after = after;
+    comparison->rules.may_vary = before->variation || after->variation ||
+                                 (comparison->commands_took_randomness && !hwt_is_per_call(before));
 
     add_change(comparison, row, &before->duration, &after->duration);
     for (size_t i = 0; i < before->figure_count; i++)
@@ -135,11 +191,14 @@ static void judge_row(struct comparison *comparison, struct compared *row)
     }
 
     row->verdict = combine_verdicts(row);
-    row->note = note_on_row(row, &comparison->rules);
+    row->note = note_on_row(pool, row, &comparison->rules);
+    if ((row->verdict == VERDICT_SLOWER || row->verdict == VERDICT_FASTER) && before->profile &&
+        after->profile)
+        row->functions = hwt_changed_functions(pool, before->profile, after->profile);
 
-    const char *missing = hwt_judged_but_missing(&comparison->pool, after, &comparison->rules);
+    const char *missing = hwt_judged_but_missing(pool, after, &comparison->rules);
     if (missing)
-        row->note = hwt_pool_text(&comparison->pool, "'%s' is to be judged, but was not measured", missing);
+        row->note = hwt_pool_text(pool, "'%s' is to be judged, but was not measured", missing);
     if (missing || row->verdict == VERDICT_NOT_JUDGED)
         row->verdict = more_serious(row->verdict, VERDICT_CANNOT_COMPARE);
 }
@@ -179,14 +238,17 @@ void hwt_compare_results(struct comparison *comparison, const struct result *bef
     add_row(comparison, before, after, NULL);
 }
 
-bool hwt_is_decided(const struct rules *rules, const struct result *before, const struct result *after)
+struct standing hwt_standing_of(const struct rules *rules, const struct result *before,
+                                const struct result *after)
 {
     struct comparison comparison = {.rules = *rules};
     hwt_compare_results(&comparison, before, after);
-    bool decided = comparison.verdict != VERDICT_INCONCLUSIVE;
+    struct standing standing = {.verdict = comparison.verdict};
+    if (comparison.row_count)
+        standing.noise = most_noise(&comparison.rows[0]);
 
     hwt_pool_free(&comparison.pool);
-    return decided;
+    return standing;
 }
 
 /* True for each word of "@ 2.50GHz" and of "@ 2.50 GHz". `rest` is the text after the word, or NULL. */
@@ -316,6 +378,15 @@ static void set_machine_change(struct rules *rules, const struct document *befor
         rules->machine_change = ratio - 1;
 }
 
+static bool has_command_that_took_randomness(const struct document *document)
+{
+    for (size_t i = 0; i < document->result_count; i++)
+        if (document->results[i].kind == RESULT_COMMAND &&
+            document->results[i].variation == VARIATION_RANDOMNESS)
+            return true;
+    return false;
+}
+
 void hwt_compare_documents(struct comparison *comparison, const struct document *before,
                            const struct document *after)
 {
@@ -330,6 +401,8 @@ void hwt_compare_documents(struct comparison *comparison, const struct document 
     if (comparison->rules.design == DESIGN_SAVED)
         comparison->rules.drift = measure_drift(&comparison->pool, before, matches);
     set_machine_change(&comparison->rules, before, after);
+    comparison->commands_took_randomness =
+        has_command_that_took_randomness(before) || has_command_that_took_randomness(after);
 
     for (size_t i = 0; i < before->result_count; i++) {
         const struct result *old = &before->results[i];

@@ -12,6 +12,7 @@ struct compared {
     size_t change_count;
     enum verdict verdict;
     const char *note;
+    struct changed_functions functions; /* if it is slower or faster, and both sides have a profile */
 };
 
 /* Set the labels and the rules, and zero the rest. It points into the results that it was given. */
@@ -19,8 +20,9 @@ struct comparison {
     struct pool pool;
     const char *labels[2]; /* what to call the old side and the new */
     struct rules rules;
-    bool allow_new; /* a result with no old counterpart is only listed */
-    bool any_cpu;   /* results from different CPU models are compared all the same */
+    bool allow_new;                /* a result with no old counterpart is only listed */
+    bool any_cpu;                  /* results from different CPU models are compared all the same */
+    bool commands_took_randomness; /* so the counts of their regions may vary too */
     struct compared *rows;
     size_t row_count;
     enum verdict verdict;
@@ -33,7 +35,13 @@ void hwt_compare_results(struct comparison *comparison, const struct result *bef
 void hwt_compare_documents(struct comparison *comparison, const struct document *before,
                            const struct document *after);
 
-/* True unless the verdict on two results that are still gathering paired samples is inconclusive. */
-bool hwt_is_decided(const struct rules *rules, const struct result *before, const struct result *after);
+/* How two results that are still gathering paired samples compare so far. */
+struct standing {
+    enum verdict verdict;
+    double noise; /* the most that any judged figure has, as in struct change */
+};
+
+struct standing hwt_standing_of(const struct rules *rules, const struct result *before,
+                                const struct result *after);
 
 #endif

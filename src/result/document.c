@@ -4,6 +4,7 @@
 #include "event/topdown.h"
 
 const char *const hwt_result_kind_names[] = {"command", "session", "region", "benchmark"};
+const char *const hwt_variation_names[] = {"nothing", "threads", "randomness"};
 
 void hwt_document_begin(struct document *document)
 {
@@ -82,7 +83,7 @@ void hwt_document_add_metrics(struct document *document, const char *metrics)
         hwt_document_note(document, hwt_pool_text(pool, "Top-down is left out: %s", error.message));
 }
 
-static struct figure unmeasured_duration(void)
+struct figure hwt_no_duration(void)
 {
     return (struct figure){.name = DURATION_NAME, .unit = TIME_UNIT, .quantity = hwt_quantity_of_duration()};
 }
@@ -90,7 +91,7 @@ static struct figure unmeasured_duration(void)
 struct result hwt_result_named(struct pool *pool, enum result_kind kind, const char *name)
 {
     static const char *nameless[] = {""};
-    struct result result = {.kind = kind, .path = nameless, .depth = 1, .duration = unmeasured_duration()};
+    struct result result = {.kind = kind, .path = nameless, .depth = 1, .duration = hwt_no_duration()};
 
     const char **path = POOL_ARRAY(pool, const char *, 1);
     if (path) {
@@ -102,7 +103,7 @@ struct result hwt_result_named(struct pool *pool, enum result_kind kind, const c
 
 struct figure hwt_duration_of(uint64_t nanoseconds)
 {
-    struct figure duration = unmeasured_duration();
+    struct figure duration = hwt_no_duration();
     duration.status = HWTALLY_COUNTED;
     duration.coverage = 1;
     duration.value = nanoseconds;
@@ -137,6 +138,14 @@ struct figure *hwt_find_figure(const struct result *result, const struct figure 
         if (is_like(&result->figures[i], like))
             return &result->figures[i];
     return NULL;
+}
+
+const struct figure *hwt_leading_figure(const struct result *result)
+{
+    for (size_t i = 0; i <= result->figure_count; i++)
+        if (hwt_has_value(hwt_figure_at(result, i)))
+            return hwt_figure_at(result, i);
+    return &result->duration;
 }
 
 const char *hwt_path_text(struct pool *pool, const struct result *result)

@@ -5,7 +5,9 @@
 #define HWT_RESULT_DOCUMENT_H
 
 #include "base/names.h"
+#include "base/sim_protocol.h"
 #include "event/metric.h"
+#include "result/profile.h"
 #include "sys/machine.h"
 
 #define FORMAT_NAME "hwtally"
@@ -58,6 +60,9 @@ struct figure {
 enum result_kind { RESULT_COMMAND, RESULT_SESSION, RESULT_REGION, RESULT_BENCHMARK, RESULT_KINDS };
 extern const char *const hwt_result_kind_names[RESULT_KINDS];
 
+/* The first, for VARIATION_NOT_SEEN, is never written. */
+extern const char *const hwt_variation_names[VARIATIONS];
+
 struct worker {
     const char *name;
     int pid; /* 0 if it does not apply, as for tid */
@@ -76,7 +81,10 @@ struct result {
     enum result_kind kind;
     int exit_status;
     bool has_exit_status;
-    double items; /* for each iteration; 0 if not given, as for bytes */
+    uint8_t variation;       /* an enum variation; for a simulated command or benchmark, as is the profile */
+    struct profile *profile; /* may be NULL */
+    double *first_half; /* a simulated benchmark's events over the first half of its iterations, or NULL */
+    double items;       /* for each iteration; 0 if not given, as for bytes */
     double bytes;
     const char *warning;
     struct worker worker; /* if this is one worker's part of a total */
@@ -167,6 +175,10 @@ static inline struct figure *hwt_figure_at(const struct result *result, size_t i
     return &result->figures[index - 1];
 }
 
+/* What stands for a result in showing its workers or its own share: the duration, unless only events have
+ * values. */
+const struct figure *hwt_leading_figure(const struct result *result);
+
 /* Marks the value as a lower bound. A figure that is partial already, or has no value, keeps its reason. */
 static inline void hwt_make_partial(struct figure *figure, const char *reason)
 {
@@ -205,6 +217,7 @@ const struct result *hwt_next_result(struct result_walk *walk);
 
 /* A result with a path of one name, no figures and no duration. If the pool fails, its name is empty. */
 struct result hwt_result_named(struct pool *pool, enum result_kind kind, const char *name);
+struct figure hwt_no_duration(void);
 struct figure hwt_duration_of(uint64_t nanoseconds);
 void hwt_result_add_figure(struct pool *pool, struct result *result, struct figure figure);
 void hwt_add_sample(struct pool *pool, struct samples *samples, double value);

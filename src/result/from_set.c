@@ -58,7 +58,8 @@ int hwt_result_read(struct pool *pool, struct result *result, hwtally_counters *
     hwt_set_read_with_time(set, values, &wall_ns);
 
     result->calls = 1;
-    result->duration = hwt_duration_of(wall_ns);
+    if (!hwt_set_is_simulated(set))
+        result->duration = hwt_duration_of(wall_ns);
     hwt_result_add_values(pool, result, set, values);
     return pool->failed ? -ENOMEM : 0;
 }

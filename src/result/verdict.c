@@ -28,6 +28,11 @@ const char *const hwt_verdict_names[] = {"not-judged",   "same",           "fast
 #define LONE_WALL_TIME_NOISE_NS 2e7 /* a few time slices of other tasks */
 /* Where libraries happen to be mapped decides how many of their pages come in around each fault. */
 #define LONE_PEAK_NOISE_BYTES (512 * 1024)
+/* The same for one simulated run of a program that uses threads or random numbers. */
+#define LONE_SIMULATED_NOISE 0.05
+
+/* Simulated counts are taken to repeat if they differ by less than this share of the threshold. */
+#define NEGLIGIBLE_NOISE 0.05
 
 enum { FEWEST_TO_SHOW_NOISE = 3, FIRST_LOOK = 8 };
 enum { OLD, NEW, SIDES };
@@ -83,6 +88,11 @@ static double threshold_for(const struct figure *figure, const struct rules *rul
     return rules->design == DESIGN_ONE_PROCESS ? ONE_PROCESS_THRESHOLD : LAYOUT_EFFECT;
 }
 
+static bool is_of_both_simulators(const struct figure *one, const struct figure *other)
+{
+    return (1 << one->source | 1 << other->source) == (1 << SOURCE_CALLGRIND | 1 << SOURCE_VALGRIND);
+}
+
 static const char *why_incomparable(struct pool *pool, const struct figure *before,
                                     const struct figure *after, bool judged)
 {
@@ -91,6 +101,9 @@ static const char *why_incomparable(struct pool *pool, const struct figure *befo
     if (!hwt_is_measured(after))
         return "it has no new value";
 
+    if (is_of_both_simulators(before, after))
+        return "an earlier release simulated one side under Callgrind, which counts differently; record the "
+               "baseline again";
     if (before->source != after->source)
         return hwt_pool_text(pool, "its source changed from %s to %s", hwt_source_names[before->source],
                              hwt_source_names[after->source]);
@@ -120,6 +133,32 @@ static double effect_of(double before, double after)
     return before > 0 ? after / before - 1 : 1 - after / before;
 }
 
+/* How far the largest sample is above the least, as a fraction of the largest. */
+static double range_of(struct samples samples)
+{
+    double least = INFINITY;
+    double most = 0;
+    for (size_t i = 0; i < samples.count; i++) {
+        least = fmin(least, fabs(samples.items[i]));
+        most = fmax(most, fabs(samples.items[i]));
+    }
+    return most > 0 ? 1 - least / most : 0;
+}
+
+/* Repeated runs show whether simulated counts repeat. Without those it goes by what the program did. */
+static double simulated_noise(const struct change *change, const struct rules *rules)
+{
+    struct samples before = change->before->samples;
+    struct samples after = change->after->samples;
+    if (change->before->status != HWTALLY_SIMULATED)
+        return 0;
+    if (before.count < 2 && after.count < 2)
+        return rules->may_vary ? LONE_SIMULATED_NOISE : 0;
+
+    double range = fmax(range_of(before), range_of(after));
+    return range > NEGLIGIBLE_NOISE * change->threshold ? range : 0;
+}
+
 /* The samples of one figure on both sides, ready for estimating its change. */
 struct evidence {
     bool paired;
@@ -127,7 +166,7 @@ struct evidence {
     struct samples sides[SIDES]; /* sorted; only if not paired */
     double values[SIDES];
     double machine_change; /* is taken out of an effect that is not paired */
-    bool exact;            /* simulated, so that a single run has no noise */
+    bool exact;            /* simulated and repeating, so that a single run has no noise */
 };
 
 static struct evidence gather_evidence(struct pool *pool, const struct change *change,
@@ -136,7 +175,7 @@ static struct evidence gather_evidence(struct pool *pool, const struct change *c
     const struct samples *before = &change->before->samples;
     const struct samples *after = &change->after->samples;
     struct evidence evidence = {.values = {(double)change->before->value, (double)change->after->value},
-                                .exact = change->before->status == HWTALLY_SIMULATED};
+                                .exact = change->before->status == HWTALLY_SIMULATED && change->noise == 0};
 
     if (rules->design == DESIGN_SAVED || before->count != after->count || before->count == 0) {
         evidence.sides[OLD] = hwt_sorted(pool, *before);
@@ -196,6 +235,9 @@ static double margin_for(const struct change *change, const struct evidence *evi
         return 0;
     if (evidence->paired)
         return rules->interim ? change->threshold : 0;
+    if (change->noise > 0)
+        return fmax(change->threshold, 2 * change->noise);
+
     const struct figure *figure = change->before;
     bool samples_show_noise = evidence->sides[OLD].count >= FEWEST_TO_SHOW_NOISE &&
                               evidence->sides[NEW].count >= FEWEST_TO_SHOW_NOISE;
@@ -234,7 +276,16 @@ static bool is_unchanged(const struct change *change, const struct evidence *evi
 
     /* Saved results can get no more samples, so for them the interval may reach twice as far. */
     double reach = rules->design == DESIGN_SAVED ? 2 * change->threshold : change->threshold;
-    return estimate.middle <= change->threshold && estimate.high <= reach;
+    if (estimate.middle <= change->threshold && estimate.high <= reach)
+        return true;
+
+    /* The default threshold for instructions assumes that they repeat. Where they are seen not to, what lies
+     * within their noise is no change, up to the threshold for time. */
+    bool noise_is_seen =
+        change->noise > 0 && change->before->samples.count > 1 && change->after->samples.count > 1;
+    if (!noise_is_seen || rules->interim || rules->threshold >= 0)
+        return false;
+    return estimate.low <= 0 && estimate.high <= fmin(2 * change->noise, LAYOUT_EFFECT);
 }
 
 /* A change must be both too large to ignore and too clear to be chance, even in a large suite. */
@@ -297,6 +348,8 @@ static enum verdict verdict_with_sides_swapped(struct pool *pool, struct change 
 /* Fills in the effect, the interval and the verdict of two figures that can be compared. */
 static void judge_change(struct pool *scratch, struct change *change, const struct rules *rules)
 {
+    change->threshold = threshold_for(change->before, rules);
+    change->noise = simulated_noise(change, rules);
     struct evidence evidence = gather_evidence(scratch, change, rules);
     struct estimate estimate = estimate_effect(&evidence, RISK);
 
@@ -305,7 +358,6 @@ static void judge_change(struct pool *scratch, struct change *change, const stru
     change->has_interval = change->before->samples.count > 1 || change->after->samples.count > 1;
     change->low = estimate.low;
     change->high = estimate.high;
-    change->threshold = threshold_for(change->before, rules);
 
     if (change->before->quantity.traits & TRAIT_MORE_IS_BETTER)
         change->verdict = verdict_with_sides_swapped(scratch, *change, rules);

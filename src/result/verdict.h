@@ -36,7 +36,8 @@ struct rules {
     size_t suite_size;     /* how many results are judged together, and share the risk of a false alarm */
     double drift;          /* how far saved times may differ for no reason, beyond what their samples show */
     double machine_change; /* how much longer the same reference work took on the new side, as a fraction */
-    bool interim; /* more samples can be had, so give a verdict only where they could not change it */
+    bool may_vary; /* the simulated program did something that can make its counts differ from run to run */
+    bool interim;  /* more samples can be had, so give a verdict only where they could not change it */
 };
 
 /* How one figure changed. The effect and its interval are fractions of the old value: 0.03 is 3% more. */
@@ -49,6 +50,8 @@ struct change {
     double low; /* the ends of the effect's 95% interval */
     double high;
     double threshold;
+    double
+        noise; /* how far simulated runs of one side differ, as a fraction; 0 if they repeat, or are real */
     enum verdict verdict;
     const char *reason; /* why it cannot be compared */
 };

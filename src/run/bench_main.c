@@ -1,32 +1,25 @@
 /* The main function of a benchmark program: it reads the options, chooses benchmarks, and lists, measures or
  * compares them. */
+#include "bench/simulated_job.h"
 #include "event/program_metrics.h"
 #include "format/result_view.h"
 #include "run/bench_pair.h"
-#include "run/callgrind.h"
+#include "run/bench_simulation.h"
 #include "run/options.h"
-#include "sys/launch.h"
 
 #include <fnmatch.h>
 
-enum {
-    OPTION_FILTER = FIRST_OWN_OPTION,
-    OPTION_ONLY,
-    OPTION_LIST,
-    OPTION_COMPARE,
-    OPTION_ITERATIONS,
-    OPTION_INSIDE_CALLGRIND
-};
+enum { OPTION_FILTER = FIRST_OWN_OPTION, OPTION_ONLY, OPTION_LIST, OPTION_COMPARE, OPTION_ITERATIONS };
 enum { FAILURE = 2 }; /* the exit status */
 enum { BENCHMARK_NS = 120 * 1000 * 1000, COMPARISON_NS = 36 * 1000 * 1000 };
 
 struct program {
     struct options options;
     struct harness harness;
+    struct bench_simulation simulated; /* with --sim, it measures in place of the harness */
     const char *filter;
     const char *only;
     const char *compared[2];
-    const char *simulation_directory; /* set in the copy of the program that runs under Callgrind */
     bool list;
 };
 
@@ -38,22 +31,21 @@ static const char help[] =
     "      --list              name them instead of running them\n"
     "      --compare OLD NEW   run two of them in turns, and give a verdict\n"
     "      --time SECONDS      for each benchmark (default 0.12) or comparison (0.036)\n"
-    "      --iterations N      in each batch (by default chosen from the time)\n" EVENT_HELP VERDICT_HELP
-        OUTPUT_HELP
+    "      --iterations N      in each batch, or with --sim in all (by default as many as are "
+    "enough)\n" EVENT_HELP FUNCTIONS_HELP VERDICT_HELP OUTPUT_HELP
     "\nExit status: 0 done, the same or faster; 1 slower; 2 failed or cannot compare; 3 inconclusive.\n";
 
-static const struct option long_options[] = {
-    {"filter", required_argument, NULL, OPTION_FILTER},
-    {"only", required_argument, NULL, OPTION_ONLY},
-    {"list", no_argument, NULL, OPTION_LIST},
-    {"compare", required_argument, NULL, OPTION_COMPARE},
-    {"time", required_argument, NULL, OPTION_TIME},
-    {"iterations", required_argument, NULL, OPTION_ITERATIONS},
-    {"inside-callgrind", required_argument, NULL, OPTION_INSIDE_CALLGRIND},
-    EVENT_OPTIONS,
-    VERDICT_OPTIONS,
-    OUTPUT_OPTIONS,
-    {0}};
+static const struct option long_options[] = {{"filter", required_argument, NULL, OPTION_FILTER},
+                                             {"only", required_argument, NULL, OPTION_ONLY},
+                                             {"list", no_argument, NULL, OPTION_LIST},
+                                             {"compare", required_argument, NULL, OPTION_COMPARE},
+                                             {"time", required_argument, NULL, OPTION_TIME},
+                                             {"iterations", required_argument, NULL, OPTION_ITERATIONS},
+                                             EVENT_OPTIONS,
+                                             FUNCTIONS_OPTION,
+                                             VERDICT_OPTIONS,
+                                             OUTPUT_OPTIONS,
+                                             {0}};
 
 static int take_option(void *context, int option, const char *value, hwtally_error *error)
 {
@@ -67,8 +59,6 @@ static int take_option(void *context, int option, const char *value, hwtally_err
         program->only = value;
     else if (option == OPTION_COMPARE)
         program->compared[0] = value;
-    else if (option == OPTION_INSIDE_CALLGRIND)
-        program->simulation_directory = value;
     else
         program->list = true;
     return 0;
@@ -144,7 +134,9 @@ static int run_suite(struct program *program, const struct benchmarks *chosen)
         members[i].benchmark = &chosen->items[i];
         members[i].result = hwt_result_named(&document.pool, RESULT_BENCHMARK, chosen->items[i].name);
     }
-    if (!program->list)
+    if (!program->list && options->simulate)
+        hwt_simulate_suite(&program->simulated, members, count, &document.pool);
+    else if (!program->list)
         document.reference_ns = hwt_measure_suite(&program->harness, members, count, &document.pool);
 
     int status = 0;
@@ -177,6 +169,9 @@ static int measure_compared(struct program *program, struct comparison *comparis
             return result;
     }
 
+    if (program->options.simulate)
+        return hwt_simulate_pair(&program->simulated, benchmarks, &comparison->rules, &comparison->pool,
+                                 results, error);
     return hwt_measure_pair(&program->harness, benchmarks, &comparison->rules, &comparison->pool, results,
                             error);
 }
@@ -199,44 +194,6 @@ static int run_comparison(struct program *program)
 
     hwt_pool_free(&comparison.pool);
     return status;
-}
-
-/* This program's own command line, with the option that tells the copy that it is under Callgrind. */
-static struct command own_command(struct pool *pool, const char *path, const char *directory, int argc,
-                                  char **argv)
-{
-    struct command command = {0};
-    hwt_command_add(pool, &command, path);
-    hwt_command_add(pool, &command, "--inside-callgrind");
-    hwt_command_add(pool, &command, directory);
-
-    for (int i = 1; i < argc; i++)
-        hwt_command_add(pool, &command, argv[i]);
-    return command;
-}
-
-/* The copy under Callgrind measures and reports; this one only sees that it did not crash. */
-static int run_self_under_callgrind(struct options *options, int argc, char **argv)
-{
-    struct simulation simulation = {0};
-    int result = hwt_callgrind_prepare(&simulation, options->events, &options->error);
-
-    char own_path[PATH_MAX];
-    const char *path = argv[0];
-    if (hwt_sys_own_program(own_path))
-        path = own_path;
-    struct command command = own_command(&options->pool, path, simulation.directory, argc, argv);
-    if (result == 0 && options->pool.failed)
-        result = OUT_OF_MEMORY(&options->error);
-
-    struct ending ending = {0};
-    if (result == 0)
-        result = hwt_callgrind_run(&simulation, &command, false, &ending, &options->error);
-    hwt_simulation_free(&simulation);
-
-    if (result < 0)
-        return hwt_complain(&options->error, FAILURE);
-    return ending.status;
 }
 
 /* Plain names, one a line, unless a file or a format other than the table was asked for. */
@@ -262,6 +219,14 @@ static int choose_events(struct options *options)
     return hwt_prepare_to_measure(options);
 }
 
+static int open_instrument(struct program *program)
+{
+    struct options *options = &program->options;
+    if (options->simulate)
+        return hwt_bench_simulation_open(&program->simulated, options, program->harness.iterations);
+    return hwt_instrument_open(&program->harness.instrument, options->events, &options->error);
+}
+
 static int run(struct program *program, int argc, char **argv)
 {
     struct options *options = &program->options;
@@ -277,11 +242,8 @@ static int run(struct program *program, int argc, char **argv)
         return hwt_complain(&options->error, FAILURE);
     if (program->list)
         return list_benchmarks(program, &chosen);
-    if (options->simulate && !program->simulation_directory)
-        return run_self_under_callgrind(options, argc, argv);
 
-    if (hwt_instrument_open(&program->harness.instrument, options->events, program->simulation_directory,
-                            &options->error) < 0)
+    if (open_instrument(program) < 0)
         return hwt_complain(&options->error, FAILURE);
     if (program->compared[0])
         return run_comparison(program);
@@ -291,11 +253,15 @@ static int run(struct program *program, int argc, char **argv)
 int hwtally_bench_main_(int argc, char **argv, hwtally_bench_entry_ *empty_loop,
                         hwtally_bench_entry_ *pausing_loop)
 {
-    struct program program = {.harness = {.empty_loop = {"the empty loop", empty_loop, 0},
-                                          .pausing_loop = {"the pausing loop", pausing_loop, 0}}};
+    struct program program = {
+        .harness = {.empty_loop = {.name = "the empty loop", .entry = empty_loop},
+                    .pausing_loop = {.name = "the pausing loop", .entry = pausing_loop}}};
+    if (hwt_do_simulated_job(&program.harness))
+        return 0;
     int status = run(&program, argc, argv);
 
     hwt_instrument_close(&program.harness.instrument);
+    hwt_simulation_free(&program.simulated.simulation);
     hwt_pool_free(&program.harness.pool);
     hwt_pool_free(&program.options.pool);
     return status;

@@ -44,8 +44,6 @@ static int measure_in_turns(struct harness *harness, const struct benchmark *con
     bench_call *trials = pair.trials;
     struct pairing pairing = {
         .sample = sample_side, .context = &pair, .rules = rules, .budget_ns = harness->time_ns};
-    if (harness->instrument.simulated)
-        pairing.pairs = 1;
 
     for (size_t side = 0; side < 2; side++) {
         trials[side] = (bench_call){.benchmark = benchmarks[side],

@@ -3,6 +3,7 @@
 
 #include "sys/clock.h"
 #include "sys/launch.h"
+#include "sys/usage.h"
 
 enum { STATUS_CANNOT_RUN = 126, STATUS_NOT_FOUND = 127 };
 
@@ -37,6 +38,13 @@ static int fail_to_start(const char *program, int code, struct ending *ending, h
 
     ending->status = STATUS_CANNOT_RUN;
     return FAIL(error, code, "cannot run %.300s: %s", program, strerror(code));
+}
+
+int hwt_command_check(const struct command *command, struct ending *ending, hwtally_error *error)
+{
+    char path[PATH_MAX];
+    int result = hwt_sys_find_program(command->arguments[0], path);
+    return result < 0 ? fail_to_start(command->arguments[0], -result, ending, error) : 0;
 }
 
 /* False if the ticker asks to stop. Ticks keep to their original schedule, and missed ones are skipped. */
@@ -99,5 +107,20 @@ int hwt_command_run(const struct command *command, const struct ticker *ticker, 
             return 0;
         if (!has_program && hwt_sys_interruption())
             return 0;
+    }
+}
+
+void hwt_wait_for_orphans(void)
+{
+    enum { LONGEST_WAIT_NS = 1000 * 1000 * 1000, STEP_NS = 2 * 1000 * 1000 };
+    uint64_t start = hwt_sys_now();
+
+    while (hwt_sys_has_unreaped_children()) {
+        if (hwt_sys_interruption() || hwt_sys_now() - start >= LONGEST_WAIT_NS)
+            return;
+
+        int status = 0;
+        int signal = 0;
+        hwt_sys_wait(0, STEP_NS, &status, &signal);
     }
 }

@@ -4,7 +4,7 @@
 #include "base/units.h"
 #include "event/topdown.h"
 #include "format/comparison_view.h"
-#include "result/simulation.h"
+#include "plan/simulated.h"
 #include "sys/cpu_model.h"
 #include "sys/process.h"
 
@@ -52,6 +52,15 @@ static int parse_time(struct options *options, const char *text)
 
     options->time_ns = (uint64_t)(seconds * NS_PER_SECOND);
     return 0;
+}
+
+/* The text is NULL if no number was given. */
+static int parse_functions(struct options *options, const char *text)
+{
+    uint64_t count = ALL_FUNCTIONS;
+    int result = text ? hwt_parse_count("--functions", text, 1, INT32_MAX, &count, &options->error) : 0;
+    options->functions_shown = (size_t)count;
+    return result;
 }
 
 /* The list may be NULL. */
@@ -147,6 +156,8 @@ static int take_option(struct options *options, const struct syntax *syntax, voi
     case OPTION_SIM:
         options->simulate = true;
         return 0;
+    case OPTION_FUNCTIONS:
+        return parse_functions(options, optarg);
 
     case OPTION_THRESHOLD:
         return parse_threshold(options, optarg);
@@ -186,6 +197,8 @@ int hwt_parse_options(int argc, char **argv, const struct syntax *syntax, void *
         return OUT_OF_MEMORY(&options->error);
     if (result < 0 || options->wants_help)
         return result;
+    if (options->functions_shown && !options->simulate)
+        return FAIL(&options->error, EINVAL, "--functions needs --sim");
     return hwt_output_check(&options->output, &options->error);
 }
 

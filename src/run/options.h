@@ -10,7 +10,15 @@
 
 /* Options that have no letter are numbered above every character. A caller numbers its own from
  * FIRST_OWN_OPTION. */
-enum { OPTION_FORMAT = 256, OPTION_THRESHOLD, OPTION_JUDGE, OPTION_TIME, OPTION_SIM, FIRST_OWN_OPTION };
+enum {
+    OPTION_FORMAT = 256,
+    OPTION_THRESHOLD,
+    OPTION_JUDGE,
+    OPTION_TIME,
+    OPTION_SIM,
+    OPTION_FUNCTIONS,
+    FIRST_OWN_OPTION
+};
 
 /* Rows for a getopt_long table, and their help. */
 #define OUTPUT_OPTIONS                                                                                       \
@@ -36,7 +44,13 @@ enum { OPTION_FORMAT = 256, OPTION_THRESHOLD, OPTION_JUDGE, OPTION_TIME, OPTION_
 #define EVENT_HELP                                                                                           \
     "  -e, --event EVENTS      what to count, in perf's syntax (default @default); may be "                  \
     "repeated\n" METRIC_HELP                                                                                 \
-    "      --sim               count instructions, branches and cache misses under Callgrind\n"
+    "      --sim               count instructions, branches and cache misses on a simulated PMU\n"
+#define FUNCTIONS_OPTION                                                                                     \
+    {                                                                                                        \
+        "functions", optional_argument, NULL, OPTION_FUNCTIONS                                               \
+    }
+#define FUNCTIONS_HELP                                                                                       \
+    "      --functions[=N]     with --sim, show the functions that ran the most instructions\n"
 #define VERDICT_OPTIONS                                                                                      \
     {"threshold", required_argument, NULL, OPTION_THRESHOLD},                                                \
     {                                                                                                        \
@@ -56,6 +70,7 @@ struct options {
     bool has_event_option;
     const char *metrics; /* the same for -M. They are parsed into `rules.metrics`. */
     bool simulate;
+    size_t functions_shown; /* 0 without --functions */
     struct rules rules;
     uint64_t time_ns; /* 0 unless it was given */
     bool wants_help;

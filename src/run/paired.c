@@ -12,6 +12,9 @@ enum {
     LONGEST_OVERRUN = 4 /* as a multiple of the budget */
 };
 
+/* For simulated counts. */
+enum { PAIRS_TO_SHOW_REPEATING = 2, PAIRS_TO_SHOW_CHANGE = 3, PAIRS_FOR_NOISY_COUNTS = 16 };
+
 static int run_pair(const struct pairing *pairing, bool new_first, struct pool *pool, struct result totals[2],
                     hwtally_error *error)
 {
@@ -31,6 +34,26 @@ static int run_pair(const struct pairing *pairing, bool new_first, struct pool *
     return result;
 }
 
+/* Counts that repeat need few pairs, and a change is given one more chance to show that it is only noise.
+ * Counts that differ from run to run are sampled as a time would be. */
+static bool has_enough_simulated(const struct pairing *pairing, const struct result totals[2], size_t pairs)
+{
+    struct rules rules = *pairing->rules;
+    rules.interim = pairs < PAIRS_FOR_NOISY_COUNTS || pairs < hwt_fewest_pairs(&rules);
+    struct standing standing = hwt_standing_of(&rules, &totals[0], &totals[1]);
+
+    if (standing.noise == 0)
+        return pairs >= (standing.verdict == VERDICT_SAME ? PAIRS_TO_SHOW_REPEATING : PAIRS_TO_SHOW_CHANGE);
+    if (!hwt_is_time_to_look(pairs))
+        return false;
+    return standing.verdict != VERDICT_INCONCLUSIVE || pairs >= LONGEST_OVERRUN * PAIRS_FOR_NOISY_COUNTS;
+}
+
+static bool is_decided(const struct rules *rules, const struct result totals[2])
+{
+    return hwt_standing_of(rules, &totals[0], &totals[1]).verdict != VERDICT_INCONCLUSIVE;
+}
+
 /* Asking for a verdict after every pair would raise false alarms, so the moments to ask are fixed in advance.
  * Before the deadline they are certain numbers of pairs, and only a verdict that more samples could not
  * change is taken. The deadline is the end of the budget at first, and doubles each time it passes with no
@@ -40,19 +63,21 @@ static bool has_enough(const struct pairing *pairing, const struct result totals
 {
     if (pairing->pairs)
         return pairs >= pairing->pairs;
+    if (pairing->is_simulated)
+        return has_enough_simulated(pairing, totals, pairs);
 
     struct rules rules = *pairing->rules;
     rules.interim = elapsed_ns < *deadline_ns || pairs < hwt_fewest_pairs(&rules);
     if (rules.interim) {
         if (!hwt_is_time_to_look(pairs))
             return false;
-        return pairs > MOST_PAIRS || hwt_is_decided(&rules, &totals[0], &totals[1]);
+        return pairs > MOST_PAIRS || is_decided(&rules, totals);
     }
 
     *deadline_ns = 2 * elapsed_ns;
     if (elapsed_ns >= LONGEST_OVERRUN * pairing->budget_ns)
         return true;
-    return hwt_is_decided(&rules, &totals[0], &totals[1]);
+    return is_decided(&rules, totals);
 }
 
 /* Unless the number of pairs is fixed, a run needs both enough pairs and enough time. */
@@ -61,6 +86,8 @@ static double share_done(const struct pairing *pairing, size_t pairs, uint64_t e
 {
     if (pairing->pairs)
         return (double)pairs / (double)pairing->pairs;
+    if (pairing->is_simulated)
+        return (double)pairs / (double)(pairs + 1);
 
     double share_of_pairs = (double)pairs / (double)hwt_fewest_pairs(pairing->rules);
     double share_of_time = (double)elapsed_ns / (double)deadline_ns;
@@ -77,10 +104,11 @@ int hwt_run_paired(const struct pairing *pairing, struct pool *pool, struct resu
 
     for (size_t pairs = 1;; pairs++) {
         /* Two pairs make a block, which is old-new-new-old or new-old-old-new at random, so that neither a
-         * drift nor a periodic disturbance favours one side. */
+         * drift nor a periodic disturbance favours one side. A simulation has neither, and its first sample,
+         * which may set the iterations of the rest, is always the old side's. */
         bool starts_block = pairs % 2 == 1;
         if (starts_block)
-            new_first = hwt_toss(&coin);
+            new_first = hwt_toss(&coin) && !pairing->is_simulated;
         else
             new_first = !new_first;
 

@@ -12,6 +12,7 @@ struct pairing {
     void *progress_context;
     const struct rules *rules;
     uint64_t budget_ns; /* an inconclusive comparison goes on for twice and then four times as long */
+    bool is_simulated;  /* so the counts may repeat, and numbers of pairs take the place of the budget */
     size_t pairs;       /* exactly this many; 0 to stop as soon as the verdict is clear */
 };
 

@@ -60,6 +60,11 @@ bool hwt_set_uses_perf(const hwtally_counters *set)
     return set->groups.count > 0;
 }
 
+bool hwt_set_is_simulated(const hwtally_counters *set)
+{
+    return set->plan->simulated_costs != 0;
+}
+
 bool hwt_set_has_tracepoints(const hwtally_counters *set)
 {
     for (size_t i = 0; i < set->groups.count; i++) {

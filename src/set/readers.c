@@ -4,6 +4,7 @@
 #include "plan/descriptors.h"
 #include "read/core_types.h"
 #include "read/rusage.h"
+#include "read/simulated.h"
 #include "read/system_call.h"
 #include "sys/usage.h"
 
@@ -172,6 +173,8 @@ int hwt_readers_open(struct readers *readers, const struct opening *opening)
         add_core_system_calls(readers, opening);
     if (readers->has_hardware && plan->registers_readable)
         open_registers(readers, opening);
+    if (plan->from_simulator.count)
+        add_core_reader(readers, pool, hwt_simulated_open(pool, plan, opening->failures->outcomes));
 
     readers->has_extras = readers->extras.count > 0 || readers->has_hardware;
     if (readers->tripwire.is_open || readers->registers.is_open)

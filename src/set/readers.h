@@ -25,7 +25,7 @@ struct readers {
 
     /* Each list is in the order in which an interval's opening reads it. */
     struct reader_list extras; /* for the fast path: all but the tripwire and the hardware counts */
-    struct reader_list core;   /* the hardware counts by system call */
+    struct reader_list core;   /* the hardware counts by system call, or from the simulator */
     struct reader_list plain;
 
     struct reader *all; /* linked by `next` */

@@ -45,6 +45,8 @@ int hwt_set_opener_thread(const hwtally_counters *set);
 bool hwt_set_is_running(const hwtally_counters *set);
 /* False if every event is unavailable or comes from getrusage. */
 bool hwt_set_uses_perf(const hwtally_counters *set);
+/* True under --sim, where the time that the set gives is Valgrind's. */
+bool hwt_set_is_simulated(const hwtally_counters *set);
 bool hwt_set_has_tracepoints(const hwtally_counters *set);
 
 /* How the thread that opened a set reads it. */

@@ -126,16 +126,10 @@ int hwt_sys_spawn(char *const *arguments, bool quiet)
     return child;
 }
 
-static bool is_executable_file(const char *path, struct stat *status)
+/* An empty directory in the list stands for the program's name as it is. */
+int hwt_sys_find_program(const char *program, char path[PATH_MAX])
 {
-    if (stat(path, status) < 0 || !S_ISREG(status->st_mode))
-        return false;
-    return access(path, X_OK) == 0;
-}
-
-/* Searches as execvp does. An empty directory in the list stands for the program's name as it is. */
-static bool find_program(const char *program, char path[PATH_MAX], struct stat *status)
-{
+    int failure = -ENOENT;
     const char *directories = getenv("PATH");
     if (strchr(program, '/'))
         directories = "";
@@ -145,11 +139,15 @@ static bool find_program(const char *program, char path[PATH_MAX], struct stat *
     for (;;) {
         int length = (int)strcspn(directories, ":");
         snprintf(path, PATH_MAX, "%.*s%s%s", length, directories, length ? "/" : "", program);
-        if (is_executable_file(path, status))
-            return true;
+        struct stat status;
+        if (stat(path, &status) == 0) {
+            if (S_ISREG(status.st_mode) && access(path, X_OK) == 0)
+                return 0;
+            failure = -EACCES;
+        }
 
         if (!directories[length])
-            return false;
+            return failure;
         directories += length + 1;
     }
 }
@@ -158,7 +156,7 @@ bool hwt_sys_exec_drops_counters(const char *program)
 {
     char path[PATH_MAX];
     struct stat status;
-    if (!find_program(program, path, &status))
+    if (hwt_sys_find_program(program, path) < 0 || stat(path, &status) < 0)
         return false;
 
     bool gains_capabilities = geteuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0;

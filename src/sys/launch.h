@@ -22,6 +22,9 @@ int hwt_sys_spawn(char *const *arguments, bool quiet);
 /* What the child of that does. Returns only if the exec fails, with its errno. */
 int hwt_sys_execute(char *const *arguments, bool quiet);
 
+/* Searches as execvp does. Gives 0, -ENOENT or -EACCES. */
+int hwt_sys_find_program(const char *program, char path[PATH_MAX]);
+
 /* True if running this program, looked up in PATH, would change our identity or make the process unreadable
  * to us. The kernel then takes its counters away, just after it has switched them on. */
 bool hwt_sys_exec_drops_counters(const char *program);

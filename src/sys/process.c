@@ -4,6 +4,7 @@
 #include "sys/call.h"
 #include "sys/files.h"
 #include "sys/pages.h"
+#include "sys/simulator.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -58,7 +59,7 @@ bool hwt_sys_has_host(void)
 bool hwt_sys_under_valgrind(void)
 {
     const char *preloaded = hwt_sys_environment("LD_PRELOAD");
-    return preloaded && strstr(preloaded, "vgpreload");
+    return hwt_sys_simulated_costs() || (preloaded && strstr(preloaded, "vgpreload"));
 }
 
 bool hwt_sys_thread_exists(int id)

@@ -1,0 +1,41 @@
+/* Valgrind's core, as the tool uses it: the public headers, and the few functions that they leave out. */
+#ifndef SIM_CORE_H
+#define SIM_CORE_H
+
+#include "base/sim_protocol.h"
+
+#include <pub_tool_basics.h>
+
+#include <pub_tool_aspacemgr.h>
+#include <pub_tool_clientstate.h>
+#include <pub_tool_debuginfo.h>
+#include <pub_tool_libcassert.h>
+#include <pub_tool_libcbase.h>
+#include <pub_tool_libcfile.h>
+#include <pub_tool_libcprint.h>
+#include <pub_tool_libcproc.h>
+#include <pub_tool_machine.h>
+#include <pub_tool_mallocfree.h>
+#include <pub_tool_options.h>
+#include <pub_tool_threadstate.h>
+#include <pub_tool_tooliface.h>
+#include <pub_tool_vkiscnums.h>
+
+#undef LIKELY
+#undef UNLIKELY
+#include "base/compiler.h"
+
+/* Moves a descriptor to where the program can neither see nor close it, and has it closed on exec. */
+extern Int VG_(safe_fd)(Int descriptor);
+extern SysRes VG_(am_shared_mmap_file_float_valgrind)(SizeT length, UInt protection, Int descriptor,
+                                                      Off64T offset);
+extern void VG_(set_SP)(ThreadId thread, Addr pointer);
+extern UWord *VG_(client_auxv);
+
+/* The memory that this process shares with the rest of the run. */
+extern struct sim_run *sim_run;
+
+/* What the running thread has counted since it last stopped. Translated code adds to it. */
+extern struct tally sim_recent;
+
+#endif
