@@ -10,16 +10,10 @@
 enum branch_kind { BRANCH_NOT_TAKEN, BRANCH_TAKEN, BRANCH_INDIRECT };
 enum { BRANCH_TARGET_SHIFT = 16 };
 
-/* As for the queue of accesses. */
-enum { BRANCHES_TO_DRAIN = 512, MOST_BRANCHES = 4095 };
-
-extern UWord sim_branches[MOST_BRANCHES];
-extern UWord *sim_next_branch;
-
 UWord sim_branch_details(enum branch_kind kind, Addr address);
 
-/* Adds the costs of the queued branches to sim_recent, and empties the queue. */
-void sim_branches_drain(void);
+/* Adds their costs to sim_recent. They lie in reverse order. */
+void sim_simulate_branches(const UWord *latest, const UWord *end);
 void sim_branches_forget(void);
 
 #endif

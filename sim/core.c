@@ -3,6 +3,7 @@
 #include "core.h"
 
 struct sim_run *sim_run;
+ULong sim_instructions;
 struct tally sim_recent;
 
 #define REPLACE(name, type, parameters)                                                                      \

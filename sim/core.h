@@ -35,7 +35,10 @@ extern UWord *VG_(client_auxv);
 /* The memory that this process shares with the rest of the run. */
 extern struct sim_run *sim_run;
 
-/* What the running thread has counted since it last stopped. Translated code adds to it. */
+/* All that this process has run. Translated code adds to it. */
+extern ULong sim_instructions;
+
+/* What the running thread has counted since it last stopped. */
 extern struct tally sim_recent;
 
 #endif

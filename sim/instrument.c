@@ -1,11 +1,11 @@
 /* A block has one way in and several ways out. Before each way out, the instructions since the last are added
- * as one constant. Accesses and branches are written to their queues inline, and the only call is the one at
- * the start of a block that drains a full queue. */
+ * as one constant. Accesses and branches are written to the queue inline. The only call is at the start, and
+ * is made only if the queue is full or the block's own code is not in the cache. */
 #include "instrument.h"
 
 #include "branches.h"
-#include "caches.h"
 #include "functions.h"
+#include "queue.h"
 
 #ifdef VG_BIGENDIAN
 #define BYTE_ORDER_OF_HOST Iend_BE
@@ -23,12 +23,12 @@
 #define WORD_IS_LESS Iop_CmpLT32U
 #endif
 
-/* A block writes its records at fixed offsets from where the queue ended when the block began. */
-struct queue {
-    void *next;     /* the variable that holds the end of the queue */
+/* A block writes its records at fixed offsets from where their end of the queue was when the block began. */
+struct queue_end {
+    void *variable; /* that holds its address */
     IRExpr *start;  /* its value when the block began, or NULL until that is needed */
-    UWord length;   /* of what the block has written, in bytes */
-    UWord recorded; /* how much of that the variable includes */
+    Word moved;     /* how far the block has moved it, in bytes */
+    Word recorded;  /* how much of that the variable includes */
 };
 
 struct block {
@@ -36,13 +36,14 @@ struct block {
     bool with_caches;
     bool with_branches;
     ULong *function_counter; /* or NULL */
-    struct queue accesses;
-    struct queue branches;
+    struct queue_end accesses;
+    struct queue_end branches;
+    struct code_line *first_line;
+    UWord line_count; /* 0 once they have been marked as used */
 
     ULong instructions; /* since the last way out */
     Addr address;       /* of the present instruction, or 0 before the first */
     Addr next_address;
-    Addr fetched_line; /* the last since the last way out, or 0 */
     IRExpr *read_from; /* the address that the present instruction has read, or NULL */
 };
 
@@ -60,9 +61,14 @@ static IRExpr *evaluate(struct block *block, IRType type, IRExpr *expression)
     return IRExpr_RdTmp(temporary);
 }
 
-static IRExpr *plus(struct block *block, IRExpr *word, UWord amount)
+static IRExpr *combine(struct block *block, IROp operation, IRExpr *one, IRExpr *other)
 {
-    return evaluate(block, WORD, IRExpr_Binop(ON_WORDS(Iop_Add), word, constant(amount)));
+    return evaluate(block, WORD, IRExpr_Binop(operation, one, other));
+}
+
+static IRExpr *plus(struct block *block, IRExpr *word, Word amount)
+{
+    return combine(block, ON_WORDS(Iop_Add), word, constant((UWord)amount));
 }
 
 static IRExpr *load(struct block *block, IRType type, const void *variable)
@@ -75,97 +81,98 @@ static void store(struct block *block, IRExpr *address, IRExpr *value)
     addStmtToIRSB(block->out, IRStmt_Store(BYTE_ORDER_OF_HOST, address, value));
 }
 
-static void add_to_counter(struct block *block, void *counter, ULong amount)
+/* Gives the sum. */
+static IRExpr *add_to_counter(struct block *block, void *counter, ULong amount)
 {
-    IRExpr *sum = IRExpr_Binop(Iop_Add64, load(block, Ity_I64, counter), IRExpr_Const(IRConst_U64(amount)));
-    store(block, constant((UWord)counter), evaluate(block, Ity_I64, sum));
+    IRExpr *addend = IRExpr_Const(IRConst_U64(amount));
+    IRExpr *sum = evaluate(block, Ity_I64, IRExpr_Binop(Iop_Add64, load(block, Ity_I64, counter), addend));
+    store(block, constant((UWord)counter), sum);
+    return sum;
 }
 
-/* ---- The queues ---- */
+/* ---- The queue ---- */
 
-/* Gives the address that the word went to. */
-static IRExpr *enqueue(struct block *block, struct queue *queue, IRExpr *word)
+static IRExpr *place_of(struct block *block, struct queue_end *end)
 {
-    if (!queue->start)
-        queue->start = load(block, WORD, queue->next);
-
-    IRExpr *address = plus(block, queue->start, queue->length);
-    store(block, address, word);
-    queue->length += sizeof(UWord);
-    return address;
+    if (!end->start)
+        end->start = load(block, WORD, end->variable);
+    return plus(block, end->start, end->moved);
 }
 
-static void record_end_of(struct block *block, struct queue *queue)
+static void enqueue_access(struct block *block, IRExpr *address, UWord details)
 {
-    if (queue->recorded == queue->length)
-        return;
-
-    store(block, constant((UWord)queue->next), plus(block, queue->start, queue->length));
-    queue->recorded = queue->length;
+    store(block, place_of(block, &block->accesses), address);
+    block->accesses.moved += (Word)sizeof(UWord);
+    store(block, place_of(block, &block->accesses), constant(details));
+    block->accesses.moved += (Word)sizeof(UWord);
 }
 
-static void drain_both_queues(void)
+static void enqueue_branch(struct block *block, IRExpr *record)
 {
-    sim_caches_drain();
-    sim_branches_drain();
+    block->branches.moved -= (Word)sizeof(UWord);
+    store(block, place_of(block, &block->branches), record);
 }
 
-/* A fetch comes before each branch. So with caches, the queue of accesses is always the longer one. */
-static void drain_if_full(struct block *block)
+static void record_place_of(struct block *block, struct queue_end *end)
 {
-    _Static_assert((int)MOST_BRANCHES >= (int)MOST_ACCESSES, "one check serves both queues");
-    const void *next = block->branches.next;
-    UWord limit = (UWord)&sim_branches[BRANCHES_TO_DRAIN];
-    if (block->with_caches) {
-        next = block->accesses.next;
-        limit = (UWord)&sim_accesses[ACCESSES_TO_DRAIN];
-    }
+    if (end->recorded != end->moved)
+        store(block, constant((UWord)end->variable), place_of(block, end));
+    end->recorded = end->moved;
+}
 
-    void *entry = VG_(fnptr_to_fnentry)(__extension__(void *) drain_both_queues);
-    IRDirty *call = unsafeIRDirty_0_N(0, "drain_both_queues", entry, mkIRExprVec_0());
-    call->guard =
-        evaluate(block, Ity_I1, IRExpr_Binop(WORD_IS_LESS, constant(limit), load(block, WORD, next)));
+/* Each argument costs every block an instruction, so this one has three things in it: the block's first line,
+ * and in its low bits the number of lines and whether the first instruction spans two. */
+static void drain_and_fetch(UWord lines)
+{
+    UWord low_bits = lines % CODE_LINE_ALIGNMENT;
+    sim_queue_drain();
+    sim_simulate_fetch((struct code_line *)(lines - low_bits), low_bits / 2, low_bits % 2);
+}
+
+/* A line that is not cached makes the room that is needed endless. */
+static void add_call_at_start(struct block *block)
+{
+    IRExpr *needed = constant(LEAST_ROOM);
+    const struct code_line *line = block->first_line;
+    for (UWord i = 0; i < block->line_count; i++, line = line->following)
+        needed = combine(block, ON_WORDS(Iop_Or), needed, load(block, WORD, &line->absence));
+
+    IRExpr *accesses_end = load(block, WORD, block->accesses.variable);
+    IRExpr *room =
+        combine(block, ON_WORDS(Iop_Sub), load(block, WORD, block->branches.variable), accesses_end);
+    bool spans_lines =
+        block->line_count && block->address >> LINE_BITS != (block->next_address - 1) >> LINE_BITS;
+    UWord lines = (UWord)block->first_line + 2 * block->line_count + spans_lines;
+
+    void *entry = VG_(fnptr_to_fnentry)(__extension__(void *) drain_and_fetch);
+    IRDirty *call = unsafeIRDirty_0_N(0, "drain_and_fetch", entry, mkIRExprVec_1(constant(lines)));
+    call->guard = evaluate(block, Ity_I1, IRExpr_Binop(WORD_IS_LESS, room, needed));
     addStmtToIRSB(block->out, IRStmt_Dirty(call));
 }
 
 /* ---- Accesses ---- */
 
-static void add_access(struct block *block, enum access_kind kind, IRExpr *address, Int size)
+static void add_read(struct block *block, IRExpr *address, Int size)
 {
-    /* An instruction that changes memory in place makes one access, which counts as a read. */
-    if (kind == ACCESS_WRITE && block->read_from && eqIRAtom(block->read_from, address))
-        return;
-    if (kind == ACCESS_READ)
-        block->read_from = address;
-
-    enqueue(block, &block->accesses, address);
-    enqueue(block, &block->accesses, constant(sim_access_details(kind, (UInt)size)));
+    block->read_from = address;
+    enqueue_access(block, address, sim_access_details(false, size));
 }
 
-/* If the guard is false, the instruction's last byte is fetched again instead, which changes nothing. */
-static void add_guarded_access(struct block *block, enum access_kind kind, IRExpr *address, Int size,
-                               IRExpr *guard)
+/* An instruction that changes memory in place makes one access, which counts as a read. */
+static void add_write(struct block *block, IRExpr *address, Int size)
 {
-    IRExpr *details = constant(sim_access_details(kind, (UInt)size));
-    IRExpr *fetch = constant(sim_access_details(ACCESS_FETCH, 1));
-    IRExpr *last_byte = constant(block->next_address - 1);
-
-    enqueue(block, &block->accesses, evaluate(block, WORD, IRExpr_ITE(guard, address, last_byte)));
-    enqueue(block, &block->accesses, evaluate(block, WORD, IRExpr_ITE(guard, details, fetch)));
+    if (!block->read_from || !eqIRAtom(block->read_from, address))
+        enqueue_access(block, address, sim_access_details(true, size));
 }
 
-/* Fetching the line that was fetched last is a hit and changes nothing, so it is left out. */
-static void add_fetch(struct block *block)
+/* The record is always written. If the guard is false, the end of the queue moves back over it. */
+static void add_guarded_access(struct block *block, bool is_write, IRExpr *address, Int size, IRExpr *guard)
 {
-    Addr first_byte = block->address;
-    Addr last_byte = block->next_address - 1;
-    if (last_byte >> LINE_BITS == block->fetched_line)
-        return;
+    struct queue_end *end = &block->accesses;
+    enqueue_access(block, address, sim_access_details(is_write, size));
 
-    if (first_byte >> LINE_BITS == block->fetched_line)
-        first_byte = last_byte;
-    add_access(block, ACCESS_FETCH, constant(first_byte), (Int)(last_byte - first_byte + 1));
-    block->fetched_line = last_byte >> LINE_BITS;
+    IRExpr *moved_back = plus(block, end->start, -(Word)sizeof(struct access));
+    end->start = evaluate(block, WORD, IRExpr_ITE(guard, end->start, moved_back));
 }
 
 static Int size_of(const struct block *block, const IRExpr *value)
@@ -178,23 +185,21 @@ static void add_guarded_read(struct block *block, const IRLoadG *read)
     IRType widened = Ity_INVALID;
     IRType in_memory = Ity_INVALID;
     typeOfIRLoadGOp(read->cvt, &widened, &in_memory);
-    add_guarded_access(block, ACCESS_READ, read->addr, sizeofIRType(in_memory), read->guard);
+    add_guarded_access(block, false, read->addr, sizeofIRType(in_memory), read->guard);
 }
 
 /* For an instruction that Valgrind carries out in a helper function. */
 static void add_access_of_helper(struct block *block, const IRDirty *helper)
 {
-    if (helper->mFx == Ifx_None)
-        return;
-
-    enum access_kind kind = helper->mFx == Ifx_Write ? ACCESS_WRITE : ACCESS_READ;
-    add_guarded_access(block, kind, helper->mAddr, helper->mSize, helper->guard);
+    if (helper->mFx != Ifx_None)
+        add_guarded_access(block, helper->mFx == Ifx_Write, helper->mAddr, helper->mSize, helper->guard);
 }
 
 static void add_compare_and_swap(struct block *block, const IRCAS *swap)
 {
-    Int size = size_of(block, swap->dataLo) * (swap->dataHi ? 2 : 1);
-    add_access(block, block->read_from ? ACCESS_WRITE : ACCESS_READ, swap->addr, size);
+    /* Valgrind makes x86's locked instructions a read and then one of these. */
+    if (!block->read_from)
+        add_read(block, swap->addr, size_of(block, swap->dataLo) * (swap->dataHi ? 2 : 1));
 }
 
 static void add_exclusive_access(struct block *block, const IRStmt *statement)
@@ -202,32 +207,29 @@ static void add_exclusive_access(struct block *block, const IRStmt *statement)
     IRExpr *address = statement->Ist.LLSC.addr;
     const IRExpr *stored = statement->Ist.LLSC.storedata;
     if (stored)
-        add_access(block, ACCESS_WRITE, address, size_of(block, stored));
+        add_write(block, address, size_of(block, stored));
     else
-        add_access(block, ACCESS_READ, address, size_of(block, IRExpr_RdTmp(statement->Ist.LLSC.result)));
+        add_read(block, address, size_of(block, IRExpr_RdTmp(statement->Ist.LLSC.result)));
 }
 
 static void add_accesses_of(struct block *block, const IRStmt *statement)
 {
     switch (statement->tag) {
-    case Ist_IMark:
-        add_fetch(block);
-        break;
     case Ist_WrTmp: {
         const IRExpr *value = statement->Ist.WrTmp.data;
         if (value->tag == Iex_Load)
-            add_access(block, ACCESS_READ, value->Iex.Load.addr, size_of(block, value));
+            add_read(block, value->Iex.Load.addr, size_of(block, value));
         break;
     }
     case Ist_Store:
-        add_access(block, ACCESS_WRITE, statement->Ist.Store.addr, size_of(block, statement->Ist.Store.data));
+        add_write(block, statement->Ist.Store.addr, size_of(block, statement->Ist.Store.data));
         break;
     case Ist_LoadG:
         add_guarded_read(block, statement->Ist.LoadG.details);
         break;
     case Ist_StoreG: {
         const IRStoreG *write = statement->Ist.StoreG.details;
-        add_guarded_access(block, ACCESS_WRITE, write->addr, size_of(block, write->data), write->guard);
+        add_guarded_access(block, true, write->addr, size_of(block, write->data), write->guard);
         break;
     }
     case Ist_Dirty:
@@ -246,18 +248,25 @@ static void add_accesses_of(struct block *block, const IRStmt *statement)
 
 /* ---- The ways out ---- */
 
+static void count_instructions(struct block *block)
+{
+    IRExpr *total = add_to_counter(block, &sim_instructions, block->instructions);
+    if (block->function_counter)
+        add_to_counter(block, block->function_counter, block->instructions);
+    block->instructions = 0;
+
+    for (struct code_line *line = block->first_line; block->line_count; block->line_count--) {
+        store(block, constant((UWord)&line->last_used), total);
+        line = line->following;
+    }
+}
+
 static void prepare_to_leave(struct block *block)
 {
-    if (block->instructions) {
-        add_to_counter(block, &sim_recent.costs[COST_INSTRUCTIONS], block->instructions);
-        if (block->function_counter)
-            add_to_counter(block, block->function_counter, block->instructions);
-    }
-    record_end_of(block, &block->accesses);
-    record_end_of(block, &block->branches);
-
-    block->instructions = 0;
-    block->fetched_line = 0;
+    if (block->instructions)
+        count_instructions(block);
+    record_place_of(block, &block->accesses);
+    record_place_of(block, &block->branches);
 }
 
 /* The other kinds raise a signal or call on Valgrind. */
@@ -280,10 +289,10 @@ static void add_side_exit(struct block *block, IRStmt *exit)
     UWord on_leaving = sim_branch_details(is_inverted ? BRANCH_NOT_TAKEN : BRANCH_TAKEN, block->address);
     UWord on_staying = sim_branch_details(is_inverted ? BRANCH_TAKEN : BRANCH_NOT_TAKEN, block->address);
 
-    IRExpr *record = enqueue(block, &block->branches, constant(on_leaving));
+    enqueue_branch(block, constant(on_leaving));
     prepare_to_leave(block);
     addStmtToIRSB(block->out, exit);
-    store(block, record, constant(on_staying));
+    store(block, place_of(block, &block->branches), constant(on_staying));
 }
 
 static void add_last_exit(struct block *block)
@@ -292,16 +301,32 @@ static void add_last_exit(struct block *block)
     IRJumpKind kind = block->out->jumpkind;
     if (block->with_branches && target->tag != Iex_Const && is_plain_jump(kind) && kind != Ijk_Ret) {
         IRExpr *shift = IRExpr_Const(IRConst_U8(BRANCH_TARGET_SHIFT));
-        IRExpr *shifted = evaluate(block, WORD, IRExpr_Binop(ON_WORDS(Iop_Shl), target, shift));
-        enqueue(block, &block->branches,
-                plus(block, shifted, sim_branch_details(BRANCH_INDIRECT, block->address)));
+        IRExpr *shifted = combine(block, ON_WORDS(Iop_Shl), target, shift);
+        enqueue_branch(block,
+                       plus(block, shifted, (Word)sim_branch_details(BRANCH_INDIRECT, block->address)));
     }
     prepare_to_leave(block);
 }
 
 /* ---- A whole block ---- */
 
-static void begin_instruction(struct block *block, const IRStmt *mark)
+/* A block ends at any jump or call, so its code is in one piece and in one function. */
+static void begin_block(struct block *block, Addr end)
+{
+    if (sim_run->wants_functions)
+        block->function_counter = sim_counter_of_function(block->address);
+
+    if (block->with_caches) {
+        Addr last_byte = (end > block->next_address ? end : block->next_address) - 1;
+        block->first_line = sim_code_lines(block->address, last_byte);
+        block->line_count = (last_byte >> LINE_BITS) - block->first_line->number + 1;
+        tl_assert(2 * block->line_count < CODE_LINE_ALIGNMENT);
+    }
+    if (block->with_caches || block->with_branches)
+        add_call_at_start(block);
+}
+
+static void begin_instruction(struct block *block, const IRStmt *mark, const VexGuestExtents *extents)
 {
     bool is_first = block->address == 0;
     block->address = mark->Ist.IMark.addr;
@@ -310,29 +335,25 @@ static void begin_instruction(struct block *block, const IRStmt *mark)
 
     /* An instruction that Valgrind cannot decode has no length. */
     block->next_address = block->address + (mark->Ist.IMark.len ? mark->Ist.IMark.len : 1);
-
-    /* A block ends at any jump or call, so all of it is in one function. */
-    if (is_first && sim_run->wants_functions)
-        block->function_counter = sim_counter_of_function(block->address);
-    if (is_first && (block->with_caches || block->with_branches))
-        drain_if_full(block);
+    if (is_first)
+        begin_block(block, block->address + extents->len[0]);
 }
 
 IRSB *sim_instrument(VgCallbackClosure *closure, IRSB *original, const VexGuestLayout *layout,
                      const VexGuestExtents *extents, const VexArchInfo *host, IRType guest_word,
                      IRType host_word)
 {
-    (void)closure, (void)layout, (void)extents, (void)host, (void)guest_word, (void)host_word;
+    (void)closure, (void)layout, (void)host, (void)guest_word, (void)host_word;
     struct block block = {.out = deepCopyIRSBExceptStmts(original),
                           .with_caches = sim_run->counted_costs & CACHE_COSTS,
                           .with_branches = sim_run->counted_costs & BRANCH_COSTS,
-                          .accesses.next = &sim_next_access,
-                          .branches.next = &sim_next_branch};
+                          .accesses.variable = &sim_accesses_end,
+                          .branches.variable = &sim_branches_start};
 
     for (Int i = 0; i < original->stmts_used; i++) {
         IRStmt *statement = original->stmts[i];
         if (statement->tag == Ist_IMark)
-            begin_instruction(&block, statement);
+            begin_instruction(&block, statement, extents);
 
         /* What comes before the first instruction is Valgrind's own. */
         bool is_programs = block.address != 0;
@@ -347,6 +368,6 @@ IRSB *sim_instrument(VgCallbackClosure *closure, IRSB *original, const VexGuestL
     }
 
     add_last_exit(&block);
-    tl_assert(block.accesses.length <= (MOST_ACCESSES - ACCESSES_TO_DRAIN) * sizeof(struct access));
+    tl_assert(block.accesses.moved - block.branches.moved <= LEAST_ROOM);
     return block.out;
 }

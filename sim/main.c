@@ -7,6 +7,7 @@
 #include "first_stack.h"
 #include "functions.h"
 #include "instrument.h"
+#include "queue.h"
 #include "tallies.h"
 
 static struct {
@@ -14,6 +15,7 @@ static struct {
     bool has_started;
     bool is_forking;
     bool is_paused; /* the run's flag, as this process last saw it */
+    ULong instructions_tallied;
 } process;
 
 /* ---- Turns ---- */
@@ -41,8 +43,9 @@ static void begin_turn(ThreadId thread, ULong blocks)
 static void end_turn(ThreadId thread, ULong blocks)
 {
     (void)blocks;
-    sim_caches_drain();
-    sim_branches_drain();
+    sim_recent.costs[COST_INSTRUCTIONS] = sim_instructions - process.instructions_tallied;
+    process.instructions_tallied = sim_instructions;
+    sim_queue_drain();
     sim_tallies_add_recent(thread, process.is_paused);
 }
 
