@@ -139,7 +139,7 @@ function(add_script name labels file)
   endif()
 endfunction()
 
-foreach(name stat metrics peak catalogue formats report verdicts)
+foreach(name stat metrics peak catalogue formats report verdicts sim_commands sim_verdicts)
   add_script(${name} code test_${name}.py)
 endforeach()
 add_script(exports packaging test_exports.py)
@@ -165,4 +165,4 @@ set_tests_properties(guest-build PROPERTIES FIXTURES_SETUP guest)
 set_tests_properties(guest PROPERTIES FIXTURES_REQUIRED guest)
 
 # The longest start first, so that no core is left with one of them at the end.
-set_tests_properties(verdicts host-safety host-safety-ordinary guest-build guest PROPERTIES COST 20)
+set_tests_properties(sim_commands sim_verdicts verdicts host-safety host-safety-ordinary guest-build guest PROPERTIES COST 20)

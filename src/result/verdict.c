@@ -355,7 +355,8 @@ static void judge_change(struct pool *scratch, struct change *change, const stru
 
     change->has_effect = true;
     change->effect = estimate.middle;
-    change->has_interval = change->before->samples.count > 1 || change->after->samples.count > 1;
+    change->has_interval =
+        !evidence.exact && (change->before->samples.count > 1 || change->after->samples.count > 1);
     change->low = estimate.low;
     change->high = estimate.high;
 

@@ -1,4 +1,4 @@
-"""The benchmark harness, compare, diff and --sim. No verdict here depends on how long something really took."""
+"""The benchmark harness, compare and diff. No verdict here depends on how long something really took."""
 
 import csv
 import io
@@ -154,56 +154,6 @@ class Diff(Case):
         if not IS_ROOT or events_of(parse(Path("user.json").read_text())["results"][0])["page-faults"]["mode"] != "user":
             self.skipTest("this needs root, and a paranoid level of 2")
         self.assertIn("mode changed from all to user", self.hwtally("diff", "root.json", "user.json", status=2).stdout)
-
-
-class Simulation(Case):
-    def setUp(self):
-        super().setUp()
-        self.need("valgrind")
-        if SANITIZED:
-            self.skipTest("Valgrind cannot run a sanitized program")
-
-    def instructions(self, *command):
-        return value(self.stat("--sim", "-e", "instructions", *command), "instructions")
-
-    def test_commands_are_exact_and_repeatable(self):
-        base = self.instructions(TOOL, "loop", 1000000)
-        self.assertEqual((self.instructions(TOOL, "loop", 1000000), self.instructions(TOOL, "loop", 3000000)), (base, base + 4000000))
-        events = events_of(self.stat("--sim", "-e", "@default", TOOL, "loop", 1000000))
-        self.assertEqual((events["branches"]["status"], events["branches"]["source"], events["task-clock"]["value"]), ("simulated", "callgrind", None))
-
-    def test_work_before_a_fork_or_exec_counts_once(self):
-        for rest in (["fork", 1, "loop", 1], ["system", "true"], ["exec", TOOL, "exec", "/bin/true"]):
-            self.assertEqual(self.instructions(TOOL, "loop", 3000000, *rest) - self.instructions(TOOL, "loop", 1000000, *rest), 4000000, rest)
-
-    def test_the_commands_own_work_grows_no_faster_than_its_events(self):
-        def work(words_for, count):
-            return self.instructions(HWTALLY, *words_for([f"r{number:x}" for number in range(count)]))
-
-        for words_for in (lambda names: ["encode", "-oout", *names], lambda names: ["stat", "-x,", "-oout", "-e", ",".join(names), "true"]):
-            self.assertLess(work(words_for, 4000), 5 * work(words_for, 1000))
-
-    def test_a_crash_is_rejected(self):
-        for command, status in (([TOOL, "raise", 4], 132), (["sh", "-c", f"{TOOL} raise 11; true"], 125)):
-            done = self.hwtally("stat", "--sim", *command, status=status)
-            self.assertTrue("rejected" in done.stderr and "simulated" not in done.stderr, done.stderr)
-        done = self.run_program(BENCHMARKS, "--sim", "--only=troubled", env={"TROUBLE": "crash"}, status=2)
-        self.assertTrue("rejected" in done.stderr and not done.stdout)
-
-    def test_benchmark_loops_are_exact(self):
-        first, second = (results_of(parse(self.run_program(BENCHMARKS, "--sim", "--format=json", "--filter=[rep]*").stdout)) for _ in range(2))
-        counts = {name: value(result, "instructions") for name, result in first.items()}
-        self.assertEqual(counts, {name: value(result, "instructions") for name, result in second.items()})
-        self.assertAlmostEqual(counts["rounds/2000"] - counts["rounds/1000"], 2000, delta=0.1)
-        self.assert_between(counts["rounds/1000"], 2000, 2015)
-        self.assertLess(counts["paused"], 1000)
-        self.assertEqual([name for name, result in first.items() if "optimised away" in result.get("warning", "")], ["empty"])
-
-    def test_half_a_percent_is_found(self):
-        self.hwtally("compare", "--sim", f"{TOOL} loop 10000000", f"{TOOL} loop 10050000", status=1)
-        self.run_program(BENCHMARKS, "--sim", "--compare", "rounds/1000", "rounds/1005", status=1)
-        for work, status in ((1005, 1), (1000, 0)):
-            self.hwtally("compare", "--sim", "--bench", "--filter=variable", f"env WORK=1000 {BENCHMARKS}", f"env WORK={work} {BENCHMARKS}", status=status)
 
 
 if __name__ == "__main__":
