@@ -35,7 +35,7 @@ target_compile_definitions(hwtally_sim PRIVATE VGA_${valgrind_arch}=1 VGO_${valg
 target_compile_options(hwtally_sim PRIVATE -O2 -fno-pie -fno-stack-protector -fno-builtin -fno-strict-aliasing
                                            $<$<STREQUAL:${valgrind_arch},arm64>:-mno-outline-atomics>)
 
-target_link_options(hwtally_sim PRIVATE -static -no-pie -nodefaultlibs -nostartfiles -u _start
+target_link_options(hwtally_sim PRIVATE -static -nodefaultlibs -nostartfiles -u _start
                                         LINKER:-Ttext-segment=${valgrind_valt_load_address})
 target_link_libraries(hwtally_sim PRIVATE ${VALGRIND_LDFLAGS} gcc-sup-${valgrind_arch}-${valgrind_os})
 

@@ -35,7 +35,8 @@ void sim_simulate_branches(const UWord *latest, const UWord *end)
         }
 
         UWord taken = record & BRANCH_TAKEN;
-        UChar *counter = &predictor.counters[index ^ (UChar)history << (INDEX_BITS - HISTORY_BITS)];
+        UWord recent = history % (1U << HISTORY_BITS);
+        UChar *counter = &predictor.counters[index ^ recent << (INDEX_BITS - HISTORY_BITS)];
         UWord state = *counter + taken;
         misses += is_miss[state];
         *counter = next_counter[state];

@@ -158,17 +158,8 @@ static struct code_line *code_line(UWord number)
     if (line)
         return line;
 
-    /* Valgrind's allocator gives no such alignment. */
-    static struct code_line_with_padding {
-        _Alignas(CODE_LINE_ALIGNMENT) struct code_line line;
-    } * next, *end;
-    if (next == end) {
-        enum { AT_ONCE = 1024 };
-        next = (void *)VG_ROUNDUP(VG_(malloc)("hwtally.lines", (AT_ONCE + 1) * sizeof *next), sizeof *next);
-        end = next + AT_ONCE;
-    }
-
-    line = &next++->line;
+    Addr memory = (Addr)VG_(malloc)("hwtally.line", sizeof *line + CODE_LINE_ALIGNMENT);
+    line = (struct code_line *)VG_ROUNDUP(memory, CODE_LINE_ALIGNMENT);
     *line = (struct code_line){.number = number, .absence = NOT_CACHED};
     VG_(HT_add_node)(code_lines, line);
     return line;

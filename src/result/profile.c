@@ -92,19 +92,15 @@ struct function *hwt_dearest_first(struct pool *pool, const struct profile *prof
 
 /* ---- Comparing ---- */
 
-/* Either function may be NULL. */
-static void add_change(struct pool *pool, struct changed_functions *changes, const struct function *before,
-                       const struct function *after)
+static void add_change(struct pool *pool, struct changed_functions *changes, const struct function *function,
+                       double before, double after)
 {
-    const struct function *named = after ? after : before;
-    struct changed_function change = {named->name, named->object, before ? before->instructions : 0,
-                                      after ? after->instructions : 0};
-    if (change.before == change.after)
+    if (before == after)
         return;
 
     struct changed_function *added = POOL_APPEND(pool, changes->items, changes->count);
     if (added)
-        *added = change;
+        *added = (struct changed_function){function->name, function->object, before, after};
 }
 
 /* The functions of one profile that the other has in no object of the same name. */
@@ -121,18 +117,21 @@ static struct profile unmatched(struct pool *pool, const struct profile *profile
 static void add_changes_by_name(struct pool *pool, struct changed_functions *changes, struct profile before,
                                 struct profile after)
 {
-    size_t old = 0;
-    size_t new = 0;
-    while (old < before.count || new < after.count) {
-        int order = old < before.count ? -1 : 1;
-        if (old < before.count && new < after.count)
-            order = strcmp(before.items[old].name, after.items[new].name);
+    size_t next = 0;
+    for (const struct function *old = before.items; old < END_OF(before.items, before.count); old++) {
+        for (; next < after.count && strcmp(after.items[next].name, old->name) < 0; next++)
+            add_change(pool, changes, &after.items[next], 0, after.items[next].instructions);
 
-        add_change(pool, changes, order <= 0 ? &before.items[old] : NULL,
-                   order >= 0 ? &after.items[new] : NULL);
-        old += order <= 0;
-        new += order >= 0;
+        if (next < after.count && strcmp(after.items[next].name, old->name) == 0) {
+            add_change(pool, changes, &after.items[next], old->instructions, after.items[next].instructions);
+            next++;
+        } else {
+            add_change(pool, changes, old, old->instructions, 0);
+        }
     }
+
+    for (; next < after.count; next++)
+        add_change(pool, changes, &after.items[next], 0, after.items[next].instructions);
 }
 
 static int by_change(const void *one, const void *other)
@@ -151,7 +150,7 @@ struct changed_functions hwt_changed_functions(struct pool *pool, const struct p
     for (size_t i = 0; i < before->count; i++) {
         const struct function *match = find(&before->items[i], after->items, after->count);
         if (match)
-            add_change(pool, &changes, &before->items[i], match);
+            add_change(pool, &changes, match, before->items[i].instructions, match->instructions);
     }
     add_changes_by_name(pool, &changes, unmatched(pool, before, after), unmatched(pool, after, before));
 

@@ -72,8 +72,31 @@ FetchContent_MakeAvailable(hwtally)""")
         self.run_program("dpkg-deb", "--extract", package, "root")
         self.build_with_pkg_config(self.directory / "root")
         self.assertIn("page-faults", self.run_program("root/usr/bin/hwtally", "stat", "true").stderr)
-        for name in ("man/man1/hwtally.1", "man/man3/hwtally.3", "bash-completion/completions/hwtally"):
+        self.assertIn("simulated", self.run_program("root/usr/bin/hwtally", "stat", "--sim", "true").stderr)
+        for name in ("../libexec/hwtally/hwtally-sim", "doc/hwtally/LICENSE-NOTE", "man/man1/hwtally.1", "man/man3/hwtally.3", "bash-completion/completions/hwtally"):
             self.assertTrue(Path("root/usr/share", name).exists(), name)
+
+    def test_sim_from_a_moved_prefix_whose_build_tree_is_gone(self):
+        self.cmake(SOURCE, "-DBUILD_TESTING=OFF", "-DCMAKE_INSTALL_PREFIX=first", "-DCMAKE_INSTALL_LIBDIR=lib")
+        self.run_program("cmake", "--install", "build")
+        shutil.rmtree("build")
+        prefix = Path("first").rename(self.directory / "moved prefix")
+        self.assertIn("simulated", self.run_program(prefix / "bin/hwtally", "stat", "--sim", "true").stderr)
+
+        build = ["cc", "-O2", f"-I{prefix}/include", SOURCE / "examples/benchmark.c"]
+        self.run_program(*build, f"-L{prefix}/lib", "-lhwtally", f"-Wl,-rpath,{prefix}/lib", "-o", "shared")
+        self.run_program(*build, prefix / "lib/libhwtally.a", "-ljson-c", "-lyaml", "-lm", "-pthread", "-o", "static")
+        options = ["--sim", "--filter=find_byte/64", "--iterations=1"]
+        self.assertIn("simulated", self.run_program("./shared", *options).stdout)
+        self.assertIn("simulated", self.run_program("./static", *options, env={"PATH": f"{prefix}/bin"}).stdout)
+        self.run_program(prefix / "bin/hwtally", "compare", "--bench", *options[:2], "./static", "./static")
+
+    def test_without_valgrinds_files_all_else_builds(self):
+        self.run_program("cmake", "-S", SOURCE, "-B", "build", "-DBUILD_TESTING=OFF", "-DHWTALLY_WERROR=ON",
+                         env={"PKG_CONFIG_LIBDIR": "/nowhere", "PKG_CONFIG_PATH": ""})
+        self.run_program("cmake", "--build", "build", "--parallel", 2)
+        self.assertIn("page-faults", self.run_program("build/hwtally", "stat", "true").stderr)
+        self.assertIn("install the packages valgrind", self.run_program("build/hwtally", "stat", "--sim", "true", status=125).stderr)
 
     def test_the_examples_of_each_release_still_build_and_run(self):
         for release in RELEASES:

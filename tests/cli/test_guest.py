@@ -138,6 +138,17 @@ class Guest(Case):
             self.assertRegex(output, r"(?s)faults +\d+.*no PMU")
             self.assertNotRegex(output, "sudo|sysctl|paranoid")
 
+    def test_the_simulated_pmu_agrees_with_the_emulated_one(self):
+        real, simulated, regions, benchmark = (parse(output) for output in self.boot(
+            "hwtally stat --format=json -e instructions:u bare", "hwtally stat --format=json --sim bare",
+            "hwtally stat --format=json --sim --regions workload_tool fork 3 begin a loop 100000 end a",
+            "known_benchmarks --format=json --sim --only=rounds/1000 --iterations=8"))
+
+        self.assertEqual(value(simulated["results"][0], "instructions"), value(real["results"][0], "instructions:u"))
+        self.assertGreater(value(simulated["results"][0], "cache-misses"), 50000)
+        self.assert_between(value(results_of(regions)["a"], "instructions"), 200000, 205000)
+        self.assert_between(value(benchmark["results"][0], "instructions"), 2000, 2015)
+
     def test_cpus_and_cgroups(self):
         stat = "hwtally stat --format=json -e page-faults,instructions"
         inside = "sh -c 'echo $$ >/sys/fs/cgroup/inner/cgroup.procs; workload_tool faults 3000'"

@@ -125,14 +125,12 @@ HWTALLY_BENCH(with_thread)
 
 HWTALLY_BENCH(with_program)
 {
-    char *arguments[] = {strdup("./processes"), strdup("1000000"), strdup("nothing"), NULL};
+    char *arguments[] = {(char[]){"./processes"}, (char[]){"1000000"}, (char[]){"nothing"}, NULL};
     while (hwtally_bench_loop(bench)) {
         pid_t child = 0;
         posix_spawn(&child, arguments[0], NULL, NULL, arguments, NULL);
         waitpid(child, NULL, 0);
     }
-    for (size_t i = 0; arguments[i]; i++)
-        free(arguments[i]);
 }
 
 /* The child starts in the set-up, and does more there than in any iteration. */
