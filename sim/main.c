@@ -62,9 +62,13 @@ static void before_new_thread(ThreadId parent, ThreadId child)
 
 static void before_first_instruction(ThreadId thread)
 {
-    if (!process.has_started)
-        sim_rebuild_first_stack(thread, process.is_renamed);
+    if (process.has_started)
+        return;
     process.has_started = true;
+
+    /* Threads go by the program's name, as they would without Valgrind. */
+    VG_(prctl)(VKI_PR_SET_NAME, (Addr)VG_(basename)(VG_(args_the_exename)), 0, 0, 0);
+    sim_rebuild_first_stack(thread, process.is_renamed);
 }
 
 /* The parent registers the child, which might be killed before it could do so itself. */

@@ -72,7 +72,8 @@ static int explain_unfinished(struct pool *pool, const struct sim_run *run, cons
     if (run->unfinished_execs != 0)
         return FAIL(error, ECHILD,
                     "Valgrind could not start %.200s or a program that it runs" REJECTED
-                    "; a setuid program or one for another CPU, such as a 32-bit one, cannot be simulated",
+                    ". Its reason went to that program's stderr; it cannot run a setuid program, or a 32-bit "
+                    "one from a 64-bit hwtally",
                     program);
     return FAIL(error, ECHILD, "a process that %.200s started was killed" REJECTED, program);
 }

@@ -12,6 +12,8 @@
 /* glibc keeps free blocks of up to 1,032 bytes in a list for each size, and maps those from 128 KiB. */
 enum { LARGEST_LISTED = 1032, SIZE_STEP = 8, LARGEST_PADDING = 64 << 10, HEADER = sizeof(size_t) };
 
+enum { LARGEST_THRESHOLD = sizeof(long) == 8 ? 31 << 20 : 500 << 10 };
+
 /* Addresses that differ by a multiple of this fall in the same sets of every simulated cache. */
 enum { ROUND_ADDRESS = 512 << 10 };
 
@@ -28,6 +30,12 @@ void hwt_sys_level_heap(void)
     take(1);
     if (mallinfo2().arena == 0)
         return;
+
+    /* Freeing a mapped block makes glibc take all smaller ones from the heap. This is the largest that
+     * counts. */
+    static void *volatile large;
+    large = malloc(LARGEST_THRESHOLD);
+    free(large);
 
     /* A block beyond the present end shows that there is no free one of its size. */
     uintptr_t end = (uintptr_t)sbrk(0);

@@ -199,7 +199,7 @@ class OwnCounters(SimulatedCase):
         self.assert_between(value(results["session"], "instructions"), 3 * 100 * 12000, 2 * 3 * 100 * 12000)
 
         table = self.hwtally("stat", "--sim", "--regions", program, "regions", 5000).stderr
-        self.assertTrue("(self)" in table and "outer (3 workers)" in table and "wall-time" not in table, table)
+        self.assertTrue("(self)" in table and "outer (3 workers)" in table and "own_counters-" in table and "wall-time" not in table, table)
 
     def test_diff_of_regions(self):
         program = self.compile_with_library("own_counters.c")

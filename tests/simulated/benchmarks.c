@@ -24,6 +24,10 @@ static __attribute__((constructor)) void scatter_the_heap(void)
         blocks[i] = malloc(i * 7 % 500 + 1);
     for (size_t i = 0; i < 300; i += 2)
         free(blocks[i]);
+
+    blocks[0] = malloc(1 << 20);
+    HWTALLY_KEEP(blocks[0]);
+    free(blocks[0]);
 }
 
 HWTALLY_BENCH(strings_of_another)
@@ -59,6 +63,19 @@ HWTALLY_BENCH(strings_on_heap)
         for (size_t i = 0; i < 30; i++)
             free(copies[i]);
     }
+}
+
+HWTALLY_BENCH(strings_in_large_blocks)
+{
+    char *padding = malloc(3000);
+    char *text = calloc(200000, 1);
+    HWTALLY_KEEP(padding);
+    memset(text, 'x', 9000);
+    while (hwtally_bench_loop(bench))
+        for (size_t i = 0; i < 9000; i += 1000)
+            HWTALLY_KEEP(strcmp(text + i, text + i + 333));
+    free(text);
+    free(padding);
 }
 
 /* The first three inputs are the cheapest. */
