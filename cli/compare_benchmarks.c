@@ -19,7 +19,7 @@ struct sampler {
     struct compare_request *request;
     const char *file;      /* where each process leaves its results */
     const char *benchmark; /* the one to run, or NULL for all that pass the filter */
-    uint64_t iterations;   /* with --sim: those of its first sample, for all the others; otherwise 0 */
+    uint64_t iterations;   /* with --sim, once the pairing has chosen them; otherwise 0 */
 };
 
 /* Adds nothing if the value is NULL. */
@@ -87,9 +87,8 @@ static int run_and_load(const struct sampler *sampler, int side, const char *mod
 
 static int sample(void *context, int side, struct pool *pool, struct result *run, hwtally_error *error)
 {
-    struct sampler *sampler = context;
-    bool simulate = sampler->request->options->simulate;
-    const char *mode = simulate ? "--sim" : "--time=" SECONDS_IN_A_PROCESS;
+    const struct sampler *sampler = context;
+    const char *mode = sampler->request->options->simulate ? "--sim" : "--time=" SECONDS_IN_A_PROCESS;
     struct document document;
     int result = run_and_load(sampler, side, mode, &document);
     if (result == 0 && document.result_count != 1)
@@ -100,7 +99,6 @@ static int sample(void *context, int side, struct pool *pool, struct result *run
     if (result == 0) {
         *run = hwt_result_named(pool, RESULT_BENCHMARK, "");
         hwt_accumulate(pool, run, document.results, 0);
-        sampler->iterations = simulate ? run->calls : 0;
     }
 
     hwt_pool_free(&document.pool);
@@ -119,6 +117,8 @@ static int compare_one(struct sampler *sampler, const struct compared *listed)
     sampler->iterations = 0;
     const char *const names[2] = {sampler->benchmark, sampler->benchmark};
     struct pairing pairing = {.sample = sample, .context = sampler};
+    if (sampler->request->options->simulate)
+        pairing.iterations = &sampler->iterations;
     return compare_in_turns(sampler->request, pairing, RESULT_BENCHMARK, names);
 }
 

@@ -155,9 +155,7 @@ static const char *find_conflict(const struct stat_request *request, const struc
         {request->separator && options->output.write, "give either -x or --format"},
         {options->simulate && (stat_has_target(request) || request->has_interval),
          "--sim counts a whole command; it cannot be combined with other targets or -I"},
-        {options->functions_shown &&
-             (request->separator || hwt_output_writer(&options->output) == hwt_write_csv),
-         "--functions has no place in -x or CSV; choose another format"},
+        {options->functions_shown && request->separator, "--functions cannot be combined with -x"},
     };
 
     for (size_t i = 0; i < LENGTH(conflicts); i++)

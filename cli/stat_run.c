@@ -239,25 +239,38 @@ int stat_count(const struct stat_request *request, struct options *options)
     return result;
 }
 
-int stat_simulate(const struct stat_request *request, struct options *options)
+static int open_simulation(struct runner *runner)
 {
-    struct runner runner = new_runner(request, options);
-    int result = request->regions ? stat_share_ledger(&runner.ledger, options) : 0;
-    if (result == 0 && !options->events)
+    const struct stat_request *request = runner->request;
+    struct options *options = runner->options;
+    int result = request->regions ? stat_share_ledger(&runner->ledger, options) : 0;
+    if (result < 0)
+        return result;
+
+    if (!options->events)
         options->events = SIMULATED_DEFAULTS;
-    if (result == 0)
-        result = request->regions ? stat_choose_region_events(&runner.ledger, options)
-                                  : hwt_prepare_to_measure(options);
+    if (request->regions)
+        result = stat_choose_region_events(&runner->ledger, options);
+    else
+        result = hwt_prepare_to_measure(options);
+    if (result < 0)
+        return result;
 
     /* A file that `diff` can read gets the functions even if they are not shown. */
     writer *write = hwt_output_writer(&options->output);
-    if (result == 0)
-        result = hwt_simulation_open(&runner.simulation, options,
-                                     write == hwt_write_json || write == hwt_write_yaml);
+    result =
+        hwt_simulation_open(&runner->simulation, options, write == hwt_write_json || write == hwt_write_yaml);
     if (result == 0 && request->strict)
         result = require_all_metrics(options);
     if (result == 0 && request->strict)
-        result = hwt_simulation_require_all(&runner.simulation, &options->error);
+        result = hwt_simulation_require_all(&runner->simulation, &options->error);
+    return result;
+}
+
+int stat_simulate(const struct stat_request *request, struct options *options)
+{
+    struct runner runner = new_runner(request, options);
+    int result = open_simulation(&runner);
     if (result == 0)
         result = run_and_report(&runner);
 

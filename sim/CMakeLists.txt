@@ -12,7 +12,7 @@ endif()
 if(NOT VALGRIND_FOUND OR NOT HWTALLY_VALGRIND_LINKS)
   unset(HWTALLY_VALGRIND_LINKS CACHE)
   message(STATUS "--sim is left out, since pkg-config does not find Valgrind's development files for this CPU. "
-                 "Debian and Ubuntu have them in valgrind, and Fedora in valgrind-devel.")
+                 "Debian and Ubuntu have them in valgrind.")
   return()
 endif()
 set(platform ${valgrind_arch}_${valgrind_os})

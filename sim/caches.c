@@ -8,8 +8,7 @@ enum { L1_WAYS = 8, L1_SETS = 64, L1_LINES = L1_WAYS * L1_SETS, LL_WAYS = 16, LL
 
 /* ---- The last level ---- */
 
-/* The lines of each set, the most recently used first. Line 0 stands for none, since no program can use it.
- */
+/* The lines of each set, the most recently used first. No program can use line 0, so it means none. */
 static UWord last_level[LL_SETS][LL_WAYS];
 
 ALWAYS_INLINE bool misses_last_level(UWord line)

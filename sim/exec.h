@@ -1,5 +1,4 @@
-/* Carrying the run through an exec, at which Valgrind starts this tool afresh with the options that it has.
- */
+/* Carrying the run through an exec, at which Valgrind starts this tool afresh with its own options. */
 #ifndef SIM_EXEC_H
 #define SIM_EXEC_H
 
@@ -11,8 +10,7 @@ struct inheritance {
     const HChar *tallies;
 
     /* Valgrind gives a program its path as its name, and would take /proc/self/exe for this tool. Where that
-     * matters, the command line starts with the true path and the name, ahead of the path that Valgrind adds.
-     */
+     * matters, the command line starts with the true path and the name, and Valgrind's path comes third. */
     bool is_renamed;
 };
 

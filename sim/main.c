@@ -211,13 +211,13 @@ static void map_run(Int descriptor)
     SysRes mapped = VG_(am_shared_mmap_file_float_valgrind)(sizeof *sim_run, VKI_PROT_READ | VKI_PROT_WRITE,
                                                             descriptor, 0);
     if (sr_isError(mapped)) {
-        VG_(umsg)("Cannot map the memory that hwtally shares with this tool (error %lu).\n", sr_Err(mapped));
+        VG_(fmsg)("cannot map the memory that hwtally shares with this tool (error %lu).\n", sr_Err(mapped));
         VG_(exit)(1);
     }
 
     sim_run = (struct sim_run *)sr_Res(mapped);
     if (sim_run->protocol != SIM_PROTOCOL) {
-        VG_(umsg)("The tool is from another release of hwtally.\n");
+        VG_(fmsg)("hwtally-sim is from another release of hwtally.\n");
         VG_(exit)(1);
     }
 }
@@ -248,8 +248,7 @@ static void before_options(void)
     ("By the hwtally authors. It holds Valgrind's core, which is under the GNU GPL.");
     VG_(details_bug_reports_to)("the hwtally project");
 
-    /* Following jumps lets Valgrind join both sides of a branch, and instructions that never ran would count.
-     */
+    /* Following jumps lets Valgrind join both sides of a branch, and would count what never ran. */
     VG_(clo_vex_control).guest_chase = False;
     /* Exact registers at every access are kept only for code made at run time, which may rely on faults. */
     VG_(clo_vex_control).iropt_register_updates_default = VexRegUpdAllregsAtMemAccess;

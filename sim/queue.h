@@ -1,6 +1,5 @@
 /* Where translated code writes down its accesses and branches until the models work through them. Accesses
- * fill it from the start and branches from the end, so one comparison tells whether there is room for both.
- */
+ * fill it from the start and branches from the end, so one comparison tells whether both have room. */
 #ifndef SIM_QUEUE_H
 #define SIM_QUEUE_H
 

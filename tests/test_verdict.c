@@ -91,6 +91,69 @@ static void great_noise_is_inconclusive_not_an_alarm(void)
     assert_in_range(verdicts[VERDICT_INCONCLUSIVE], 85, 100);
 }
 
+static int simulated_sample(void *context, int side, struct pool *pool, struct result *result,
+                            hwtally_error *error)
+{
+    (void)error;
+    struct world *world = context;
+    *result = hwt_result_named(pool, RESULT_COMMAND, "");
+    struct figure figure = {.name = "instructions",
+                            .unit = "count",
+                            .quantity.role = ROLE_INSTRUCTIONS,
+                            .status = HWTALLY_SIMULATED,
+                            .value = 1e8 * exp(world->noise * normal(world)) * (1 + side * world->effect)};
+    hwt_result_add_figure(pool, result, figure);
+    return 0;
+}
+
+/* Over 1,000 comparisons. Gives the most pairs that any took. */
+static size_t tally_simulated(double effect, double noise, unsigned verdicts[VERDICT_COUNT])
+{
+    struct world world = {.seed = 7, .effect = effect, .noise = noise};
+    size_t most_pairs = 0;
+    memset(verdicts, 0, VERDICT_COUNT * sizeof *verdicts);
+
+    for (int trial = 0; trial < 1000; trial++) {
+        struct comparison comparison = {.rules = {.design = DESIGN_PROGRAMS, .threshold = -1}};
+        struct pairing pairing = {
+            .sample = simulated_sample, .context = &world, .rules = &comparison.rules, .is_simulated = true};
+        struct result results[2];
+        results[0] = results[1] = hwt_result_named(&comparison.pool, RESULT_COMMAND, "");
+        assert_int_equal(hwt_run_paired(&pairing, &comparison.pool, results, NULL), 0);
+
+        hwt_compare_results(&comparison, &results[0], &results[1]);
+        verdicts[comparison.verdict]++;
+        if (most_pairs < results[0].parts)
+            most_pairs = results[0].parts;
+        hwt_pool_free(&comparison.pool);
+    }
+    return most_pairs;
+}
+
+static void simulated_counts_that_repeat_need_few_pairs(void)
+{
+    unsigned verdicts[VERDICT_COUNT];
+    assert_int_equal(tally_simulated(0.001, 0, verdicts), 2);
+    assert_int_equal(verdicts[VERDICT_SAME], 1000);
+    assert_int_equal(tally_simulated(0.003, 1e-6, verdicts), 3);
+    assert_int_equal(verdicts[VERDICT_SLOWER], 1000);
+}
+
+/* Perl's counts have about the first of these deviations, and Go's the last. */
+static void simulated_counts_that_vary_are_sampled(void)
+{
+    const double noises[] = {0.0015, 0.005, 0.01};
+    for (size_t i = 0; i < COUNT_OF(noises); i++) {
+        unsigned verdicts[VERDICT_COUNT];
+        tally_simulated(0, noises[i], verdicts);
+        assert_in_range(verdicts[VERDICT_SLOWER], 0, 20);
+        assert_in_range(verdicts[VERDICT_SAME], 950, 1000);
+
+        tally_simulated(3 * noises[i], noises[i], verdicts);
+        assert_in_range(verdicts[VERDICT_SLOWER], 980, 1000);
+    }
+}
+
 /* The ranks are those of published tables of the sign test. */
 static void the_medians_interval_has_the_textbook_ranks(void)
 {
@@ -167,6 +230,8 @@ int main(int argc, char **argv)
         ISOLATED(unchanged_suites_pass),
         ISOLATED(real_changes_are_found_and_small_ones_let_pass),
         ISOLATED(great_noise_is_inconclusive_not_an_alarm),
+        ISOLATED(simulated_counts_that_repeat_need_few_pairs),
+        ISOLATED(simulated_counts_that_vary_are_sampled),
         ISOLATED(the_medians_interval_has_the_textbook_ranks),
         ISOLATED(a_verdict_follows_the_quantity_and_not_the_name),
         ISOLATED(a_total_is_a_sum_or_a_maximum),

@@ -8,8 +8,7 @@
 #include "sys/simulator.h"
 #include "sys/usage.h"
 
-/* Effort is in instructions, paused ones included. A system call or a pause takes about as long as so many.
- */
+/* Effort is in instructions, paused ones included. A system call or a pause counts as this many. */
 enum { EFFORT_OF_A_CALL = 2000 };
 
 /* It stops once it has both of the first two, or else the third. */

@@ -58,7 +58,7 @@ static struct overhead overhead_of(const struct simulated_batches *empty, const 
 static double cost_of_iteration(const struct overhead *overhead, const struct measured *measured, size_t cost)
 {
     /* Around the call that ends a batch, each function saves and restores its own few registers. */
-    const double slack_in_a_batch = 16;
+    const double slack_in_a_batch = 4;
 
     double mean = fmax(0, beyond(overhead, measured, cost) / (double)measured->iterations);
     double slack = slack_in_a_batch * (double)measured->batches / (double)measured->iterations;
@@ -77,8 +77,8 @@ static void run_job(const struct harness *harness, struct simulated_job *job)
         return;
     }
 
-    /* Enough that the last batch of the first has more iterations than a batch has instructions of its own.
-     */
+    /* The empty loop's last batch must have more iterations than a batch has instructions of its own, since
+     * overhead_of rounds those away. */
     struct simulated_batches empty = {.wanted_iterations = 4096};
     struct simulated_batches pausing = {.wanted_iterations = 256};
     call_benchmark(&harness->empty_loop, &empty, job);

@@ -74,7 +74,7 @@ static const struct diagnosis causes[CAUSE_COUNT] = {
     [CAUSE_NO_VALGRIND] = {"no-valgrind",
                            "--sim needs hwtally-sim, a Valgrind tool that was not built or cannot be found; "
                            "install the packages valgrind "
-                           "(valgrind-devel on Fedora) and pkg-config, and build hwtally again",
+                           "and pkg-config, and build hwtally again",
                            "sudo apt-get install valgrind pkg-config"},
     [CAUSE_NOT_SIMULATED] = {"not-simulated",
                              "--sim has only user-mode instructions, branches and caches; clocks and faults "

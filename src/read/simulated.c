@@ -1,5 +1,4 @@
-/* The simulator keeps a tally for the set's target, which any thread can ask for. Its readings have no times.
- */
+/* The simulator keeps a tally for the set's target, which any thread can ask for. It has no times. */
 #include "read/simulated.h"
 
 #include "sys/simulator.h"

@@ -103,6 +103,11 @@ static const char *note_on_noise(struct pool *pool, const struct compared *row)
     return NULL;
 }
 
+static bool is_simulated_benchmark(const struct result *result)
+{
+    return result->kind == RESULT_BENCHMARK && hwt_leading_figure(result)->source == SOURCE_VALGRIND;
+}
+
 static const char *note_on_row(struct pool *pool, const struct compared *row, const struct rules *rules)
 {
     if (row->verdict == VERDICT_NOT_JUDGED)
@@ -115,7 +120,7 @@ static const char *note_on_row(struct pool *pool, const struct compared *row, co
 
     if (!hwt_is_per_call(row->before) && row->before->calls != row->after->calls)
         return "the number of calls differs, and it is the totals that are compared";
-    if (row->before->first_half && row->after->first_half && row->before->calls != row->after->calls)
+    if (is_simulated_benchmark(row->before) && row->before->calls != row->after->calls)
         return "the two sides ran different numbers of iterations; --iterations or `compare` makes them the "
                "same";
 

@@ -28,7 +28,8 @@ const char *const hwt_verdict_names[] = {"not-judged",   "same",           "fast
 #define LONE_WALL_TIME_NOISE_NS 2e7 /* a few time slices of other tasks */
 /* Where libraries happen to be mapped decides how many of their pages come in around each fault. */
 #define LONE_PEAK_NOISE_BYTES (512 * 1024)
-/* The same for one simulated run of a program that uses threads or random numbers. */
+
+/* What is assumed of one simulated run of a program that uses threads or random numbers. */
 #define LONE_SIMULATED_NOISE 0.05
 
 /* Simulated counts are taken to repeat if they differ by less than this share of the threshold. */

@@ -33,29 +33,18 @@ int hwt_bench_simulation_open(struct bench_simulation *bench, struct options *op
     return hwt_simulation_open(&bench->simulation, options, true);
 }
 
-static void widen(const double costs[COSTS], long double wide[COSTS])
-{
-    for (size_t cost = 0; cost < COSTS; cost++)
-        wide[cost] = costs[cost];
-}
-
 static void add_first_half(const struct simulation *simulation, const struct simulated_job *job,
                            struct pool *pool, struct result *result)
 {
-    long double costs[COSTS];
-    widen(job->first_half, costs);
-
     result->first_half = POOL_ARRAY(pool, double, simulation->events.count);
     for (size_t i = 0; result->first_half && i < simulation->events.count; i++)
-        result->first_half[i] = (double)hwt_simulated_value(&simulation->events.events[i], costs);
+        result->first_half[i] = hwt_simulated_value(&simulation->events.events[i], job->first_half);
 }
 
 static void take_answer(const struct simulation *simulation, const struct simulated_job *job,
                         struct pool *pool, struct result *result)
 {
-    long double costs[COSTS];
-    widen(job->costs, costs);
-    hwt_add_simulated_figures(simulation, costs, pool, result);
+    hwt_add_simulated_figures(simulation, job->costs, pool, result);
     if (job->has_first_half)
         add_first_half(simulation, job, pool, result);
     if (result->profile)
@@ -107,17 +96,14 @@ void hwt_simulate_suite(const struct bench_simulation *bench, struct suite_membe
 struct simulated_pair {
     const struct bench_simulation *bench;
     const struct benchmark *const *benchmarks;
-    uint64_t iterations; /* those of the first sample, for all the others */
+    uint64_t iterations;
 };
 
 static int sample_side(void *context, int side, struct pool *pool, struct result *sample,
                        hwtally_error *error)
 {
-    struct simulated_pair *pair = context;
-    int result =
-        simulate_benchmark(pair->bench, pair->benchmarks[side], pair->iterations, pool, sample, error);
-    pair->iterations = sample->calls;
-    return result;
+    const struct simulated_pair *pair = context;
+    return simulate_benchmark(pair->bench, pair->benchmarks[side], pair->iterations, pool, sample, error);
 }
 
 int hwt_simulate_pair(const struct bench_simulation *bench, const struct benchmark *const benchmarks[2],
@@ -125,7 +111,11 @@ int hwt_simulate_pair(const struct bench_simulation *bench, const struct benchma
                       hwtally_error *error)
 {
     struct simulated_pair pair = {.bench = bench, .benchmarks = benchmarks, .iterations = bench->iterations};
-    struct pairing pairing = {.sample = sample_side, .context = &pair, .rules = rules, .is_simulated = true};
+    struct pairing pairing = {.sample = sample_side,
+                              .context = &pair,
+                              .rules = rules,
+                              .is_simulated = true,
+                              .iterations = &pair.iterations};
     for (size_t side = 0; side < 2; side++)
         results[side] = hwt_result_named(pool, RESULT_BENCHMARK, benchmarks[side]->name);
 

@@ -39,8 +39,7 @@ void hwt_command_add_all(struct pool *pool, struct command *command, const struc
  * Ctrl-C or for the ticker to end the wait. `ticker` and `drain` may be NULL. */
 int hwt_command_run(const struct command *command, const struct ticker *ticker, drain_function *drain,
                     struct ending *ending, hwtally_error *error);
-/* Fails as that would if the program is missing or may not be run. For one that another program is to start.
- */
+/* Fails in the same way, without starting anything, if the program is missing or may not be run. */
 int hwt_command_check(const struct command *command, struct ending *ending, hwtally_error *error);
 
 /* The processes that a command left running have become our children. Most are about to end, but a daemon is

@@ -199,6 +199,8 @@ int hwt_parse_options(int argc, char **argv, const struct syntax *syntax, void *
         return result;
     if (options->functions_shown && !options->simulate)
         return FAIL(&options->error, EINVAL, "--functions needs --sim");
+    if (options->functions_shown && hwt_output_writer(&options->output) == hwt_write_csv)
+        return FAIL(&options->error, EINVAL, "--functions cannot be written as CSV");
     return hwt_output_check(&options->output, &options->error);
 }
 

@@ -94,6 +94,24 @@ static double share_done(const struct pairing *pairing, size_t pairs, uint64_t e
     return fmin(share_of_pairs, share_of_time);
 }
 
+/* Each side runs once with as many iterations as it finds enough, and the fewer then serve for both: the more
+ * could take the dearer side hours. If the two agree, those runs are the first pair. */
+static int agree_on_iterations(const struct pairing *pairing, struct pool *pool, struct result totals[2],
+                               size_t *pairs, hwtally_error *error)
+{
+    struct result trials[2] = {totals[0], totals[1]};
+    int result = run_pair(pairing, false, pool, trials, error);
+    if (result != 0)
+        return result;
+
+    *pairing->iterations = trials[0].calls < trials[1].calls ? trials[0].calls : trials[1].calls;
+    if (trials[0].calls == trials[1].calls) {
+        memcpy(totals, trials, sizeof trials);
+        *pairs = 1;
+    }
+    return 0;
+}
+
 int hwt_run_paired(const struct pairing *pairing, struct pool *pool, struct result totals[2],
                    hwtally_error *error)
 {
@@ -102,10 +120,21 @@ int hwt_run_paired(const struct pairing *pairing, struct pool *pool, struct resu
     uint64_t coin = start_ns | 1; /* its state must not be 0 */
     bool new_first = false;
 
-    for (size_t pairs = 1;; pairs++) {
+    size_t pairs = 0;
+    if (pairing->iterations && *pairing->iterations == 0) {
+        int result = agree_on_iterations(pairing, pool, totals, &pairs, error);
+        if (result != 0)
+            return result;
+    }
+
+    while (pairs == 0 || !has_enough(pairing, totals, pairs, hwt_sys_now() - start_ns, &deadline_ns)) {
+        if (pairs > 0 && pairing->progress)
+            pairing->progress(pairing->progress_context,
+                              share_done(pairing, pairs, hwt_sys_now() - start_ns, deadline_ns));
+        pairs++;
+
         /* Two pairs make a block, which is old-new-new-old or new-old-old-new at random, so that neither a
-         * drift nor a periodic disturbance favours one side. A simulation has neither, and its first sample,
-         * which may set the iterations of the rest, is always the old side's. */
+         * drift nor a periodic disturbance favours one side. A simulation has neither. */
         bool starts_block = pairs % 2 == 1;
         if (starts_block)
             new_first = hwt_toss(&coin) && !pairing->is_simulated;
@@ -115,12 +144,6 @@ int hwt_run_paired(const struct pairing *pairing, struct pool *pool, struct resu
         int result = run_pair(pairing, new_first, pool, totals, error);
         if (result != 0)
             return result;
-
-        uint64_t elapsed_ns = hwt_sys_now() - start_ns;
-        if (has_enough(pairing, totals, pairs, elapsed_ns, &deadline_ns))
-            break;
-        if (pairing->progress)
-            pairing->progress(pairing->progress_context, share_done(pairing, pairs, elapsed_ns, deadline_ns));
     }
 
     hwt_settle(pool, &totals[0]);

@@ -11,9 +11,10 @@ struct pairing {
     void (*progress)(void *context, double share_done); /* may be NULL */
     void *progress_context;
     const struct rules *rules;
-    uint64_t budget_ns; /* an inconclusive comparison goes on for twice and then four times as long */
-    bool is_simulated;  /* so the counts may repeat, and numbers of pairs take the place of the budget */
-    size_t pairs;       /* exactly this many; 0 to stop as soon as the verdict is clear */
+    uint64_t budget_ns;   /* an inconclusive comparison goes on for twice and then four times as long */
+    bool is_simulated;    /* so the counts may repeat, and numbers of pairs take the place of the budget */
+    uint64_t *iterations; /* for a simulated benchmark: what its samples are to run. If 0, this sets it. */
+    size_t pairs;         /* exactly this many; 0 to stop as soon as the verdict is clear */
 };
 
 /* The caller gives the two totals their kinds and paths, and this adds their figures, in the pool. If a

@@ -14,8 +14,7 @@ static bool is_crash(long signal)
     return signal == SIGILL || signal == SIGSEGV || signal == SIGBUS || signal == SIGFPE || signal == SIGABRT;
 }
 
-/* The signal of the first process that crashed, or 0. One that ends by SIGPIPE or SIGTERM is counted whole.
- */
+/* The signal of the first process that crashed, or 0. One that SIGPIPE or SIGTERM ends is whole. */
 static int first_crash(const char *log)
 {
     static const char label[] = "Process terminating with default action of signal";

@@ -108,7 +108,7 @@ static void take_results(const struct simulation *simulation, const struct sim_r
                          struct simulated_run *run, struct pool *pool, struct result *result)
 {
     for (size_t cost = 0; cost < COSTS; cost++)
-        run->costs[cost] = shared->tallies[TALLY_UNPAUSED].costs[cost];
+        run->costs[cost] = (double)shared->tallies[TALLY_UNPAUSED].costs[cost];
 
     run->has_answer = run->message && shared->message_was_left;
     if (run->has_answer)
@@ -129,15 +129,19 @@ static int run_tool(const struct simulation *simulation, const struct sim_files 
     struct command wrapped = under_tool(&pool, simulation, files, run->command);
     describe_run(simulation, run, files->run);
 
-    int result =
-        pool.failed ? OUT_OF_MEMORY(error) : hwt_command_run(&wrapped, NULL, NULL, &run->ending, error);
-    if (result == 0)
-        result = hwt_check_simulated_ending(files, run->command->arguments[0], &run->ending, error);
+    /* If it is the tool that cannot be started, the status is not the command's. */
+    struct ending ending = {0};
+    int result = 0;
+    if (pool.failed)
+        result = OUT_OF_MEMORY(error);
     else
-        run->ending = (struct ending){0}; /* it was the tool that could not be started, and not the command */
-
+        result = hwt_command_run(&wrapped, NULL, NULL, &ending, error);
     hwt_pool_free(&pool);
-    return result;
+    if (result < 0)
+        return result;
+
+    run->ending = ending;
+    return hwt_check_simulated_ending(files, run->command->arguments[0], &run->ending, error);
 }
 
 int hwt_simulate(const struct simulation *simulation, struct simulated_run *run, struct pool *pool,
@@ -161,32 +165,39 @@ int hwt_simulate(const struct simulation *simulation, struct simulated_run *run,
     return status;
 }
 
-long double hwt_simulated_value(const struct event *event, const long double costs[COSTS])
+double hwt_simulated_value(const struct event *event, const double costs[COSTS])
 {
     unsigned parts = hwt_costs_of(event);
-    long double value = 0;
+    double value = 0;
     for (size_t cost = 0; cost < COSTS; cost++)
         if (parts & (1U << cost))
             value += costs[cost];
     return value;
 }
 
-void hwt_add_simulated_figures(const struct simulation *simulation, const long double costs[COSTS],
+static struct figure labels_of(const struct simulation *simulation, const struct event *event,
+                               struct pool *pool)
+{
+    struct outcome outcome = hwt_simulated_outcome(event, simulation->costs);
+    uint8_t status = hwt_is_available(&outcome) ? HWTALLY_SIMULATED : HWTALLY_UNAVAILABLE;
+
+    return (struct figure){.name = hwt_pool_copy(pool, event->name),
+                           .unit = hwt_pool_copy(pool, event->unit),
+                           .reason = outcome.diagnosis.reason,
+                           .quantity = event->quantity,
+                           .status = status,
+                           .mode = (uint8_t)outcome.mode,
+                           .source = (uint8_t)outcome.source,
+                           .coverage = 1};
+}
+
+void hwt_add_simulated_figures(const struct simulation *simulation, const double costs[COSTS],
                                struct pool *pool, struct result *result)
 {
     for (size_t i = 0; i < simulation->events.count; i++) {
         const struct event *event = &simulation->events.events[i];
-        struct outcome outcome = hwt_simulated_outcome(event, simulation->costs);
-        struct figure figure = {.name = hwt_pool_copy(pool, event->name),
-                                .unit = hwt_pool_copy(pool, event->unit),
-                                .reason = outcome.diagnosis.reason,
-                                .quantity = event->quantity,
-                                .status =
-                                    hwt_is_available(&outcome) ? HWTALLY_SIMULATED : HWTALLY_UNAVAILABLE,
-                                .mode = (uint8_t)outcome.mode,
-                                .source = (uint8_t)outcome.source,
-                                .coverage = 1,
-                                .value = hwt_simulated_value(event, costs)};
+        struct figure figure = labels_of(simulation, event, pool);
+        figure.value = hwt_simulated_value(event, costs);
         hwt_result_add_figure(pool, result, figure);
     }
 }

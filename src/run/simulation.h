@@ -27,14 +27,13 @@ int hwt_simulation_require_all(const struct simulation *simulation, hwtally_erro
 struct simulated_run {
     const struct command *command;
 
-    /* A benchmark program takes this message, and leaves its answer in the same place. Its run starts paused.
-     */
+    /* A benchmark program takes this message, and answers in the same place. Its run starts paused. */
     void *message;
     size_t message_size;
     bool has_answer;
 
     struct ending ending;
-    long double costs[COSTS]; /* of all its processes, while it was not paused */
+    double costs[COSTS]; /* of all its processes, while it was not paused */
 };
 
 /* Fails unless every process was seen to its end and none crashed, since the counts would be plausible but
@@ -43,8 +42,8 @@ int hwt_simulate(const struct simulation *simulation, struct simulated_run *run,
                  struct result *result, hwtally_error *error);
 
 /* An event's value, from the costs. */
-long double hwt_simulated_value(const struct event *event, const long double costs[COSTS]);
-void hwt_add_simulated_figures(const struct simulation *simulation, const long double costs[COSTS],
+double hwt_simulated_value(const struct event *event, const double costs[COSTS]);
+void hwt_add_simulated_figures(const struct simulation *simulation, const double costs[COSTS],
                                struct pool *pool, struct result *result);
 
 /* Both of those for a plain command. */

@@ -46,6 +46,12 @@ class Benchmarks(SimulatedCase):
             self.assertAlmostEqual(row["changes"][0]["effect_percent"], percent, delta=percent / 25, msg=name)
             self.assertEqual(row["functions"][0]["name"], f"hwtally_entry_of_{name}")
 
+    def test_s5_a_far_dearer_side_is_not_given_the_cheaper_ones_iterations(self):
+        program = self.compile_with_library("benchmarks.c")
+        row = self.comparison("compare", "--sim", "--bench", "-e", "instructions", "--filter=cycling", f"env COST=1 {program}",
+                              f"env COST=100000 {program}", status=1)
+        self.assertAlmostEqual(row["changes"][0]["new"], 860000, delta=10000)
+
     def test_s5_saved_runs_on_each_side_of_a_doubling_are_compared_over_the_same_iterations(self):
         program = self.compile_with_library("benchmarks.c")
         results = {}
@@ -144,7 +150,8 @@ class Functions(SimulatedCase):
         self.assertRegex(self.hwtally("stat", "--sim", "--functions=1", self.old).stderr, r"18,000,00\d +\d\d\.\d% +old +shop::pay\(\)\n$")
 
     def test_bad_options(self):
-        for words, message in ((["--functions"], "needs --sim"), (["--sim", "--functions=0"], "whole number"), (["--sim", "--functions", "-x,"], "CSV")):
+        for words, message in ((["--functions"], "needs --sim"), (["--sim", "--functions=0"], "whole number"), (["--sim", "--functions", "-x,"], "-x"),
+                               (["--sim", "--functions", "-oout.csv"], "CSV")):
             self.assertIn(message, self.hwtally("stat", *words, "true", status=125).stderr)
 
     def test_compare_names_the_one_that_changed(self):

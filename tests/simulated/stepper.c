@@ -1,5 +1,4 @@
-/* Prints how many instructions a program runs, by stepping through them one at a time.      stepper PROGRAM
- */
+/* Prints how many instructions the program that it is given runs, by stepping through them. */
 #include <stdio.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
