@@ -18,10 +18,52 @@ static void begin_grid(struct page *page, const char *heading, const char *const
     hwt_page_column(page, "function", ALIGN_LEFT);
 }
 
+/* Is the sign at that place part of an operator's name, as in operator<< or operator->? */
+static bool is_in_operator(const char *name, size_t at)
+{
+    static const char word[] = "operator";
+    for (int signs = 0; signs < 2 && at > 0 && strchr("<>=-", name[at - 1]); signs++)
+        at--;
+    return at >= sizeof word - 1 && strncmp(name + at - (sizeof word - 1), word, sizeof word - 1) == 0;
+}
+
+/* Writes "<...>" for the arguments of each template that is nested in `kept` others. */
+static const char *without_deep_templates(struct pool *pool, const char *name, unsigned kept)
+{
+    static const char dots[] = "<...";
+    char *copy = POOL_ARRAY(pool, char, sizeof dots *strlen(name) + 1);
+    if (!copy)
+        return "";
+
+    char *end = copy;
+    unsigned depth = 0;
+    for (size_t at = 0; name[at]; at++) {
+        bool is_bracket = (name[at] == '<' || name[at] == '>') && !is_in_operator(name, at);
+        if (is_bracket && name[at] == '>' && depth > 0)
+            depth--;
+
+        if (is_bracket && name[at] == '<' && depth++ == kept)
+            end = stpcpy(end, dots);
+        else if (depth <= kept)
+            *end++ = name[at];
+    }
+    return copy;
+}
+
+/* The name of a C++ template can fill pages. */
+static const char *short_name(struct pool *pool, const char *name)
+{
+    enum { LONGEST_NAME = 120, MOST_LEVELS_KEPT = 2 };
+    const char *shortened = hwt_pool_copy(pool, name);
+    for (unsigned kept = MOST_LEVELS_KEPT + 1; kept-- > 0 && strlen(shortened) > LONGEST_NAME;)
+        shortened = without_deep_templates(pool, shortened, kept);
+    return shortened;
+}
+
 static void end_row(struct page *page, const char *name, const char *object)
 {
     hwt_page_cell(page, TONE_FAINT, hwt_pool_copy(&page->pool, object));
-    hwt_page_cell(page, TONE_STRONG, hwt_pool_copy(&page->pool, name));
+    hwt_page_cell(page, TONE_STRONG, short_name(&page->pool, name));
 }
 
 static const char *count_text(struct pool *pool, double count)

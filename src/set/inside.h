@@ -12,7 +12,8 @@ struct totals {
     uint64_t wall_ns;
 };
 
-/* Some tracepoints, such as raw_syscalls:sys_enter, count the system calls that read them. */
+/* Some tracepoints, such as raw_syscalls:sys_enter, count the system calls that read them. Simulated
+ * instructions and branches include the library's. */
 struct own_cost {
     bool is_taken_off;
     uint64_t *per_reading; /* what each slot counts of one reading of the set */

@@ -214,7 +214,7 @@ static int open_for_host(void *context)
     size_t available = 0;
     if (request->options.flags & HWTALLY_REQUIRE_ALL)
         result = hwt_set_require_all(request->set, &available, error);
-    if (result == 0 && hwt_set_warm_up(request->set) < 0)
+    if (result == 0 && (hwt_set_warm_up(request->set) < 0 || hwt_set_discount_simulated(request->set) < 0))
         result = OUT_OF_MEMORY(error);
 
     if (result < 0)

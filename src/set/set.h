@@ -16,6 +16,9 @@ int hwt_set_plan_and_open(const char *events, const hwtally_options *options, en
                           hwtally_counters **set, hwtally_error *error);
 /* For a set that counts its caller: uses it once, so that the cost of first use is not counted later. */
 int hwt_set_warm_up(hwtally_counters *set);
+/* Under --sim, has each reading take off the instructions and branches of an empty start and pause. It is for
+ * a paused set of the host's own; the markers measure theirs in another way. */
+int hwt_set_discount_simulated(hwtally_counters *set);
 /* With `switch_off` it is hwtally_close. Our own programs fork nothing that could keep the counters running,
  * so they can save those system calls. */
 void hwt_set_close(hwtally_counters *set, bool switch_off);

@@ -65,3 +65,31 @@ int hwt_set_warm_up(hwtally_counters *set)
     hwtally_read(set, values, set->size);
     return hwtally_reset(set);
 }
+
+int hwt_set_discount_simulated(hwtally_counters *set)
+{
+    if (!hwt_set_is_simulated(set) || set->span == 0)
+        return 0;
+    hwtally_value *values = POOL_ARRAY(&set->pool, hwtally_value, set->size);
+    uint64_t *cost = POOL_ARRAY(&set->pool, uint64_t, 2 * set->size);
+    if (!values || !cost)
+        return -ENOMEM;
+
+    /* It is measured on the very path that will be used. Other threads may add to a trial. */
+    set->own_cost = (struct own_cost){.is_taken_off = true, .per_reading = cost + set->size};
+    for (int trial = 0; trial < TRIALS; trial++) {
+        hwtally_start(set);
+        hwtally_pause(set);
+        hwtally_read(set, values, set->size);
+        hwtally_reset(set);
+
+        for (size_t slot = 0; slot < set->size; slot++) {
+            bool is_fixed = hwt_set_event(set, slot)->quantity.traits & TRAIT_REPEATS_EXACTLY;
+            if (is_fixed && (trial == 0 || values[slot].raw < cost[slot]))
+                cost[slot] = values[slot].raw;
+        }
+    }
+
+    set->own_cost.per_reading = cost;
+    return 0;
+}

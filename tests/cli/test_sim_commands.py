@@ -183,6 +183,11 @@ class OwnCounters(SimulatedCase):
             self.assertIn("add it to those", branches["reason"])
         self.assertEqual(millions, {"thread": 2, "descendants": 26, "process": 30, "no-descendants": 14})
 
+    def test_a_set_leaves_out_its_start_and_pause(self):
+        instructions, branches = map(int, self.hwtally("stat", "--sim", self.compile_with_library("own_counters.c")).stdout.split())
+        self.assert_between(instructions, 20000, 20030)
+        self.assert_between(branches, 10000, 10010)
+
     def test_regions_are_exact_in_each_worker(self):
         program = self.compile_with_library("own_counters.c")
         document = parse(self.hwtally("stat", "--sim", "--regions", "--format=json", program, "regions", 5000).stderr)

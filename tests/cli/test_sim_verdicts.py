@@ -149,6 +149,18 @@ class Functions(SimulatedCase):
         self.assertNotIn("functions", self.stat("--sim", self.old))
         self.assertRegex(self.hwtally("stat", "--sim", "--functions=1", self.old).stderr, r"18,000,00\d +\d\d\.\d% +old +shop::pay\(\)\n$")
 
+    def test_long_names_are_shortened_for_people_only(self):
+        inner = "pair<" + "long, " * 30 + "int>"
+        names = [f"ns::map<key, {inner} >::operator<<(list<int>&)", f"bool operator< <{inner}, {'int, ' * 30}char>(a->b)", "=cmd|<b>"]
+        document = parse(self.hwtally("stat", "--sim", "--format=json", "true").stderr)
+        document["results"][0]["functions"] = [dict(name=name, object="o", instructions=1e9 - i) for i, name in enumerate(names)]
+        self.save("saved.json", document)
+
+        table = self.hwtally("report", "saved.json").stdout
+        for text in ("ns::map<key, pair<...> >::operator<<(list<int>&)", "bool operator< <...>(a->b)", "=cmd|<b>"):
+            self.assertIn(text, table)
+        self.assertIn(names[0], self.hwtally("report", "--format=json", "saved.json").stdout)
+
     def test_bad_options(self):
         for words, message in ((["--functions"], "needs --sim"), (["--sim", "--functions=0"], "whole number"), (["--sim", "--functions", "-x,"], "-x"),
                                (["--sim", "--functions", "-oout.csv"], "CSV")):

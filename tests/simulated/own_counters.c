@@ -1,4 +1,5 @@
 /* A program with counters of its own, for running under `stat --sim`.
+ *     own_counters               prints the instructions and branches of ten loops of 1,000 rounds
  *     own_counters sets          prints what sets of each scope counted
  *     own_counters regions N     marks regions in two threads and a child, of which "inner" has N rounds */
 #include "hwtally.h"
@@ -57,6 +58,21 @@ static void count_with(const char *label, hwtally_scope scope, uint32_t flags)
     hwtally_close(set);
 }
 
+static void count_a_loop(void)
+{
+    hwtally_value values[2];
+    hwtally_counters *set = hwtally_open("instructions,branches", HWTALLY_THREAD, NULL);
+    for (int interval = 0; interval < 10; interval++) {
+        hwtally_start(set);
+        work(1000);
+        hwtally_pause(set);
+    }
+
+    hwtally_read(set, values, 2);
+    printf("%" PRIu64 " %" PRIu64 "\n", values[0].count, values[1].count);
+    hwtally_close(set);
+}
+
 static void *mark_regions(void *unused)
 {
     for (int call = 0; call < 100; call++) {
@@ -75,6 +91,10 @@ static void *mark_regions(void *unused)
 int main(int argc, char **argv)
 {
     pthread_barrier_init(&barrier, NULL, 2);
+    if (argc == 1) {
+        count_a_loop();
+        return 0;
+    }
     if (argc == 2) {
         count_with("thread", HWTALLY_THREAD, 0);
         count_with("descendants", HWTALLY_THREAD, HWTALLY_DESCENDANTS);
