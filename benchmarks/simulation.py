@@ -49,7 +49,10 @@ def misses_beside_cachegrind(command: list[str]) -> str:
     theirs = dict(zip(names, map(int, totals)))
     expected = [theirs["I1mr"], theirs["D1mr"] + theirs["D1mw"], theirs["ILmr"] + theirs["DLmr"] + theirs["DLmw"]]
 
-    seconds([*STAT, "-e", "L1-icache-load-misses,L1-dcache-load-misses,L1-dcache-store-misses,cache-misses", "--", *command])
+    # Valgrind's environment has a program load one more library. Ours is given the same, so that it does the same work.
+    variables = subprocess.check_output([*CONTENDERS["none"], "-q", "env", "-0"], text=True).split("\0")[:-1]
+    events = "L1-icache-load-misses,L1-dcache-load-misses,L1-dcache-store-misses,cache-misses"
+    seconds(["env", *variables, *STAT, "-e", events, "--", *command])
     fetches, loads, stores, last = (event["value"] for event in json.loads(Path("ours.json").read_text())["results"][0]["events"])
     return "".join(f"{100 * (ours / truth - 1):+8.2f}%" for ours, truth in zip((fetches, loads + stores, last), expected))
 
