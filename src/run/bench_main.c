@@ -135,7 +135,7 @@ static int run_suite(struct program *program, const struct benchmarks *chosen)
         members[i].result = hwt_result_named(&document.pool, RESULT_BENCHMARK, chosen->items[i].name);
     }
     if (!program->list && options->simulate)
-        hwt_simulate_suite(&program->simulated, members, count, &document.pool);
+        count = hwt_simulate_suite(&program->simulated, members, count, &document.pool);
     else if (!program->list)
         document.reference_ns = hwt_measure_suite(&program->harness, members, count, &document.pool);
 

@@ -81,16 +81,16 @@ static int simulate_benchmark(const struct bench_simulation *bench, const struct
     return 0;
 }
 
-void hwt_simulate_suite(const struct bench_simulation *bench, struct suite_member *members, size_t count,
-                        struct pool *pool)
+size_t hwt_simulate_suite(const struct bench_simulation *bench, struct suite_member *members, size_t count,
+                          struct pool *pool)
 {
-    for (struct suite_member *member = members; member < END_OF(members, count); member++) {
-        if (hwt_sys_interruption())
-            hwt_error_set(&member->error, EINTR, "%.200s was not run", member->benchmark->name);
-        else
-            simulate_benchmark(bench, member->benchmark, bench->iterations, pool, &member->result,
-                               &member->error);
+    size_t tried = 0;
+    while (tried < count && !hwt_sys_interruption()) {
+        struct suite_member *member = &members[tried++];
+        simulate_benchmark(bench, member->benchmark, bench->iterations, pool, &member->result,
+                           &member->error);
     }
+    return tried;
 }
 
 struct simulated_pair {

@@ -14,9 +14,10 @@ struct bench_simulation {
 
 int hwt_bench_simulation_open(struct bench_simulation *bench, struct options *options, uint64_t iterations);
 
-/* These stand for hwt_measure_suite and hwt_measure_pair. */
-void hwt_simulate_suite(const struct bench_simulation *bench, struct suite_member *members, size_t count,
-                        struct pool *pool);
+/* These stand for hwt_measure_suite and hwt_measure_pair. The first gives how many it has tried, which is
+ * fewer than all if Ctrl-C made the last of them fail. */
+size_t hwt_simulate_suite(const struct bench_simulation *bench, struct suite_member *members, size_t count,
+                          struct pool *pool);
 int hwt_simulate_pair(const struct bench_simulation *bench, const struct benchmark *const benchmarks[2],
                       const struct rules *rules, struct pool *pool, struct result results[2],
                       hwtally_error *error);

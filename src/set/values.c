@@ -120,10 +120,13 @@ int hwtally_read(hwtally_counters *counters, hwtally_value *values, size_t capac
     return 0;
 }
 
-/* Readings by two threads can disagree about a clock by the length of a system call. */
+/* Readings by two threads can disagree about a clock by the length of a system call. A simulated one has no
+ * clock, and goes by its count. */
 static bool is_earlier(const hwtally_value *value, const hwtally_value *other)
 {
     enum { CLOCK_SKEW_NS = 10000 };
+    if (value->status == HWTALLY_SIMULATED)
+        return value->raw < other->raw;
     return value->status > HWTALLY_NOT_COUNTED && value->enabled_ns + CLOCK_SKEW_NS < other->enabled_ns;
 }
 

@@ -5,24 +5,43 @@
 
 #include <malloc.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #if defined(__GLIBC__) && __GLIBC_MINOR__ >= 33
 
-/* glibc keeps free blocks of up to 1,032 bytes in a list for each size, and maps those from 128 KiB. */
-enum { LARGEST_LISTED = 1032, SIZE_STEP = 8, LARGEST_PADDING = 64 << 10, HEADER = sizeof(size_t) };
+/* Up to the first size, glibc hides a few free blocks of each size in a list of the thread's own. */
+enum { LARGEST_HIDDEN = 1032, MOST_HIDDEN = 16, SIZE_STEP = sizeof(size_t) * 2, HEADER = sizeof(size_t) };
 
+/* Freeing a block that was mapped makes glibc take all smaller ones from the heap, up to about this size. */
 enum { LARGEST_THRESHOLD = sizeof(long) == 8 ? 31 << 20 : 500 << 10 };
 
 /* Addresses that differ by a multiple of this fall in the same sets of every simulated cache. */
-enum { ROUND_ADDRESS = 512 << 10 };
+enum { ROUND_ADDRESS = 512 << 10, PADDING = 64 << 10 };
+
+static void *volatile taken;
 
 /* Gives the address at which the next block starts, if this one came from the end of the heap. */
 static uintptr_t take(size_t size)
 {
-    static void *volatile taken;
     taken = malloc(size);
-    return taken ? (uintptr_t)taken + malloc_usable_size(taken) + HEADER : UINTPTR_MAX;
+    return taken ? (uintptr_t)taken + malloc_usable_size(taken) + HEADER : 0;
+}
+
+static size_t free_before_end(void)
+{
+    struct mallinfo2 heap = mallinfo2();
+    return heap.fordblks - heap.keepcost;
+}
+
+/* Adding up the free blocks takes a walk through them all, so it is done ever less often. */
+static void take_all_that_hold(size_t size)
+{
+    for (size_t count = MOST_HIDDEN + 1;; count *= 2) {
+        size_t before = free_before_end();
+        for (size_t i = 0; i < count; i++)
+            take(size);
+        if (free_before_end() >= before)
+            return;
+    }
 }
 
 void hwt_sys_level_heap(void)
@@ -31,25 +50,20 @@ void hwt_sys_level_heap(void)
     if (mallinfo2().arena == 0)
         return;
 
-    /* Freeing a mapped block makes glibc take all smaller ones from the heap. This is the largest that
-     * counts. */
-    static void *volatile large;
-    large = malloc(LARGEST_THRESHOLD);
-    free(large);
+    /* The first raises the threshold. The second then extends the heap, and leaves room at its end. */
+    taken = malloc(LARGEST_THRESHOLD);
+    free(taken);
+    taken = malloc(LARGEST_THRESHOLD - PADDING);
+    free(taken);
 
-    /* A block beyond the present end shows that there is no free one of its size. */
-    uintptr_t end = (uintptr_t)sbrk(0);
-    for (size_t size = LARGEST_LISTED; size > 0; size -= SIZE_STEP)
-        while (take(size) < end + size + LARGEST_LISTED)
-            continue;
+    for (size_t size = LARGEST_HIDDEN; size > SIZE_STEP; size -= SIZE_STEP)
+        take_all_that_hold(size);
+    take_all_that_hold(1);
 
     /* In equal steps, after one that makes the rest a whole number of them. */
-    uintptr_t next = take(1);
-    next = take(LARGEST_PADDING - next % LARGEST_PADDING + LARGEST_PADDING / 2 - HEADER);
-    for (int step = 0; step < ROUND_ADDRESS / LARGEST_PADDING && next % ROUND_ADDRESS >= LARGEST_PADDING;
-         step++)
-        next = take(LARGEST_PADDING - HEADER);
-    malloc_trim(0);
+    uintptr_t next = take(PADDING + PADDING / 2 - take(1) % PADDING - HEADER);
+    for (int step = 0; step < ROUND_ADDRESS / PADDING && next % ROUND_ADDRESS >= PADDING; step++)
+        next = take(PADDING - HEADER);
 }
 
 #else

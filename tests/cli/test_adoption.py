@@ -86,7 +86,7 @@ FetchContent_MakeAvailable(hwtally)""")
         build = ["cc", "-O2", f"-I{prefix}/include", SOURCE / "examples/benchmark.c"]
         self.run_program(*build, f"-L{prefix}/lib", "-lhwtally", f"-Wl,-rpath,{prefix}/lib", "-o", "shared")
         self.run_program(*build, prefix / "lib/libhwtally.a", "-ljson-c", "-lyaml", "-lm", "-pthread", "-o", "static")
-        options = ["--sim", "--filter=find_byte/64", "--iterations=1"]
+        options = ["--sim", "--filter=*/64", "--iterations=1"]
         self.assertIn("simulated", self.run_program("./shared", *options).stdout)
         self.assertIn("simulated", self.run_program("./static", *options, env={"PATH": f"{prefix}/bin"}).stdout)
         self.run_program(prefix / "bin/hwtally", "compare", "--bench", *options[:2], "./static", "./static")

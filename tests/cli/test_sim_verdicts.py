@@ -34,9 +34,11 @@ class Benchmarks(SimulatedCase):
             padding = {f"PADDING_{i}": "x" * 13 * length for i in range(length % 7)}
             self.assertEqual(counts_of(self.benchmarks(moved, "--filter=strings", "--iterations=50", env=padding)), expected)
 
-        larger = self.compile_with_library("benchmarks.c", "-DWITH_ANOTHER", name="larger")
-        counts = counts_of(self.benchmarks(larger, "--filter=strings", "--iterations=50"))
-        self.assertEqual(counts, expected | {"strings_of_another": counts["strings_of_another"]})
+        # The last is more than Valgrind lets the heap grow in one piece.
+        for blocks in (300, 7001, 50000):
+            larger = self.compile_with_library("benchmarks.c", f"-DBLOCKS={blocks}", name="larger")
+            counts = counts_of(self.benchmarks(larger, "--filter=strings", "--iterations=50"))
+            self.assertEqual(counts, expected | {"strings_of_another": counts["strings_of_another"]}, blocks)
 
     def test_s5_both_sides_run_the_same_iterations_and_enough_of_them(self):
         program = self.compile_with_library("benchmarks.c")

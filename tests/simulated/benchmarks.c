@@ -1,5 +1,5 @@
 /* Benchmarks that a simulation can get wrong. COST in the environment sets the work of those that have any,
- * and -DWITH_ANOTHER adds a benchmark that leaves the heap in disorder. */
+ * and -DBLOCKS=N adds a benchmark that leaves so many on the heap, half of them free. */
 #include "hwtally_bench.h"
 #include "known.h"
 
@@ -16,13 +16,13 @@ static long cost(void)
     return text ? strtol(text, NULL, 10) : 1;
 }
 
-#ifdef WITH_ANOTHER
+#ifdef BLOCKS
 static __attribute__((constructor)) void scatter_the_heap(void)
 {
-    static void *blocks[300];
-    for (size_t i = 0; i < 300; i++)
+    static void *blocks[BLOCKS];
+    for (size_t i = 0; i < BLOCKS; i++)
         blocks[i] = malloc(i * 7 % 500 + 1);
-    for (size_t i = 0; i < 300; i += 2)
+    for (size_t i = 0; i < BLOCKS; i += 2)
         free(blocks[i]);
 
     blocks[0] = malloc(1 << 20);

@@ -60,8 +60,10 @@ static void count_with(const char *label, hwtally_scope scope, uint32_t flags)
 
 static void count_a_loop(void)
 {
+    hwtally_value first[2];
     hwtally_value values[2];
     hwtally_counters *set = hwtally_open("instructions,branches", HWTALLY_THREAD, NULL);
+    hwtally_read(set, first, 2);
     for (int interval = 0; interval < 10; interval++) {
         hwtally_start(set);
         work(1000);
@@ -69,6 +71,8 @@ static void count_a_loop(void)
     }
 
     hwtally_read(set, values, 2);
+    if (hwtally_subtract(set, first, values, first, 2) == 0)
+        puts("the later reading was subtracted from the earlier");
     printf("%" PRIu64 " %" PRIu64 "\n", values[0].count, values[1].count);
     hwtally_close(set);
 }
