@@ -4,9 +4,9 @@
 
 #include "compare_run.h"
 #include "load/load.h"
-#include "plan/diagnosis.h"
 #include "result/accumulate.h"
 #include "run/scratch.h"
+#include "run/simulation.h"
 #include "sys/process.h"
 #include "sys/sim_tool.h"
 #include "sys/storage.h"
@@ -148,12 +148,11 @@ static int compare_listed(struct sampler *sampler)
 /* A program with the static library may not find the tool by itself. */
 static int offer_sim_tool(struct options *options)
 {
-    const char *tool = hwt_sys_find_sim_tool(&options->pool);
-    if (!tool)
-        return FAIL(&options->error, ENOTSUP, "%s", hwt_diagnosis(CAUSE_NO_VALGRIND).reason);
-    if (hwt_sys_set_environment(SIM_TOOL_VARIABLE, tool) < 0)
+    const char *tool = NULL;
+    int result = hwt_find_simulator(&options->pool, &tool, &options->error);
+    if (result == 0 && hwt_sys_set_environment(SIM_TOOL_VARIABLE, tool) < 0)
         return OUT_OF_MEMORY(&options->error);
-    return 0;
+    return result;
 }
 
 int compare_benchmarks(struct compare_request *request)

@@ -62,11 +62,11 @@ int stat_share_ledger(struct ledger *ledger, struct options *options)
 int stat_choose_region_events(struct ledger *ledger, struct options *options)
 {
     /* The command's total, its regions and any session of its own all count at once. Unless the user chose
-     * the events, the hardware counters are divided among the three. */
+     * the events, the hardware counters are divided among the three. The simulated PMU has room for all. */
     enum event_choice choice = options->events ? EVENTS_CHOSEN : EVENTS_BY_DEFAULT;
     const char *region_events = options->events;
     const char *session_events = options->events;
-    if (choice == EVENTS_BY_DEFAULT) {
+    if (choice == EVENTS_BY_DEFAULT && !options->simulate) {
         hwt_budget_split(&options->events, &region_events);
         session_events = hwt_budget_remainder(options->events, region_events);
     }

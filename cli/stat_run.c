@@ -3,7 +3,6 @@
 #include "stat_run.h"
 
 #include "base/units.h"
-#include "plan/simulated.h"
 #include "region/join.h"
 #include "result/accumulate.h"
 #include "run/simulation.h"
@@ -247,8 +246,6 @@ static int open_simulation(struct runner *runner)
     if (result < 0)
         return result;
 
-    if (!options->events)
-        options->events = SIMULATED_DEFAULTS;
     if (request->regions)
         result = stat_choose_region_events(&runner->ledger, options);
     else

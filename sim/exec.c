@@ -76,6 +76,7 @@ static bool is_readable(const void *start, SizeT size)
     return start && VG_(am_is_valid_for_client)((Addr)start, size, VKI_PROT_READ);
 }
 
+/* VG_(basename) has one buffer, so it cannot give two at once. */
 static const HChar *last_part_of(const HChar *path)
 {
     const HChar *slash = VG_(strrchr)(path, '/');

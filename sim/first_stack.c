@@ -55,8 +55,7 @@ static UWord *copy_environment(UWord *to, HChar **variables)
 
 static void note_own_program(Addr entry_point)
 {
-    const NSegment *segment = VG_(am_find_nsegment)(entry_point);
-    const HChar *path = segment ? VG_(am_get_filename)(segment) : NULL;
+    const HChar *path = sim_file_at(entry_point);
     if (path)
         own_program = VG_(strdup)("hwtally.program", path);
 }

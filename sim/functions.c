@@ -56,8 +56,7 @@ static UInt number_of(const HChar *name, const HChar *object)
 /* Without its directory. Empty for code that a program made in memory. */
 static const HChar *object_at(Addr address)
 {
-    const NSegment *segment = VG_(am_find_nsegment)(address);
-    const HChar *path = segment ? VG_(am_get_filename)(segment) : NULL;
+    const HChar *path = sim_file_at(address);
     return path ? VG_(basename)(path) : "";
 }
 

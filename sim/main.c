@@ -147,11 +147,10 @@ static void after_system_call(ThreadId thread, UInt number, UWord *arguments, UI
 
 /* ---- The library's requests ---- */
 
-static UWord read_tally(UWord number, struct tally *copy)
+static void read_tally(UWord number, struct tally *copy)
 {
     for (int cost = 0; cost < COSTS && number < SIM_MOST_TALLIES; cost++)
         copy->costs[cost] = LOAD(sim_run->tallies[number].costs[cost]);
-    return 1;
 }
 
 static UWord take_message(void *buffer, SizeT size)
@@ -163,14 +162,13 @@ static UWord take_message(void *buffer, SizeT size)
     return 1;
 }
 
-static UWord leave_message(const void *buffer, SizeT size)
+static void leave_message(const void *buffer, SizeT size)
 {
     if (size > SIM_MESSAGE_BYTES)
-        return 0;
+        return;
 
     VG_(memcpy)(sim_run->message, buffer, size);
     sim_run->message_was_left = true;
-    return 1;
 }
 
 static Bool take_request(ThreadId thread, UWord *words, UWord *answer)
@@ -183,7 +181,7 @@ static Bool take_request(ThreadId thread, UWord *words, UWord *answer)
         *answer = sim_tallies_open(thread, (UInt)words[1] % SIM_SCOPES);
         return True;
     case SIM_READ_TALLY:
-        *answer = read_tally(words[1], (struct tally *)words[2]);
+        read_tally(words[1], (struct tally *)words[2]);
         return True;
     case SIM_SET_PAUSED:
         STORE(sim_run->is_paused, words[1] != 0);
@@ -197,7 +195,7 @@ static Bool take_request(ThreadId thread, UWord *words, UWord *answer)
         *answer = take_message((void *)words[1], words[2]);
         return True;
     case SIM_LEAVE_MESSAGE:
-        *answer = leave_message((const void *)words[1], words[2]);
+        leave_message((const void *)words[1], words[2]);
         return True;
     default:
         return False;

@@ -1,5 +1,5 @@
-/* Drives either a counter set and the clock, or the simulated PMU. It also notices when
- * other threads or children are doing work that a set for one thread would miss. */
+/* Drives either a counter set and the clock, or the simulated PMU. It also notices when other threads or
+ * children are doing work that a set for one thread would miss. */
 #include "bench/instrument.h"
 
 #include "result/from_set.h"

@@ -31,7 +31,7 @@ static bool is_in_operator(const char *name, size_t at)
 static const char *without_deep_templates(struct pool *pool, const char *name, unsigned kept)
 {
     static const char dots[] = "<...";
-    char *copy = POOL_ARRAY(pool, char, sizeof dots *strlen(name) + 1);
+    char *copy = POOL_ARRAY(pool, char, strlen(name) * sizeof dots + 1);
     if (!copy)
         return "";
 

@@ -73,8 +73,7 @@ static const struct diagnosis causes[CAUSE_COUNT] = {
                               SYS_REGISTER_REMEDY},
     [CAUSE_NO_VALGRIND] = {"no-valgrind",
                            "--sim needs hwtally-sim, a Valgrind tool that was not built or cannot be found; "
-                           "install the packages valgrind "
-                           "and pkg-config, and build hwtally again",
+                           "install the packages valgrind and pkg-config, and build hwtally again",
                            "sudo apt-get install valgrind pkg-config"},
     [CAUSE_NOT_SIMULATED] = {"not-simulated",
                              "--sim has only user-mode instructions, branches and caches; clocks and faults "

@@ -4,17 +4,19 @@
 
 #include "set/set.h"
 
-struct figure hwt_labels_of_slot(const hwtally_counters *set, size_t slot)
+struct figure hwt_labels_of(const struct event *event, const struct outcome *outcome)
 {
-    const struct event *event = hwt_set_event(set, slot);
-    const struct outcome *outcome = hwt_set_outcome(set, slot);
-
     return (struct figure){.name = event->name,
                            .unit = event->unit,
                            .quantity = event->quantity,
                            .reason = outcome->diagnosis.reason,
                            .mode = (uint8_t)outcome->mode,
                            .source = (uint8_t)outcome->source};
+}
+
+struct figure hwt_labels_of_slot(const hwtally_counters *set, size_t slot)
+{
+    return hwt_labels_of(hwt_set_event(set, slot), hwt_set_outcome(set, slot));
 }
 
 struct figure hwt_figure_of(const struct figure *labels, const struct scaling *scaling,

@@ -6,6 +6,7 @@
 #include "result/document.h"
 
 /* A figure with no value yet: the event's name, unit, quantity, mode and source, and its own reason. */
+struct figure hwt_labels_of(const struct event *event, const struct outcome *outcome);
 struct figure hwt_labels_of_slot(const hwtally_counters *set, size_t slot);
 /* Gives a value and a status to such labels. */
 struct figure hwt_figure_of(const struct figure *labels, const struct scaling *scaling,

@@ -106,18 +106,19 @@ static int add_judged(struct options *options, const char *text)
 
 int hwt_choose_events(struct options *options, enum event_choice choice, const char **events)
 {
+    /* What is simulated takes no counters, so nothing has to make way for a metric's events. */
+    if (!*events && options->simulate) {
+        *events = SIMULATED_DEFAULTS;
+        choice = EVENTS_CHOSEN;
+    }
+
     struct metric_list *metrics = &options->rules.metrics;
     int result = hwt_add_topdown(&options->pool, metrics, &options->error);
     if (result < 0 || metrics->count == 0)
         return result;
 
-    /* What is simulated takes no counters, so nothing has to make way. */
-    if (!*events && options->simulate) {
-        *events = SIMULATED_DEFAULTS;
-        choice = EVENTS_CHOSEN;
-    } else if (!*events) {
+    if (!*events)
         *events = "@default";
-    }
     return hwt_add_events_for_metrics(&options->pool, metrics, choice, events, &options->error);
 }
 

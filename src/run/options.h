@@ -94,7 +94,7 @@ int hwt_add_metrics_option(struct options *options, const char *text);
 /* For a command that measures on this machine: gives top-down its shares, and adds to `*events` those that
  * the metrics need. `*events` is the user's own if `choice` says so, and otherwise a default or NULL. */
 int hwt_choose_events(struct options *options, enum event_choice choice, const char **events);
-/* The same for `options->events`, which stays NULL if there are no metrics. */
+/* The same for `options->events`, which stays NULL without metrics or --sim. */
 int hwt_prepare_to_measure(struct options *options);
 
 /* Parses a whole number from `least` to `most`. `option` is the name to give in the message. */

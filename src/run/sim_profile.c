@@ -16,9 +16,9 @@ static const char *plain_name(struct pool *pool, const char *symbol)
         if (!found || found == symbol || found > symbol + length)
             continue;
 
-        /* In Go, "main.coldStart" is a function's whole name. */
-        bool is_whole_word = found[strlen(suffixes[i])] == '\0' || found[strlen(suffixes[i])] == '.';
-        if (i > 0 || is_whole_word)
+        /* A suffix that ends in a letter must end a word: in Go, "main.coldStart" is a whole name. */
+        const char *end = found + strlen(suffixes[i]);
+        if (strchr(".@", end[-1]) || *end == '\0' || *end == '.')
             length = (size_t)(found - symbol);
     }
     return length ? hwt_pool_slice(pool, symbol, length) : "(no symbol)";

@@ -3,6 +3,7 @@
 #include "run/simulation.h"
 
 #include "plan/simulated.h"
+#include "result/from_set.h"
 #include "run/sim_ending.h"
 #include "run/sim_profile.h"
 #include "sys/sim_tool.h"
@@ -22,26 +23,30 @@ static unsigned costs_needed(const struct event_list *events)
     return costs;
 }
 
+int hwt_find_simulator(struct pool *pool, const char **tool, hwtally_error *error)
+{
+    *tool = hwt_sys_find_sim_tool(pool);
+    if (pool->failed)
+        return OUT_OF_MEMORY(error);
+    if (!*tool)
+        return FAIL(error, ENOTSUP, "%s", hwt_diagnosis(CAUSE_NO_VALGRIND).reason);
+    return 0;
+}
+
 int hwt_simulation_open(struct simulation *simulation, struct options *options, bool wants_functions)
 {
     hwtally_error *error = &options->error;
     if (hwt_sys_simulated_costs())
         return FAIL(error, EALREADY, "this program runs under --sim already, and Valgrind cannot run itself");
 
-    const char *events = options->events ? options->events : SIMULATED_DEFAULTS;
-    int result = hwt_parse_events(&simulation->events, events, error);
+    int result = hwt_parse_events(&simulation->events, options->events, error);
     if (result < 0)
         return result;
     simulation->costs = costs_needed(&simulation->events);
     simulation->wants_functions = wants_functions || options->functions_shown;
     simulation->functions_shown = options->functions_shown;
 
-    simulation->tool = hwt_sys_find_sim_tool(&simulation->events.pool);
-    if (simulation->events.pool.failed)
-        return OUT_OF_MEMORY(error);
-    if (!simulation->tool)
-        return FAIL(error, ENOTSUP, "%s", hwt_diagnosis(CAUSE_NO_VALGRIND).reason);
-    return 0;
+    return hwt_find_simulator(&simulation->events.pool, &simulation->tool, error);
 }
 
 void hwt_simulation_free(struct simulation *simulation)
@@ -175,28 +180,19 @@ double hwt_simulated_value(const struct event *event, const double costs[COSTS])
     return value;
 }
 
-static struct figure labels_of(const struct simulation *simulation, const struct event *event,
-                               struct pool *pool)
-{
-    struct outcome outcome = hwt_simulated_outcome(event, simulation->costs);
-    uint8_t status = hwt_is_available(&outcome) ? HWTALLY_SIMULATED : HWTALLY_UNAVAILABLE;
-
-    return (struct figure){.name = hwt_pool_copy(pool, event->name),
-                           .unit = hwt_pool_copy(pool, event->unit),
-                           .reason = outcome.diagnosis.reason,
-                           .quantity = event->quantity,
-                           .status = status,
-                           .mode = (uint8_t)outcome.mode,
-                           .source = (uint8_t)outcome.source,
-                           .coverage = 1};
-}
-
 void hwt_add_simulated_figures(const struct simulation *simulation, const double costs[COSTS],
                                struct pool *pool, struct result *result)
 {
     for (size_t i = 0; i < simulation->events.count; i++) {
         const struct event *event = &simulation->events.events[i];
-        struct figure figure = labels_of(simulation, event, pool);
+        struct outcome outcome = hwt_simulated_outcome(event, simulation->costs);
+        struct figure figure = hwt_labels_of(event, &outcome);
+
+        /* The result may outlive the events. */
+        figure.name = hwt_pool_copy(pool, event->name);
+        figure.unit = hwt_pool_copy(pool, event->unit);
+        figure.status = hwt_is_available(&outcome) ? HWTALLY_SIMULATED : HWTALLY_UNAVAILABLE;
+        figure.coverage = 1;
         figure.value = hwt_simulated_value(event, costs);
         hwt_result_add_figure(pool, result, figure);
     }

@@ -15,8 +15,10 @@ struct simulation {
     size_t functions_shown;
 };
 
-/* Takes the events and --functions from the options, and puts any error there. With no events it counts
- * instructions, branches, cache references and their misses. */
+/* Fails, naming what to install, if the tool cannot be found. */
+int hwt_find_simulator(struct pool *pool, const char **tool, hwtally_error *error);
+
+/* After hwt_prepare_to_measure. Takes the events and --functions from the options, which get any error. */
 int hwt_simulation_open(struct simulation *simulation, struct options *options, bool wants_functions);
 void hwt_simulation_free(struct simulation *simulation);
 
