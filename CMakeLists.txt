@@ -1,17 +1,16 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 4.4)
 
 file(STRINGS include/hwtally.h version_line REGEX "define HWTALLY_VERSION")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(hwtally VERSION ${version} LANGUAGES C
         DESCRIPTION "What a piece of code cost, from Linux performance counters")
 
-string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" top_level)
 option(HWTALLY_CORE_ONLY "Build only the counter API, as a static library that needs libc alone" OFF)
 option(HWTALLY_WERROR "Treat warnings as errors" OFF)
 option(HWTALLY_FUZZ "Build the libFuzzer targets; needs clang" OFF)
-option(HWTALLY_INSTALL "Generate the install rules" ${top_level})
+option(HWTALLY_INSTALL "Generate the install rules" ${PROJECT_IS_TOP_LEVEL})
 
-if(top_level AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "The build type" FORCE)
 endif()
 
@@ -27,7 +26,7 @@ if(HWTALLY_INSTALL)
   include(cmake/install.cmake)
 endif()
 
-if(top_level AND TARGET hwtally_cli)
+if(PROJECT_IS_TOP_LEVEL AND TARGET hwtally_cli)
   option(BUILD_TESTING "Build the tests, examples and benchmarks" ON)
   if(BUILD_TESTING)
     enable_testing()

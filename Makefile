@@ -21,7 +21,7 @@ demo: all
 define check
 	$(CONFIGURE) -B $(1) -DCMAKE_C_FLAGS='$(2)' -DCMAKE_CXX_FLAGS='$(2)' >/dev/null
 	cmake --build $(1) --parallel $(JOBS) >/dev/null
-	cd $(1) && ctest --output-on-failure --no-tests=error --parallel $(JOBS) $(3)
+	ctest --test-dir $(1) --output-on-failure --no-tests=error --parallel $(JOBS) $(3)
 	@grep -hE "^Skipped: |\.\.\. skipped " $(1)/Testing/Temporary/LastTest.log | sort -u
 endef
 

@@ -59,7 +59,7 @@ static void show(const char *name, uint64_t (*measure)(void))
 int main(void)
 {
     leader = open_by_hand(PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, -1, 0);
-    set = hwtally_open(NULL, HWTALLY_THREAD, NULL);
+    set = hwtally_open(nullptr, HWTALLY_THREAD, nullptr);
     puts("Instructions for an empty interval");
     show("hwtally: start, pause and read of @default", by_hwtally);
     hwtally_close(set);

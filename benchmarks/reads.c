@@ -110,7 +110,7 @@ static void race_reads(size_t events)
     hwtally_counters *set = open_like_group(events);
     struct by_hand group = open_group(events);
     struct contender contenders[] = {
-        {"clock_gettime", read_clock_repeatedly, NULL, 5000, 0},
+        {"clock_gettime", read_clock_repeatedly, nullptr, 5000, 0},
         {"hwtally_read", read_set, set, 5000, 0},
         {"group read()", read_group, &group, 200, 0},
         {"hwtally_start + hwtally_pause", start_and_pause, set, 2500, 0},
@@ -135,8 +135,8 @@ struct faulting {
 static void fault_and_read(void *context, long faults)
 {
     const struct faulting *how = context;
-    struct by_hand group = how->by_hand ? open_group(4) : (struct by_hand){0};
-    hwtally_counters *set = how->by_hand ? NULL : open_like_group(4);
+    struct by_hand group = how->by_hand ? open_group(4) : (struct by_hand){};
+    hwtally_counters *set = how->by_hand ? nullptr : open_like_group(4);
     char *pages = fresh_pages((size_t)faults);
     hwtally_start(set);
     for (long done = 0; done < faults; done += how->faults_between_reads) {
@@ -174,15 +174,15 @@ static void open_and_close(void *events, long repeats)
 
 static void race_the_rest(void)
 {
-    hwtally_counters *defaults = open_set(NULL, HWTALLY_THREAD);
-    struct contender contenders[] = {{"clock_gettime", read_clock_repeatedly, NULL, 5000, 0},
+    hwtally_counters *defaults = open_set(nullptr, HWTALLY_THREAD);
+    struct contender contenders[] = {{"clock_gettime", read_clock_repeatedly, nullptr, 5000, 0},
                                      {"hwtally_read", read_set, defaults, 5000, 0},
                                      {"hwtally_start + hwtally_pause", start_and_pause, defaults, 2500, 0}};
     race("\n@default, with whatever hardware events this machine has", contenders, LENGTH(contenders), 301);
     hwtally_close(defaults);
 
     char events[] = SOFTWARE_EVENTS;
-    struct contender opening[] = {{"by hand", open_and_close, NULL, 10, 0},
+    struct contender opening[] = {{"by hand", open_and_close, nullptr, 10, 0},
                                   {"hwtally", open_and_close, events, 10, 0}};
     race("\nOpening and closing four software events", opening, LENGTH(opening), 51);
 }
@@ -191,14 +191,14 @@ static void *wait_for_ever(void *unused)
 {
     while (!unused)
         pause();
-    return NULL;
+    return nullptr;
 }
 
 static void race_process(int more_threads, const char *title)
 {
     for (int i = 0; i < more_threads; i++)
-        pthread_create(&(pthread_t){0}, NULL, wait_for_ever, NULL);
-    hwtally_counters *set = hwtally_open(SOFTWARE_EVENTS, HWTALLY_PROCESS, NULL);
+        pthread_create(&(pthread_t){}, nullptr, wait_for_ever, nullptr);
+    hwtally_counters *set = hwtally_open(SOFTWARE_EVENTS, HWTALLY_PROCESS, nullptr);
     struct contender contenders[] = {{"hwtally_read", read_set, set, more_threads ? 10 : 200, 0}};
     if (set)
         race(title, contenders, LENGTH(contenders), 21);

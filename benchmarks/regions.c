@@ -12,18 +12,16 @@ enum { MOST_NAMES = 10000 };
 static char names[MOST_NAMES][24];
 static atomic_bool neighbour_may_stop;
 
-static void mark_one(void *unused, long repeats)
+static void mark_one(void *, long repeats)
 {
-    (void)unused;
     for (long i = 0; i < repeats; i++) {
         hwtally_region_begin("parse");
         hwtally_region_end("parse");
     }
 }
 
-static void mark_in_block(void *unused, long repeats)
+static void mark_in_block(void *, long repeats)
 {
-    (void)unused;
     HWTALLY_REGION("outer");
     for (long i = 0; i < repeats; i++) {
         HWTALLY_REGION("parse");
@@ -43,36 +41,34 @@ static void *keep_busy(void *unused)
 {
     while (!neighbour_may_stop)
         mark_one(unused, 1000);
-    return NULL;
+    return nullptr;
 }
 
 static void *mark_once(void *unused)
 {
     mark_many(&(long){10}, unused ? 0 : 10);
-    return NULL;
+    return nullptr;
 }
 
 static void run_threads(void *idle, long repeats)
 {
     for (long i = 0; i < repeats; i++) {
         pthread_t thread;
-        pthread_create(&thread, NULL, mark_once, idle);
-        pthread_join(thread, NULL);
+        pthread_create(&thread, nullptr, mark_once, idle);
+        pthread_join(thread, nullptr);
     }
 }
 
-static void end_session(void *unused, long repeats)
+static void end_session(void *, [[maybe_unused]] long repeats)
 {
-    (void)unused;
-    (void)repeats;
     hwtally_session_end();
 }
 
 static void race_markers(const char *title)
 {
-    struct contender contenders[] = {{"clock_gettime", read_clock_repeatedly, NULL, 10000, 0},
-                                     {"begin + end", mark_one, NULL, 10000, 0},
-                                     {"HWTALLY_REGION, nested", mark_in_block, NULL, 10000, 0},
+    struct contender contenders[] = {{"clock_gettime", read_clock_repeatedly, nullptr, 10000, 0},
+                                     {"begin + end", mark_one, nullptr, 10000, 0},
+                                     {"HWTALLY_REGION, nested", mark_in_block, nullptr, 10000, 0},
                                      {"10 names in turn", mark_many, &(long){10}, 10000, 0},
                                      {"1,000 names in turn", mark_many, &(long){1000}, 10000, 0},
                                      {"10,000 names in turn", mark_many, &(long){MOST_NAMES}, 30000, 0}};
@@ -85,20 +81,20 @@ int main(void)
         snprintf(names[i], sizeof names[i], "request-type-%d", i);
     race_markers("Dormant");
     hwtally_session_options options = {sizeof options, .output = "/dev/null", .format = "json"};
-    if (hwtally_session_configure(&options, NULL) < 0 || hwtally_session_start() < 0)
+    if (hwtally_session_configure(&options, nullptr) < 0 || hwtally_session_start() < 0)
         return 1;
     race_markers("\nAwake, with the default events");
 
     pthread_t neighbour;
-    pthread_create(&neighbour, NULL, keep_busy, NULL);
+    pthread_create(&neighbour, nullptr, keep_busy, nullptr);
     race_markers("\nBeside a second thread that marks regions too");
     neighbour_may_stop = true;
-    pthread_join(neighbour, NULL);
+    pthread_join(neighbour, nullptr);
 
     struct contender threads[] = {{"marking nothing", run_threads, names, 100, 0},
-                                  {"marking ten regions", run_threads, NULL, 100, 0}};
+                                  {"marking ten regions", run_threads, nullptr, 100, 0}};
     race("\nA thread's whole life", threads, LENGTH(threads), 10);
     race("\nThe JSON report of those 10,000 regions and 1,000 threads",
-         &(struct contender){"hwtally_session_end", end_session, NULL, 1, 0}, 1, 1);
+         &(struct contender){"hwtally_session_end", end_session, nullptr, 1, 0}, 1, 1);
     return 0;
 }

@@ -45,6 +45,6 @@ int main(int argc, char **argv)
     if (argc != 3 || argv[1][0] == '-')
         return hwtally_bench_main(argc, argv);
     fill_table();
-    HWTALLY_KEEP(workloads[strtoul(argv[1], NULL, 10) % WORKLOADS](strtoll(argv[2], NULL, 10)));
+    HWTALLY_KEEP(workloads[strtoul(argv[1], nullptr, 10) % WORKLOADS](strtoll(argv[2], nullptr, 10)));
     return 0;
 }

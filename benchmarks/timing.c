@@ -36,9 +36,8 @@ void race(const char *title, struct contender *contenders, size_t count, int rou
     free(times);
 }
 
-void read_clock_repeatedly(void *unused, long repeats)
+void read_clock_repeatedly(void *, long repeats)
 {
-    (void)unused;
     struct timespec now;
     for (long i = 0; i < repeats; i++)
         clock_gettime(CLOCK_MONOTONIC, &now);

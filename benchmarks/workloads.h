@@ -53,7 +53,7 @@ static __attribute__((noinline)) uint64_t allocate(int64_t amount)
     uint64_t total = 0;
     for (int64_t i = 0; i < amount; i++) {
         void *volatile block = malloc(16 + (size_t)(i % 32) * 8);
-        total += block != NULL;
+        total += block != nullptr;
         free(block);
     }
     return total;

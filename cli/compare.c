@@ -31,19 +31,19 @@ static const char help[] =
     "      --show-output       let the commands use our standard streams\n" EVENT_HELP VERDICT_HELP
         ALLOW_NEW_HELP OUTPUT_HELP VERDICT_STATUS_HELP;
 
-static const struct option words[] = {{"bench", no_argument, NULL, OPTION_BENCH},
-                                      {"filter", required_argument, NULL, OPTION_FILTER},
-                                      {"shell", no_argument, NULL, OPTION_SHELL},
-                                      {"warmup", required_argument, NULL, 'w'},
-                                      {"prepare", required_argument, NULL, 'p'},
-                                      {"runs", required_argument, NULL, 'r'},
-                                      {"time", required_argument, NULL, OPTION_TIME},
-                                      {"show-output", no_argument, NULL, OPTION_SHOW_OUTPUT},
-                                      {"allow-new", no_argument, NULL, OPTION_ALLOW_NEW},
+static const struct option words[] = {{"bench", no_argument, nullptr, OPTION_BENCH},
+                                      {"filter", required_argument, nullptr, OPTION_FILTER},
+                                      {"shell", no_argument, nullptr, OPTION_SHELL},
+                                      {"warmup", required_argument, nullptr, 'w'},
+                                      {"prepare", required_argument, nullptr, 'p'},
+                                      {"runs", required_argument, nullptr, 'r'},
+                                      {"time", required_argument, nullptr, OPTION_TIME},
+                                      {"show-output", no_argument, nullptr, OPTION_SHOW_OUTPUT},
+                                      {"allow-new", no_argument, nullptr, OPTION_ALLOW_NEW},
                                       EVENT_OPTIONS,
                                       VERDICT_OPTIONS,
                                       OUTPUT_OPTIONS,
-                                      {0}};
+                                      {}};
 
 static int take_option(void *state, int option, const char *value, hwtally_error *error)
 {
@@ -74,6 +74,8 @@ static int take_option(void *state, int option, const char *value, hwtally_error
         break;
     case OPTION_ALLOW_NEW:
         request->comparison.allow_new = true;
+        break;
+    default:
         break;
     }
     return 0;

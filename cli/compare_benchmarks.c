@@ -18,11 +18,11 @@
 struct sampler {
     struct compare_request *request;
     const char *file;      /* where each process leaves its results */
-    const char *benchmark; /* the one to run, or NULL for all that pass the filter */
+    const char *benchmark; /* the one to run, or nullptr for all that pass the filter */
     uint64_t iterations;   /* with --sim, once the pairing has chosen them; otherwise 0 */
 };
 
-/* Adds nothing if the value is NULL. */
+/* Adds nothing if the value is nullptr. */
 static void add_option(struct pool *pool, struct command *command, const char *option, const char *value)
 {
     if (value)
@@ -49,7 +49,7 @@ static struct command command_for(const struct sampler *sampler, int side, const
 static int run_program(const struct sampler *sampler, int side, const char *mode)
 {
     const struct compare_request *request = sampler->request;
-    struct pool pool = {0};
+    struct pool pool = {};
     struct command command = command_for(sampler, side, mode, &pool);
     const char *label = request->comparison.labels[side];
     if (sampler->benchmark)
@@ -71,7 +71,7 @@ static int run_program(const struct sampler *sampler, int side, const char *mode
  * document's pool, also on failure. */
 static int run_and_load(const struct sampler *sampler, int side, const char *mode, struct document *document)
 {
-    *document = (struct document){0};
+    *document = (struct document){};
     hwt_sys_remove_file(sampler->file);
     int result = run_program(sampler, side, mode);
     if (result < 0)
@@ -148,7 +148,7 @@ static int compare_listed(struct sampler *sampler)
 /* A program with the static library may not find the tool by itself. */
 static int offer_sim_tool(struct options *options)
 {
-    const char *tool = NULL;
+    const char *tool = nullptr;
     int result = hwt_find_simulator(&options->pool, &tool, &options->error);
     if (result == 0 && hwt_sys_set_environment(SIM_TOOL_VARIABLE, tool) < 0)
         return OUT_OF_MEMORY(&options->error);
@@ -158,7 +158,7 @@ static int offer_sim_tool(struct options *options)
 int compare_benchmarks(struct compare_request *request)
 {
     struct options *options = request->options;
-    const char *directory = NULL;
+    const char *directory = nullptr;
     int result = compare_set_rules(request);
     if (result == 0 && options->simulate)
         result = offer_sim_tool(options);

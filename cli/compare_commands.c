@@ -27,7 +27,7 @@ static int count_once(struct sampler *sampler, const struct command *command, st
     if (result < 0)
         return result;
 
-    result = hwt_meter_run(&sampler->meter, command, NULL, ending, error);
+    result = hwt_meter_run(&sampler->meter, command, nullptr, ending, error);
     *run = hwt_meter_take(&sampler->meter, pool);
     return result;
 }
@@ -40,7 +40,7 @@ static int sample(void *context, int side, struct pool *pool, struct result *run
     if (result < 0)
         return result;
 
-    struct ending ending = {0};
+    struct ending ending = {};
     if (request->options->simulate)
         result = simulate_once(sampler, &request->commands[side], pool, run, &ending);
     else

@@ -15,7 +15,7 @@ struct compare_request {
     bool has_runs;
     uint64_t warm_up;
     uint64_t runs;
-    const char *filter; /* NULL unless it was given, as for the next */
+    const char *filter; /* nullptr unless it was given, as for the next */
     const char *prepare_text;
 
     struct options *options;

@@ -5,7 +5,7 @@
 #include "sys/launch.h"
 #include "sys/storage.h"
 
-#define DEFAULT_BUDGET_NS UINT64_C(2600000000)
+constexpr uint64_t DEFAULT_BUDGET_NS = 2'600'000'000;
 
 int compare_check_ending(const struct ending *ending, const char *label, hwtally_error *error)
 {
@@ -23,7 +23,7 @@ int compare_run(const struct compare_request *request, const struct command *com
 {
     hwtally_error *error = &request->options->error;
     struct ending ending;
-    int result = hwt_command_run(command, NULL, hwt_exec_watch_drain, &ending, error);
+    int result = hwt_command_run(command, nullptr, hwt_exec_watch_drain, &ending, error);
     if (result < 0)
         return result;
     return compare_check_ending(&ending, label, error);

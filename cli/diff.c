@@ -12,18 +12,15 @@ static const char help[] =
         VERDICT_HELP ALLOW_NEW_HELP
     "      --any-cpu           compare results from different CPU models\n" OUTPUT_HELP VERDICT_STATUS_HELP;
 
-static const struct option words[] = {{"allow-new", no_argument, NULL, OPTION_ALLOW_NEW},
-                                      {"any-cpu", no_argument, NULL, OPTION_ANY_CPU},
+static const struct option words[] = {{"allow-new", no_argument, nullptr, OPTION_ALLOW_NEW},
+                                      {"any-cpu", no_argument, nullptr, OPTION_ANY_CPU},
                                       METRIC_OPTION,
                                       VERDICT_OPTIONS,
                                       OUTPUT_OPTIONS,
-                                      {0}};
+                                      {}};
 
-static int take_option(void *state, int option, const char *value, hwtally_error *error)
+static int take_option(void *state, int option, [[maybe_unused]] const char *value, hwtally_error *)
 {
-    (void)value;
-    (void)error;
-
     struct comparison *comparison = state;
     if (option == OPTION_ALLOW_NEW)
         comparison->allow_new = true;
@@ -38,7 +35,7 @@ static int run(void *state, struct options *options, char **operands, size_t cou
     if (count != 2)
         return FAIL(&options->error, EINVAL, "diff takes two files, the old and the new");
 
-    struct document documents[2] = {0};
+    struct document documents[2] = {};
     int result = 0;
     for (size_t i = 0; i < 2 && result == 0; i++) {
         comparison->labels[i] = operands[i];

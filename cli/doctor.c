@@ -48,7 +48,7 @@ static const char help[] =
     "counted.\n\n" OUTPUT_HELP
     "\nExit status: 0 if the counts are right, 1 if one is wrong, and 2 on an error.\n";
 
-static const struct option words[] = {OUTPUT_OPTIONS, {0}};
+static const struct option words[] = {OUTPUT_OPTIONS, {}};
 
 /* A diagnosis with no cause means that it works. */
 static void add_check(struct findings *findings, const char *name, const char *if_it_works,
@@ -69,21 +69,21 @@ static void add_failure_to_open(struct findings *findings, const char *name, con
 {
     struct diagnosis diagnosis = hwt_diagnosis(error->code == EMFILE ? CAUSE_DESCRIPTORS : CAUSE_REFUSED);
     diagnosis.reason = error->message;
-    add_check(findings, name, NULL, diagnosis);
+    add_check(findings, name, nullptr, diagnosis);
 }
 
 /* True if all of the events can be counted. If not, the check gives the reason for the first that cannot. */
 static bool check_events(struct findings *findings, const char *name, const char *events,
                          hwtally_options options, const char *if_it_works)
 {
-    hwtally_counters *set = NULL;
+    hwtally_counters *set = nullptr;
     hwtally_error error;
     if (hwt_set_plan_and_open(events, &options, CAUSE_NONE, &set, &error) < 0) {
         add_failure_to_open(findings, name, &error);
         return false;
     }
 
-    struct diagnosis diagnosis = {0};
+    struct diagnosis diagnosis = {};
     for (size_t slot = 0; slot < hwt_set_size(set) && !diagnosis.cause; slot++)
         diagnosis = hwt_set_outcome(set, slot)->diagnosis;
     if (hwt_set_outcome(set, 0)->mode == MODE_USER)
@@ -99,7 +99,8 @@ enum timed_call { READ_THE_CLOCK, READ_THE_SET };
 /* The nanoseconds that one call takes in the fastest of several rounds, to one decimal place. */
 static double best_time(enum timed_call call, hwtally_counters *set)
 {
-    enum { ROUNDS = 20, CALLS_IN_A_ROUND = 200, MOST_EVENTS = 16 };
+    constexpr int CALLS_IN_A_ROUND = 200;
+    enum { ROUNDS = 20, MOST_EVENTS = 16 };
     hwtally_value values[MOST_EVENTS];
     double best = INFINITY;
 
@@ -124,21 +125,21 @@ static struct diagnosis why_reads_are_slow(const struct plan *plan, const struct
     if (path->refusal == -EPERM)
         return hwt_diagnosis(CAUSE_LOCKED_MEMORY);
     if (plan->access == ACCESS_NONE)
-        return (struct diagnosis){"no-perf", "without perf_event_open, every read calls getrusage", NULL};
+        return (struct diagnosis){"no-perf", "without perf_event_open, every read calls getrusage", nullptr};
     if (!path->has_tripwire)
-        return (struct diagnosis){"no-tripwire",
-                                  "this kernel does not signal software events as the fast path needs", NULL};
+        return (struct diagnosis){
+            "no-tripwire", "this kernel does not signal software events as the fast path needs", nullptr};
     if (path->hardware_needs_system_call && plan->spans_core_types && SYS_REGISTER_REQUEST)
         return (struct diagnosis){
-            "core-types", "Arm does not let a thread that may change core type read its registers", NULL};
+            "core-types", "Arm does not let a thread that may change core type read its registers", nullptr};
     return hwt_diagnosis(path->hardware_needs_system_call ? CAUSE_NO_USER_ACCESS : CAUSE_NONE);
 }
 
 static void check_reads(struct findings *findings)
 {
     hwtally_error error;
-    hwtally_counters *set = hwtally_open(NULL, HWTALLY_THREAD, &error);
-    findings->clock_ns = best_time(READ_THE_CLOCK, NULL);
+    hwtally_counters *set = hwtally_open(nullptr, HWTALLY_THREAD, &error);
+    findings->clock_ns = best_time(READ_THE_CLOCK, nullptr);
     if (!set) {
         findings->read_path = "none";
         add_failure_to_open(findings, "fast reads", &error);
@@ -158,7 +159,7 @@ static void check_reads(struct findings *findings)
 
 static void check_simulator(struct findings *findings)
 {
-    bool found = hwt_sys_find_sim_tool(findings->pool) != NULL;
+    bool found = hwt_sys_find_sim_tool(findings->pool) != nullptr;
     add_check(findings, "simulation", "--sim counts on a simulated PMU",
               hwt_diagnosis(found ? CAUSE_NONE : CAUSE_NO_VALGRIND));
 }
@@ -172,7 +173,7 @@ static enum cause why_no_vendor_names(void)
 
 static void run_checks(struct findings *findings)
 {
-    const hwtally_options thread = {0};
+    const hwtally_options thread = {};
     findings->machine = hwt_sys_machine(findings->pool);
     findings->has_paranoid_level = hwt_paranoid_level(&findings->paranoid_level);
 
@@ -330,7 +331,7 @@ static void put_head(const void *subject, struct tree *tree, json_object *object
 
     json_object *proofs = hwt_put_array(tree, object, "proofs");
     for (size_t i = 0; i < findings->proofs.count; i++)
-        put_proof(tree, hwt_put_object(tree, proofs, NULL), &findings->proofs.items[i]);
+        put_proof(tree, hwt_put_object(tree, proofs, nullptr), &findings->proofs.items[i]);
 }
 
 static void put_check(const void *subject, size_t index, struct tree *tree, json_object *object)

@@ -17,10 +17,10 @@ enum { MOST_FIELDS = 16, EXIT_NO_ENCODING = 1 };
 /* An event has a line for each PMU that can count it, or one line that says why it has no encoding here. */
 struct line {
     const struct event *event;
-    const char *pmu; /* NULL unless the event has several */
+    const char *pmu; /* nullptr unless the event has several */
     struct field fields[MOST_FIELDS];
     size_t field_count;
-    const char *reason; /* NULL if there is an encoding */
+    const char *reason; /* nullptr if there is an encoding */
 };
 
 struct encodings {
@@ -35,7 +35,7 @@ static const char help[] =
     "set.\n\n" OUTPUT_HELP
     "\nExit status: 0, or 1 if an event has no encoding on this machine, or 2 if one is misspelt.\n";
 
-static const struct option words[] = {OUTPUT_OPTIONS, {0}};
+static const struct option words[] = {OUTPUT_OPTIONS, {}};
 
 static void add_field(struct line *line, struct field field)
 {
@@ -129,24 +129,21 @@ static void lay_out(const void *subject, struct page *page)
 }
 
 /* Takes the place of the table. Scripts read the lines, so they are neither aligned nor wrapped. */
-static void draw_lines(struct page *page, FILE *stream, const void *unused)
+static void draw_lines(struct page *page, FILE *stream, const void *)
 {
-    (void)unused;
     for (size_t i = 0; i < page->blocks->cell_count; i++) {
         bool ends_row = i % 2 == 1;
         fprintf(stream, "%s%c", page->blocks->cells[i].text, ends_row ? '\n' : ' ');
     }
 }
 
-static int write_lines(const struct view *view, FILE *stream, bool colour)
+static int write_lines(const struct view *view, FILE *stream, [[maybe_unused]] bool colour)
 {
-    (void)colour;
-    return hwt_draw_page(view, stream, draw_lines, NULL);
+    return hwt_draw_page(view, stream, draw_lines, nullptr);
 }
 
-static void put_head(const void *subject, struct tree *tree, json_object *object)
+static void put_head([[maybe_unused]] const void *subject, struct tree *tree, json_object *object)
 {
-    (void)subject;
     hwt_put_format(tree, object, "hwtally-encode");
 }
 

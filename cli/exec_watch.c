@@ -7,7 +7,7 @@
 
 #include <time.h>
 
-enum { MOST_CPUS = 32, RING_PAGES = 16, DRAIN_EVERY_NS = 10 * 1000 * 1000, MOST_TASKS = 4096 };
+enum { MOST_CPUS = 32, RING_PAGES = 16, DRAIN_EVERY_NS = 10'000'000, MOST_TASKS = 4096 };
 
 /* A task's records can be spread over several rings, and so are not read in order. Only the latest time of
  * each kind is kept. */
@@ -72,9 +72,9 @@ static int open_rings(int starter, const struct numbers *cpus)
 
 void hwt_exec_watch_open(int starter)
 {
-    struct pool pool = {0};
+    struct pool pool = {};
     struct target machine;
-    int result = hwt_target_from_options(&pool, &(hwtally_options){.cpus = "all"}, &machine, NULL);
+    int result = hwt_target_from_options(&pool, &(hwtally_options){.cpus = "all"}, &machine, nullptr);
     if (result == 0)
         result = open_rings(starter, &machine.cpus);
 
@@ -96,14 +96,14 @@ static bool is_open(void)
     return watch.ring_count > 0;
 }
 
-/* NULL if the task is new and the table is full. */
+/* nullptr if the task is new and the table is full. */
 static struct task *find_or_add_task(uint32_t tid)
 {
     for (size_t i = watch.task_count; i-- > 0;)
         if (watch.tasks[i].tid == tid)
             return &watch.tasks[i];
     if (watch.task_count == MOST_TASKS)
-        return NULL;
+        return nullptr;
 
     struct task *task = &watch.tasks[watch.task_count++];
     *task = (struct task){.tid = tid};

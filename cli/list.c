@@ -22,13 +22,10 @@ static const char help[] =
     "hardware, cache, software, tracepoint, pmu, vendor or tool.\n\n"
     "      --names             only the names, one a line, presets included\n" OUTPUT_HELP;
 
-static const struct option words[] = {{"names", no_argument, NULL, OPTION_NAMES}, OUTPUT_OPTIONS, {0}};
+static const struct option words[] = {{"names", no_argument, nullptr, OPTION_NAMES}, OUTPUT_OPTIONS, {}};
 
-static int take_option(void *state, int option, const char *value, hwtally_error *error)
+static int take_option(void *state, int option, [[maybe_unused]] const char *value, hwtally_error *)
 {
-    (void)value;
-    (void)error;
-
     struct listing *listing = state;
     if (option == OPTION_NAMES)
         listing->only_names = true;
@@ -135,7 +132,7 @@ static void lay_out(const void *subject, struct page *page)
 {
     static const char *const titles[] = {"event", "kind", "available", "description"};
     const struct listing *listing = subject;
-    struct footnotes notes = {0};
+    struct footnotes notes = {};
 
     hwt_page_grid(page);
     for (size_t i = 0; i < LENGTH(titles); i++)
@@ -158,14 +155,13 @@ static void lay_out(const void *subject, struct page *page)
 
 static void put_meaning(struct tree *tree, json_object *list, const char *name, const char *meaning)
 {
-    json_object *object = hwt_put_object(tree, list, NULL);
+    json_object *object = hwt_put_object(tree, list, nullptr);
     hwt_put_text(tree, object, "name", name);
     hwt_put_text(tree, object, "description", meaning);
 }
 
-static void put_head(const void *subject, struct tree *tree, json_object *object)
+static void put_head([[maybe_unused]] const void *subject, struct tree *tree, json_object *object)
 {
-    (void)subject;
     hwt_put_format(tree, object, "hwtally-list");
 
     json_object *presets = hwt_put_array(tree, object, "presets");
@@ -201,29 +197,26 @@ static void put_event(const void *subject, size_t index, struct tree *tree, json
     }
 }
 
-static void print_name(void *stream, const char *name, enum event_kind kind, const char *description)
+static void print_name(void *stream, const char *name, [[maybe_unused]] enum event_kind kind,
+                       [[maybe_unused]] const char *description)
 {
-    (void)kind;
-    (void)description;
     fprintf(stream, "%s\n", name);
 }
 
 /* For shell completion, which cannot wait for each event to be tried. */
-static int write_names(const struct view *view, FILE *stream, bool colour)
+static int write_names(const struct view *, FILE *stream, [[maybe_unused]] bool colour)
 {
-    (void)view;
-    (void)colour;
     for (size_t i = 0; i < PRESET_COUNT; i++)
         fprintf(stream, "%s\n", hwt_presets[i].name);
 
-    struct event_list list = {0};
+    struct event_list list = {};
     hwt_for_each_event(&list, &(struct event_callback){print_name, stream});
     int result = list.pool.failed ? -ENOMEM : 0;
     hwt_pool_free(&list.pool);
     return result;
 }
 
-/* The pattern may be NULL. */
+/* The pattern may be nullptr. */
 static int find_events(struct listing *listing, const char *pattern, hwtally_error *error)
 {
     if (hwtally_list(pattern, keep_event, listing) < 0 || listing->pool->failed)
@@ -240,7 +233,7 @@ static int run(void *state, struct options *options, char **operands, size_t cou
     if (count > most_operands)
         return FAIL(&options->error, EINVAL, "list takes one pattern, and none with --names; quote a glob");
 
-    const char *pattern = count > 0 ? operands[0] : NULL;
+    const char *pattern = count > 0 ? operands[0] : nullptr;
     listing->pool = &options->pool;
     listing->with_legend = !pattern;
     if (listing->only_names) {

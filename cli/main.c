@@ -38,8 +38,8 @@ static int parse_and_run(const struct subcommand *command, int argc, char **argv
 
 static int run(const struct subcommand *command, int argc, char **argv)
 {
-    struct pool pool = {0};
-    struct options options = {0};
+    struct pool pool = {};
+    struct options options = {};
     void *state = hwt_pool_array(&pool, 1, command->state_size);
 
     int result = 0;

@@ -8,15 +8,15 @@ struct machine_entry {
     size_t index;
 };
 
-/* The total with the share's kind and path, which is made if it is new. NULL if memory runs out. */
+/* The total with the share's kind and path, which is made if it is new. nullptr if memory runs out. */
 static struct result *total_for(struct merger *merger, const struct result *share)
 {
     struct pool *pool = &merger->document->pool;
-    struct path_node *node = NULL;
+    struct path_node *node = nullptr;
     for (size_t i = 0; i < share->depth && !pool->failed; i++)
         node = hwt_path_node(&merger->paths, pool, node, share->kind, share->path[i]);
     if (!node || pool->failed)
-        return NULL;
+        return nullptr;
     if (node->item)
         return node->item;
 

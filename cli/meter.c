@@ -24,19 +24,19 @@ static enum target_kind target_kind_of(const struct meter_set *set)
     return hwt_set_plan(set->counters)->target.kind;
 }
 
-/* A copy of the last set's plan if that set is for another thread of the same process, and otherwise NULL.
+/* A copy of the last set's plan if that set is for another thread of the same process, and otherwise nullptr.
  * The threads of one process can all be counted the same way, and planning costs more than opening. */
 static const struct plan *plan_of_sibling(struct meter *meter, struct worker worker)
 {
     if (meter->set_count == 0 || !worker.pid || !worker.tid)
-        return NULL;
+        return nullptr;
     const struct meter_set *last = &meter->sets[meter->set_count - 1];
     if (last->worker.pid != worker.pid || target_kind_of(last) != TARGET_THREAD)
-        return NULL;
+        return nullptr;
 
     struct plan *plan = POOL_ARRAY(&meter->pool, struct plan, 1);
     if (!plan)
-        return NULL;
+        return nullptr;
     *plan = *hwt_set_plan(last->counters);
     plan->target.pid = worker.tid;
     return plan;
@@ -58,7 +58,7 @@ static uint32_t descriptors_for_counters(void)
 static int plan_and_open(const struct meter *meter, const hwtally_options *options,
                          hwtally_counters **counters, hwtally_error *error)
 {
-    struct plan *plan = NULL;
+    struct plan *plan = nullptr;
     int result = hwt_plan(meter->events, options, meter->without_perf, &plan, error);
     if (result != 0)
         return result;
@@ -75,7 +75,7 @@ int hwt_meter_add(struct meter *meter, hwtally_options options, struct worker wo
     options.size = sizeof options;
     options.max_descriptors = descriptors_for_counters();
 
-    hwtally_counters *counters = NULL;
+    hwtally_counters *counters = nullptr;
     const struct plan *plan = plan_of_sibling(meter, worker);
     int result = 0;
     if (plan)
@@ -87,7 +87,7 @@ int hwt_meter_add(struct meter *meter, hwtally_options options, struct worker wo
 
     size_t size = hwt_set_size(counters);
     hwtally_value *values = POOL_ARRAY(&meter->pool, hwtally_value, 2 * size);
-    struct meter_set *set = NULL;
+    struct meter_set *set = nullptr;
     if (values)
         set = POOL_APPEND(&meter->pool, meter->sets, meter->set_count);
     if (!set) {
@@ -115,7 +115,7 @@ int hwt_meter_add_launched(struct meter *meter, const struct command *commands, 
         return OUT_OF_MEMORY(error);
 
     hwtally_options options = {.flags = HWTALLY_START_AT_EXEC};
-    int result = hwt_meter_add(meter, options, (struct worker){0}, error);
+    int result = hwt_meter_add(meter, options, (struct worker){}, error);
     if (result == 0 && hwt_set_uses_perf(meter->sets[0].counters))
         hwt_exec_watch_open(meter->peak.starter.pid);
     return result;
@@ -156,7 +156,7 @@ static int reopen(struct meter *meter, struct meter_set *set, hwtally_error *err
 {
     hwt_sys_starter_discard_spare(&meter->peak.starter);
 
-    hwtally_counters *fresh = NULL;
+    hwtally_counters *fresh = nullptr;
     int result = plan_and_open(meter, &set->options, &fresh, error);
     if (result < 0)
         return result;
@@ -188,7 +188,7 @@ int hwt_meter_start(struct meter *meter, hwtally_error *error)
 
     hwt_exec_watch_reset();
     hwt_peak_start(&meter->peak);
-    meter->children = (struct childrens_usage){0};
+    meter->children = (struct childrens_usage){};
     hwt_childrens_usage_start(&meter->children);
     meter->since_ns = hwt_sys_now();
     return 0;
@@ -206,25 +206,25 @@ int hwt_meter_run(struct meter *meter, const struct command *command, const stru
     return result;
 }
 
-/* Why the counters have missed some of the command, or NULL. */
+/* Why the counters have missed some of the command, or nullptr. */
 static const char *why_counters_were_dropped(struct meter *meter)
 {
     const struct meter_set *set = &meter->sets[0];
     if (target_kind_of(set) != TARGET_LAUNCHED)
-        return NULL;
+        return nullptr;
 
     enum exec_finding finding = hwt_exec_watch_finding();
     if (finding == SOME_DROPPED)
         return "the command ran a setuid or unreadable program, which the kernel does not let this user "
                "count";
     if (finding == NONE_DROPPED)
-        return NULL;
+        return nullptr;
 
     /* The watch cannot tell, so compare the counts with what getrusage has. */
     hwt_childrens_usage_add(&meter->children);
     if (hwt_set_missed_a_child(set->counters, set->latest, &meter->children))
         return UNSEEN_CHILD_REASON;
-    return NULL;
+    return nullptr;
 }
 
 static void mark_if_counters_were_dropped(struct meter *meter, struct result *total)

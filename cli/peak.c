@@ -63,7 +63,7 @@ static void fill_in_figure(const struct peak_meter *peak, struct figure *figure)
     figure->value = peak->bytes;
     figure->coverage = 1;
     figure->status = HWTALLY_COUNTED;
-    figure->reason = NULL;
+    figure->reason = nullptr;
     figure->idle = !peak->has_ended;
 
     if (!peak->has_ended) {

@@ -21,7 +21,7 @@ struct peak_meter {
  * command's arguments and environment are final, and before any events are parsed, while this process is
  * still small. */
 void hwt_peak_open(struct peak_meter *peak, const struct options *options, bool by_default);
-/* The list, which may be NULL, with the peak added if it is a default event. */
+/* The list, which may be nullptr, with the peak added if it is a default event. */
 const char *hwt_peak_add_by_default(const struct peak_meter *peak, struct pool *pool, const char *events);
 
 /* Just before the command starts, and just after it has been reaped. */

@@ -21,7 +21,7 @@ static const struct figure *find_ratio(const struct line *line)
 {
     const struct figure *figure = line->figure;
     if (!figure->quantity.builtin)
-        return NULL;
+        return nullptr;
 
     struct metrics metrics = hwt_metrics_of(line->pool, line->columns->document, line->result);
     for (const struct ratio *ratio = hwt_ratios; ratio < hwt_ratios + RATIO_COUNT; ratio++) {
@@ -37,7 +37,7 @@ static const struct figure *find_ratio(const struct line *line)
                 return metric;
         }
     }
-    return NULL;
+    return nullptr;
 }
 
 /* perf has its own words for two of the ratios. */
@@ -149,7 +149,7 @@ static void write_metric_line(const struct line *line)
 {
     enum { EVENT_COLUMNS = 5 };
     const struct figure *metric = line->figure;
-    int empty_columns = EVENT_COLUMNS + (line->columns->cgroup != NULL) + (line->result->calls > 1);
+    int empty_columns = EVENT_COLUMNS + (line->columns->cgroup != nullptr) + (line->result->calls > 1);
     write_time_and_worker(line);
     for (int i = 0; i < empty_columns; i++)
         end_column(line);
@@ -189,7 +189,7 @@ static void write_line(const struct line *line)
 /* False if memory ran out. */
 static bool write_metric_lines(FILE *stream, const struct perf_columns *columns, const struct result *result)
 {
-    struct pool pool = {0};
+    struct pool pool = {};
     struct metrics metrics = hwt_metrics_of(&pool, columns->document, result);
     for (size_t i = 0; i < metrics.count; i++)
         if (metrics.items[i].metric)
@@ -200,9 +200,8 @@ static bool write_metric_lines(FILE *stream, const struct perf_columns *columns,
     return !has_failed;
 }
 
-int hwt_write_perf_columns(const struct view *view, FILE *stream, bool colour)
+int hwt_write_perf_columns(const struct view *view, FILE *stream, [[maybe_unused]] bool colour)
 {
-    (void)colour;
     const struct perf_columns *columns = view->subject;
     const struct result *total = columns->document->results;
 
@@ -214,7 +213,7 @@ int hwt_write_perf_columns(const struct view *view, FILE *stream, bool colour)
     bool has_failed = false;
     for (size_t event = 0; event < total->figure_count; event++) {
         for (const struct result *result = shown; result < shown + shown_count; result++) {
-            struct pool pool = {0};
+            struct pool pool = {};
             write_line(&(struct line){stream, columns, result, &result->figures[event], &pool});
             has_failed |= pool.failed;
             hwt_pool_free(&pool);

@@ -8,7 +8,7 @@
 struct perf_columns {
     const struct document *document;
     const char *separator;
-    /* NULL unless there is a column for the cgroup, which perf puts after the event's name. The result's
+    /* nullptr unless there is a column for the cgroup, which perf puts after the event's name. The result's
      * workers, if it has any, are then cgroups too, and their names go there instead. */
     const char *cgroup;
 };

@@ -8,7 +8,8 @@
 #include <string.h>
 
 #define ERASE_REST_OF_LINE "\033[K"
-enum { BAR_WIDTH = 30, REDRAW_EVERY_NS = 100 * 1000 * 1000 };
+constexpr int BAR_WIDTH = 30;
+constexpr int REDRAW_EVERY_NS = 100'000'000;
 
 void hwt_progress_draw(void *context, double share_of_stage)
 {

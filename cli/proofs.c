@@ -166,7 +166,7 @@ static void prove_empty_interval(struct prover *prover)
 {
     hwtally_value tries[TRIES];
     for (size_t i = 0; i < TRIES; i++)
-        tries[i] = count_once(prover, &(struct interval){0}, 1);
+        tries[i] = count_once(prover, &(struct interval){}, 1);
 
     hwtally_value value = choose_try(tries);
     add_proof(prover, (struct proof){.when = "next to nothing",
@@ -200,15 +200,15 @@ static void prove_with_set(struct prover *prover)
 /* False if the events cannot be counted that way. */
 static bool open_set(struct prover *prover, const char *events, enum way way)
 {
-    struct plan *plan = NULL;
+    struct plan *plan = nullptr;
     hwtally_options options = {.scope = way == WHOLE_PROCESS ? HWTALLY_PROCESS : HWTALLY_THREAD};
-    if (hwt_plan(events, &options, way == WITHOUT_PERF ? CAUSE_NO_PERF : CAUSE_NONE, &plan, NULL) != 0)
+    if (hwt_plan(events, &options, way == WITHOUT_PERF ? CAUSE_NO_PERF : CAUSE_NONE, &plan, nullptr) != 0)
         return false;
     if (way == SYSTEM_CALL) {
         plan->fast_reads = false;
         plan->registers_readable = false;
     }
-    if (hwt_set_open_and_own(plan, 0, &prover->set, NULL) != 0)
+    if (hwt_set_open_and_own(plan, 0, &prover->set, nullptr) != 0)
         return false;
 
     if (!hwt_is_available(hwt_set_outcome(prover->set, 0)) || hwt_set_warm_up(prover->set) < 0) {
@@ -284,7 +284,7 @@ static void prove_multiplexed(struct prover *prover)
 
 static void choose_cpus(struct prover *prover, struct numbers allowed)
 {
-    struct event_list machine = {0};
+    struct event_list machine = {};
     hwt_load_pmus(&machine);
     for (size_t i = 0; i < machine.pmu_count && prover->type_count < CORE_TYPE_LIMIT; i++) {
         const struct pmu *pmu = &machine.pmus[i];

@@ -13,12 +13,12 @@ static bool starts_with_escape(const char *text, char quote)
     if (text[0] != '\\' || !text[1])
         return false;
     if (quote == '"')
-        return strchr(ESCAPABLE_IN_DOUBLE_QUOTES, text[1]) != NULL;
+        return strchr(ESCAPABLE_IN_DOUBLE_QUOTES, text[1]) != nullptr;
     return !quote;
 }
 
 /* Copies one word without its quoting, and notes the last unquoted operator in it. Gives the text after the
- * word, or NULL if a quote is left open. */
+ * word, or nullptr if a quote is left open. */
 static const char *unquote(const char *text, char *word, char *shell_operator)
 {
     char quote = '\0';
@@ -37,7 +37,7 @@ static const char *unquote(const char *text, char *word, char *shell_operator)
         }
     }
 
-    return quote ? NULL : text;
+    return quote ? nullptr : text;
 }
 
 int hwt_command_split(struct pool *pool, const char *line, struct command *command, hwtally_error *error)

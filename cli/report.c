@@ -18,7 +18,7 @@ static const char help[] =
     "sessions and regions add up, commands and benchmarks become samples of one run, and all get the\n"
     "sum, least, most and imbalance over the files.\n\n" METRIC_HELP OUTPUT_HELP;
 
-static const struct option words[] = {METRIC_OPTION, OUTPUT_OPTIONS, {0}};
+static const struct option words[] = {METRIC_OPTION, OUTPUT_OPTIONS, {}};
 
 /* Each file's tree is many small blocks, which are freed before the next file is read. Left to itself, malloc
  * would give their pages back to the kernel and fault them in again every time. */

@@ -41,25 +41,25 @@ static const char help[] =
     "run, 127 if it is not found,\n"
     "and 125 if hwtally itself fails.\n";
 
-static const struct option words[] = {{"repeat", required_argument, NULL, 'r'},
-                                      {"pid", required_argument, NULL, 'p'},
-                                      {"tid", required_argument, NULL, 't'},
-                                      {"per-thread", no_argument, NULL, OPTION_PER_THREAD},
-                                      {"all-cpus", no_argument, NULL, 'a'},
-                                      {"cpu", required_argument, NULL, 'C'},
-                                      {"no-aggr", no_argument, NULL, 'A'},
-                                      {"cgroup", required_argument, NULL, 'G'},
-                                      {"for-each-cgroup", required_argument, NULL, OPTION_FOR_EACH_CGROUP},
-                                      {"interval-print", required_argument, NULL, 'I'},
-                                      {"interval-count", required_argument, NULL, OPTION_INTERVAL_COUNT},
-                                      {"field-separator", required_argument, NULL, 'x'},
-                                      {"regions", no_argument, NULL, OPTION_REGIONS},
-                                      {"strict", no_argument, NULL, OPTION_STRICT},
-                                      {"name", required_argument, NULL, OPTION_NAME},
+static const struct option words[] = {{"repeat", required_argument, nullptr, 'r'},
+                                      {"pid", required_argument, nullptr, 'p'},
+                                      {"tid", required_argument, nullptr, 't'},
+                                      {"per-thread", no_argument, nullptr, OPTION_PER_THREAD},
+                                      {"all-cpus", no_argument, nullptr, 'a'},
+                                      {"cpu", required_argument, nullptr, 'C'},
+                                      {"no-aggr", no_argument, nullptr, 'A'},
+                                      {"cgroup", required_argument, nullptr, 'G'},
+                                      {"for-each-cgroup", required_argument, nullptr, OPTION_FOR_EACH_CGROUP},
+                                      {"interval-print", required_argument, nullptr, 'I'},
+                                      {"interval-count", required_argument, nullptr, OPTION_INTERVAL_COUNT},
+                                      {"field-separator", required_argument, nullptr, 'x'},
+                                      {"regions", no_argument, nullptr, OPTION_REGIONS},
+                                      {"strict", no_argument, nullptr, OPTION_STRICT},
+                                      {"name", required_argument, nullptr, OPTION_NAME},
                                       EVENT_OPTIONS,
                                       FUNCTIONS_OPTION,
                                       OUTPUT_OPTIONS,
-                                      {0}};
+                                      {}};
 
 static int take_once(const char **field, const char *option, const char *value, hwtally_error *error)
 {
@@ -119,11 +119,13 @@ static int take_option(void *state, int option, const char *value, hwtally_error
     case OPTION_STRICT:
         request->strict = true;
         break;
+    default:
+        break;
     }
     return 0;
 }
 
-/* The message for the first rule that the options break, or NULL. */
+/* The message for the first rule that the options break, or nullptr. */
 static const char *find_conflict(const struct stat_request *request, const struct options *options)
 {
     bool has_command = stat_has_command(request);
@@ -161,7 +163,7 @@ static const char *find_conflict(const struct stat_request *request, const struc
     for (size_t i = 0; i < LENGTH(conflicts); i++)
         if (conflicts[i].found)
             return conflicts[i].text;
-    return NULL;
+    return nullptr;
 }
 
 static const char *default_name(const struct stat_request *request, struct pool *pool)

@@ -75,7 +75,7 @@ static void open_stream(struct stat_output *output)
     }
 
     output->owns_stream = true;
-    destination->path = NULL;
+    destination->path = nullptr;
 }
 
 bool stat_output_begin_interval(struct stat_output *output)

@@ -36,7 +36,7 @@ static int take_environment(struct options *options)
 static int offer_ledger(struct ledger *ledger, struct options *options)
 {
     const char *output = describe_output(&options->output, &options->pool);
-    const char *address = NULL;
+    const char *address = nullptr;
     int result = hwt_ledger_offer(ledger, &options->pool, &address);
     if (result == 0)
         result = hwt_sys_set_environment(LEDGER_VARIABLE, address);
@@ -86,14 +86,14 @@ int stat_choose_region_events(struct ledger *ledger, struct options *options)
     return 0;
 }
 
-/* NULL if nothing is missing. */
+/* nullptr if nothing is missing. */
 static const char *explain_missing_regions(struct ledger *ledger, const struct document *document)
 {
     if (hwt_sys_has_unreaped_children() && hwt_roster_has_running(ledger, 0, true))
         return "Some of the command's processes are still running. When they exit, they write their later "
                "calls beside this report, or else to their stderr.";
     if (document->further.count > 0)
-        return NULL;
+        return nullptr;
 
     if (LOAD(hwt_ledger_head(ledger)->process_count) > 0)
         return "The command marked no regions.";

@@ -10,7 +10,7 @@ enum { EXIT_STAT_FAILED = 125 };
 struct stat_request {
     struct command command; /* has no arguments if none was given */
 
-    /* As they were typed, or NULL. */
+    /* As they were typed, or nullptr. */
     const char *pids;
     const char *tids;
     const char *cpus;

@@ -74,7 +74,7 @@ static int run_command_or_wait(struct runner *runner)
      * to be polled. */
     bool waits_for_tasks = !stat_has_command(request) && stat_has_tasks(request);
     bool needs_ticker = request->has_interval || waits_for_tasks;
-    return hwt_meter_run(&runner->meter, &request->command, needs_ticker ? &ticker : NULL, &runner->ending,
+    return hwt_meter_run(&runner->meter, &request->command, needs_ticker ? &ticker : nullptr, &runner->ending,
                          &runner->options->error);
 }
 
@@ -82,7 +82,7 @@ static int run_command_or_wait(struct runner *runner)
 static int count_once(struct runner *runner, struct pool *pool, struct result *run)
 {
     /* If the counters fail now, the status of the run before must not pass for this one's. */
-    runner->ending = (struct ending){0};
+    runner->ending = (struct ending){};
     int result = hwt_meter_start(&runner->meter, &runner->options->error);
     if (result < 0)
         return result;
@@ -119,7 +119,7 @@ static int run_repeatedly(struct runner *runner, struct pool *pool, struct resul
 {
     int result = 0;
     for (uint64_t i = 0; i < runner->request->repeats && result == 0 && !hwt_sys_interruption(); i++) {
-        struct pool scratch = {0};
+        struct pool scratch = {};
         struct result run;
         result = run_once(runner, &scratch, &run);
 

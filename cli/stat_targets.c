@@ -21,7 +21,7 @@ static int add_thread(const struct stat_targets *targets, int pid, int tid)
 static int add_each_thread(const struct stat_targets *targets, const hwtally_options *process)
 {
     struct target target;
-    struct places threads = {0};
+    struct places threads = {};
     int result = hwt_target_from_options(targets->pool, process, &target, targets->error);
     if (result == 0)
         result = hwt_target_places(targets->pool, &target, &threads, targets->error);
@@ -45,7 +45,7 @@ static int add_task(const struct stat_targets *targets, int id)
     hwtally_options process = {.scope = HWTALLY_PROCESS, .pid = id};
     if (targets->request->per_thread)
         return add_each_thread(targets, &process);
-    return hwt_meter_add(targets->meter, process, (struct worker){0}, targets->error);
+    return hwt_meter_add(targets->meter, process, (struct worker){}, targets->error);
 }
 
 static int add_tasks(struct stat_targets *targets, const char *option, const char *list)
@@ -87,7 +87,7 @@ static int add_each_cpu(const struct stat_targets *targets)
     return result;
 }
 
-/* One set for all of the request's CPUs. `cgroup` may be NULL. */
+/* One set for all of the request's CPUs. `cgroup` may be nullptr. */
 static int add_cpus(const struct stat_targets *targets, const char *cgroup)
 {
     hwtally_options options = {.cpus = targets->request->cpus, .cgroup = cgroup};
@@ -114,7 +114,7 @@ int stat_open_targets(struct stat_targets *targets)
     if (request->cgroups)
         return add_each_cgroup(targets);
     if (request->cpus)
-        return add_cpus(targets, NULL);
+        return add_cpus(targets, nullptr);
     return hwt_meter_add_launched(targets->meter, &request->command, 1, targets->error);
 }
 

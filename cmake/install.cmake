@@ -38,7 +38,7 @@ install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC PATTERN man EXCLUDE PATTERN CMakeLists.txt EXCLUDE)
 install(FILES benchmarks/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR}/benchmarks)
 
-if(top_level)
+if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR DEB)
   set(CPACK_PACKAGE_CONTACT "The hwtally authors")
   set(CPACK_STRIP_FILES ON)

@@ -3,8 +3,8 @@
 
 function(hwtally_sources variable)
   list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/)
-  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
-  set(${variable} ${sources} PARENT_SCOPE)
+  file(GLOB ${variable} CONFIGURE_DEPENDS ${ARGN})
+  return(PROPAGATE ${variable})
 endfunction()
 
 function(hwtally_add_library target type export_name)
@@ -33,9 +33,6 @@ else()
   set(full_build ON)
   hwtally_sources(hwtally_library_sources src/*/*.c)
   list(FILTER hwtally_library_sources EXCLUDE REGEX "/vendor_absent\\.c$|/src/portable/[^/]*$")
-  hwtally_embed(hwt_page_css ${PROJECT_SOURCE_DIR}/src/format/page.css style)
-  hwtally_embed(hwt_charts_js ${PROJECT_SOURCE_DIR}/src/format/charts.js script)
-  list(APPEND hwtally_library_sources ${style} ${script})
 
   foreach(need "json-c/json.h;libjson-c-dev" "yaml.h;libyaml-dev" "perfmon/pfmlib.h;libpfm4-dev")
     list(GET need 0 header)

@@ -1,8 +1,8 @@
 function(add_example source)
   get_filename_component(name ${source} NAME_WE)
   add_executable(example_${name} ${source})
-  set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name})
-  target_compile_options(example_${name} PRIVATE -Wall -Wextra -Wpedantic $<$<BOOL:${HWTALLY_WERROR}>:-Werror>)
+  set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name} C_EXTENSIONS ON)
+  target_compile_options(example_${name} PRIVATE -Wall -Wextra -Wpedantic)
   target_link_libraries(example_${name} PRIVATE hwtally::hwtally ${ARGN})
 endfunction()
 

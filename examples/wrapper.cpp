@@ -6,14 +6,14 @@ int main()
 try {
     hwtally::counters counters("page-faults,task-clock");
     {
-        hwtally::region phase("fill");
-        hwtally::interval counting(counters);
-        std::vector<char> memory(4 << 20, 1);
-        std::cout << "Filled " << memory.size() << " bytes" << std::endl;
+        const hwtally::region phase("fill");
+        const hwtally::interval counting(counters);
+        const std::vector<char> memory(4 << 20, 1);
+        std::cout << "Filled " << memory.size() << " bytes\n";
     }
-    std::cout << counters["page-faults"].count << " page faults" << std::endl;
+    std::cout << counters["page-faults"].count << " page faults\n";
     return 0;
 } catch (const std::exception &error) {
-    std::cerr << error.what() << std::endl;
+    std::cerr << error.what() << '\n';
     return 1;
 }

@@ -213,10 +213,19 @@ static inline void hwtally_leave_if_entered_(const int *depth)
 #define hwtally_region_begin(name) hwtally_begin_if_awake_(name)
 #define hwtally_region_end(name) hwtally_end_if_awake_(name)
 
+/* Two regions may share a line, so __LINE__ will not do. Clang's -Wpedantic objects to __COUNTER__. */
+#if defined(__clang__)
+#define HWTALLY_UNIQUE_(prefix)                                                                              \
+    _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wpedantic\"")                      \
+        HWTALLY_JOIN(prefix, __COUNTER__) _Pragma("clang diagnostic pop")
+#else
+#define HWTALLY_UNIQUE_(prefix) HWTALLY_JOIN(prefix, __COUNTER__)
+#endif
+
 /* A region that ends with the enclosing block, however the block is left. */
 #define HWTALLY_REGION(name)                                                                                 \
-    __attribute__((cleanup(hwtally_leave_if_entered_), unused)) const int HWTALLY_JOIN(                      \
-        hwtally_region_, __COUNTER__) = hwtally_enter_if_awake_(name)
+    __attribute__((cleanup(hwtally_leave_if_entered_), unused)) const int HWTALLY_UNIQUE_(hwtally_region_) = \
+        hwtally_enter_if_awake_(name)
 #else
 #define HWTALLY_REGION(name) ((void)(name))
 #endif

@@ -97,7 +97,7 @@ public:
 
     HWTALLY_MAY_FAIL_ hwtally_value operator[](const std::string &name)
     {
-        int index = hwtally_find(get(), name.c_str());
+        const int index = hwtally_find(get(), name.c_str());
         return check(index, name.c_str()) ? read()[static_cast<size_t>(index)] : unavailable();
     }
 
@@ -115,7 +115,7 @@ public:
 
     HWTALLY_MAY_FAIL_ size_t size() const
     {
-        int size = hwtally_size(get());
+        const int size = hwtally_size(get());
         return check(size, "hwtally_size") ? static_cast<size_t>(size) : 0;
     }
 

@@ -64,6 +64,7 @@ ALWAYS_INLINE ULong lesser(ULong one, ULong other)
     return one < other ? one : other;
 }
 
+/* NOLINTBEGIN(clang-analyzer-security.ArrayBound): it loses the bounds of a remainder that is multiplied */
 /* The times are multiples of L1_WAYS, which leaves their low bits to carry the way. */
 ALWAYS_INLINE UWord least_recently_used(const ULong last_used[L1_WAYS])
 {
@@ -106,6 +107,7 @@ ALWAYS_INLINE bool misses_data(UWord line, ULong now)
     data.hints[line % HINTS] = (UShort)way;
     return missed;
 }
+/* NOLINTEND(clang-analyzer-security.ArrayBound) */
 
 static OUT_OF_LINE void simulate_in_full(const struct access *access, ULong now)
 {
@@ -121,7 +123,7 @@ static OUT_OF_LINE void simulate_in_full(const struct access *access, ULong now)
 
 void sim_simulate_accesses(const struct access *first, const struct access *end)
 {
-    _Static_assert(MOST_ACCESSES * LINE_BYTES < 1 << WRITE_SHIFT, "sizes do not add up to a write");
+    static_assert(MOST_ACCESSES * LINE_BYTES < 1 << WRITE_SHIFT, "sizes do not add up to a write");
     ULong now = data.now;
     UWord sum_of_details = 0;
 

@@ -23,7 +23,7 @@ void sim_simulate_accesses(const struct access *first, const struct access *end)
 /* One line of code. Its address is known when a block is translated, so the block itself can see whether it
  * is cached, and mark it as used. */
 enum { CODE_LINE_ALIGNMENT = 64 };
-#define NOT_CACHED (~(UWord)0)
+constexpr UWord NOT_CACHED = ~(UWord)0;
 
 struct code_line {
     struct code_line *next_in_table; /* these two make it a VgHashNode */

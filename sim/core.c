@@ -23,7 +23,7 @@ REPLACE(vgPlain_getenv, HChar *, (const HChar *name))
     if (VG_STREQ(name, "VALGRIND_LAUNCHER"))
         return this_tool;
     if (VG_STREQN(9, name, "VALGRIND_") || VG_STREQN(11, name, "DEBUGINFOD_"))
-        return NULL;
+        return nullptr;
     return __real_vgPlain_getenv(name);
 }
 

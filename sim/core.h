@@ -32,11 +32,11 @@ extern SysRes VG_(am_shared_mmap_file_float_valgrind)(SizeT length, UInt protect
 extern void VG_(set_SP)(ThreadId thread, Addr pointer);
 extern UWord *VG_(client_auxv);
 
-/* The file that is mapped at an address, or NULL. */
+/* The file that is mapped at an address, or nullptr. */
 static inline const HChar *sim_file_at(Addr address)
 {
     const NSegment *segment = VG_(am_find_nsegment)(address);
-    return segment ? VG_(am_get_filename)(segment) : NULL;
+    return segment ? VG_(am_get_filename)(segment) : nullptr;
 }
 
 /* The memory that this process shares with the rest of the run. */

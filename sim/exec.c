@@ -18,11 +18,11 @@ static struct passed_descriptor {
 /* How many of Valgrind's options are the same for every process of the run. */
 static Word lasting_options;
 
-/* NULL if the option has another name. */
+/* nullptr if the option has another name. */
 static const HChar *value_of(const HChar *option, const HChar *name)
 {
     SizeT length = VG_(strlen)(name);
-    return VG_STREQN(length, option, name) && option[length] == '=' ? option + length + 1 : NULL;
+    return VG_STREQN(length, option, name) && option[length] == '=' ? option + length + 1 : nullptr;
 }
 
 Bool sim_is_inherited_option(const HChar *option)
@@ -53,7 +53,7 @@ struct inheritance sim_take_inheritance(void)
 {
     for (SizeT i = 0; i < LENGTH(passed); i++) {
         const HChar *number = take_option(passed[i].option);
-        passed[i].hidden = *number ? VG_(safe_fd)((Int)VG_(strtoll10)(number, NULL)) : -1;
+        passed[i].hidden = *number ? VG_(safe_fd)((Int)VG_(strtoll10)(number, nullptr)) : -1;
     }
 
     struct inheritance inheritance = {.run_descriptor = passed[RUN].hidden};

@@ -18,7 +18,8 @@ Bool sim_is_inherited_option(const HChar *option);
 /* Reads those options, and hides the descriptors that they name from the program. */
 struct inheritance sim_take_inheritance(void);
 
-/* `path` is NULL if it is relative to a descriptor. It and `arguments` are the program's, and unchecked. */
+/* `path` is nullptr if it is relative to a descriptor. It and `arguments` are the program's, and unchecked.
+ */
 void sim_prepare_exec(ThreadId thread, const HChar *path, const HChar *const *arguments);
 /* Undoes that, after an exec that has failed. */
 void sim_abandon_exec(void);

@@ -39,7 +39,7 @@ static bool restore_preload(HChar *variable)
     const HChar *colon = VG_(strchr)(variable, ':');
     if (colon)
         VG_(memmove)(variable + sizeof prefix - 1, colon + 1, VG_(strlen)(colon));
-    return colon != NULL;
+    return colon != nullptr;
 }
 
 static UWord *copy_environment(UWord *to, HChar **variables)

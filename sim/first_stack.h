@@ -8,7 +8,7 @@
  * place in its page whatever their length. `is_renamed` is as exec.h describes. */
 void sim_rebuild_first_stack(ThreadId thread, bool is_renamed);
 
-/* After that: the file that the kernel would give as /proc/self/exe, or NULL. */
+/* After that: the file that the kernel would give as /proc/self/exe, or nullptr. */
 const HChar *sim_own_program(void);
 
 #endif

@@ -62,7 +62,7 @@ static const HChar *object_at(Addr address)
 
 ULong *sim_counter_of_function(Addr address)
 {
-    const HChar *name = NULL;
+    const HChar *name = nullptr;
     if (!VG_(get_fnname)(VG_(current_DiEpoch)(), address, &name))
         name = "";
 

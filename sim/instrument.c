@@ -26,7 +26,7 @@
 /* A block writes its records at fixed offsets from where their end of the queue was when the block began. */
 struct queue_end {
     void *variable; /* that holds its address */
-    IRExpr *start;  /* its value when the block began, or NULL until that is needed */
+    IRExpr *start;  /* its value when the block began, or nullptr until that is needed */
     Word moved;     /* how far the block has moved it, in bytes */
     Word recorded;  /* how much of that the variable includes */
 };
@@ -35,7 +35,7 @@ struct block {
     IRSB *out;
     bool with_caches;
     bool with_branches;
-    ULong *function_counter; /* or NULL */
+    ULong *function_counter; /* or nullptr */
     struct queue_end accesses;
     struct queue_end branches;
     struct code_line *first_line;
@@ -44,7 +44,7 @@ struct block {
     ULong instructions; /* since the last way out */
     Addr address;       /* of the present instruction, or 0 before the first */
     Addr next_address;
-    IRExpr *read_from; /* the address that the present instruction has read, or NULL */
+    IRExpr *read_from; /* the address that the present instruction has read, or nullptr */
 };
 
 /* ---- Building expressions, which must be flat: each operand is a constant or a temporary ---- */
@@ -330,7 +330,7 @@ static void begin_instruction(struct block *block, const IRStmt *mark, const Vex
 {
     bool is_first = block->address == 0;
     block->address = mark->Ist.IMark.addr;
-    block->read_from = NULL;
+    block->read_from = nullptr;
     block->instructions++;
 
     /* An instruction that Valgrind cannot decode has no length. */
@@ -339,11 +339,10 @@ static void begin_instruction(struct block *block, const IRStmt *mark, const Vex
         begin_block(block, block->address + extents->len[0]);
 }
 
-IRSB *sim_instrument(VgCallbackClosure *closure, IRSB *original, const VexGuestLayout *layout,
-                     const VexGuestExtents *extents, const VexArchInfo *host, IRType guest_word,
-                     IRType host_word)
+IRSB *sim_instrument(VgCallbackClosure *, IRSB *original, const VexGuestLayout *,
+                     const VexGuestExtents *extents, const VexArchInfo *, [[maybe_unused]] IRType guest_word,
+                     [[maybe_unused]] IRType host_word)
 {
-    (void)closure, (void)layout, (void)host, (void)guest_word, (void)host_word;
     struct block block = {.out = deepCopyIRSBExceptStmts(original),
                           .with_caches = sim_run->counted_costs & CACHE_COSTS,
                           .with_branches = sim_run->counted_costs & BRANCH_COSTS,

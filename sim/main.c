@@ -28,9 +28,8 @@ static void settle_functions(void)
         sim_functions_hand_over();
 }
 
-static void begin_turn(ThreadId thread, ULong blocks)
+static void begin_turn(ThreadId, [[maybe_unused]] ULong blocks)
 {
-    (void)thread, (void)blocks;
     bool is_paused = LOAD(sim_run->is_paused);
     if (is_paused == process.is_paused)
         return;
@@ -40,9 +39,8 @@ static void begin_turn(ThreadId thread, ULong blocks)
 }
 
 /* A turn ends before every system call and request, so the tallies are up to date for those. */
-static void end_turn(ThreadId thread, ULong blocks)
+static void end_turn(ThreadId thread, [[maybe_unused]] ULong blocks)
 {
-    (void)blocks;
     sim_recent.costs[COST_INSTRUCTIONS] = sim_instructions - process.instructions_tallied;
     process.instructions_tallied = sim_instructions;
     sim_queue_drain();
@@ -72,9 +70,8 @@ static void before_first_instruction(ThreadId thread)
 }
 
 /* The parent registers the child, which might be killed before it could do so itself. */
-static void before_fork(ThreadId thread)
+static void before_fork(ThreadId)
 {
-    (void)thread;
     FETCH_ADD(sim_run->unfinished_processes, 1);
     process.is_forking = true;
 }
@@ -85,9 +82,8 @@ static void in_forked_child(ThreadId thread)
     sim_functions_discard();
 }
 
-static void at_exit(Int status)
+static void at_exit([[maybe_unused]] Int status)
 {
-    (void)status;
     settle_functions();
     FETCH_ADD(sim_run->unfinished_processes, -1);
 }
@@ -116,9 +112,8 @@ static bool takes_randomness(UInt number, const UWord *arguments, SysRes result)
     return number == __NR_openat && !sr_isError(result) && is_random_device((Int)sr_Res(result));
 }
 
-static void before_system_call(ThreadId thread, UInt number, UWord *arguments, UInt count)
+static void before_system_call(ThreadId thread, UInt number, UWord *arguments, [[maybe_unused]] UInt count)
 {
-    (void)count;
     sim_recent.costs[COST_SYSTEM_CALLS]++;
     sim_tallies_add_recent(thread, process.is_paused);
     if (!is_exec(number))
@@ -126,13 +121,13 @@ static void before_system_call(ThreadId thread, UInt number, UWord *arguments, U
 
     settle_functions();
     FETCH_ADD(sim_run->unfinished_execs, 1);
-    const HChar *path = number == __NR_execve ? (const HChar *)arguments[0] : NULL;
+    const HChar *path = number == __NR_execve ? (const HChar *)arguments[0] : nullptr;
     sim_prepare_exec(thread, path, (const HChar *const *)arguments[1]);
 }
 
-static void after_system_call(ThreadId thread, UInt number, UWord *arguments, UInt count, SysRes result)
+static void after_system_call(ThreadId, UInt number, UWord *arguments, [[maybe_unused]] UInt count,
+                              SysRes result)
 {
-    (void)thread, (void)count;
     if (process.is_forking && sr_isError(result))
         FETCH_ADD(sim_run->unfinished_processes, -1);
     process.is_forking = false;
@@ -240,10 +235,10 @@ static void print_usage(void)
 static void before_options(void)
 {
     VG_(details_name)("hwtally-sim");
-    VG_(details_version)(NULL);
+    VG_(details_version)(nullptr);
     VG_(details_description)("a simulated PMU");
-    VG_(details_copyright_author)
-    ("By the hwtally authors. It holds Valgrind's core, which is under the GNU GPL.");
+    VG_(details_copyright_author)(
+        "By the hwtally authors. It holds Valgrind's core, which is under the GNU GPL.");
     VG_(details_bug_reports_to)("the hwtally project");
 
     /* Following jumps lets Valgrind join both sides of a branch, and would count what never ran. */
@@ -260,7 +255,7 @@ static void before_options(void)
     VG_(track_stop_client_code)(end_turn);
     VG_(track_pre_thread_ll_create)(before_new_thread);
     VG_(track_pre_thread_first_insn)(before_first_instruction);
-    VG_(atfork)(before_fork, NULL, in_forked_child);
+    VG_(atfork)(before_fork, nullptr, in_forked_child);
 }
 
 VG_DETERMINE_INTERFACE_VERSION(before_options)

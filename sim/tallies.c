@@ -30,7 +30,7 @@ void sim_tallies_begin(const HChar *inherited)
 {
     threads = VG_(calloc)("hwtally.threads", VG_N_THREADS, sizeof *threads);
 
-    for (HChar *end = NULL; *inherited; inherited = end + 1) {
+    for (HChar *end = nullptr; *inherited; inherited = end + 1) {
         UInt number = (UInt)VG_(strtoull10)(inherited, &end);
         join(&threads[FIRST_THREAD], (struct membership){number / SIM_SCOPES, number % SIM_SCOPES, false});
     }
@@ -52,7 +52,7 @@ const HChar *sim_tallies_as_text(ThreadId thread)
 /* `birth` is SIM_NEW_THREADS or SIM_NEW_PROCESSES. */
 static struct thread inherit(const struct thread *parent, UInt birth)
 {
-    struct thread child = {0};
+    struct thread child = {};
     for (UInt i = 0; i < parent->count; i++) {
         struct membership membership = parent->memberships[i];
         if (birth == SIM_NEW_PROCESSES || !(membership.scope & SIM_PRESENT_THREADS))
@@ -108,5 +108,5 @@ void sim_tallies_add_recent(ThreadId thread, bool is_paused)
     for (UInt i = 0; i < threads[thread].count; i++)
         add_recent_to(threads[thread].memberships[i].tally);
 
-    sim_recent = (struct tally){0};
+    sim_recent = (struct tally){};
 }

@@ -1,6 +1,7 @@
 /* One thread's counters on the real kernel, against workloads whose cost is known. */
 #include "check.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/resource.h>
@@ -20,7 +21,7 @@ static uint64_t count_faults(hwtally_counters *set, size_t pages, size_t index)
 
 static void a_thousand_pages_are_a_thousand_faults(void)
 {
-    hwtally_counters *set = open_set(NULL, HWTALLY_THREAD);
+    hwtally_counters *set = open_set(nullptr, HWTALLY_THREAD);
     assert_int_equal(hwtally_size(set), 8);
     assert_faults(count_faults(set, 1000, (size_t)hwtally_find(set, "faults")), 1000, 1000);
     hwtally_close(set);
@@ -74,16 +75,16 @@ static void bad_arguments_are_errors(void)
     int (*const calls[])(hwtally_counters *) = {hwtally_start, hwtally_pause, hwtally_stop, hwtally_reset,
                                                 hwtally_close};
     for (size_t i = 0; i < COUNT_OF(calls); i++)
-        assert_int_equal(calls[i](NULL), -EINVAL);
-    assert_int_equal(hwtally_read(NULL, values, 2), -EINVAL);
-    assert_int_equal(hwtally_size(NULL), -EINVAL);
-    assert_int_equal(hwtally_print(NULL, stdout), -EINVAL);
-    assert_null(hwtally_open("nonsense", HWTALLY_THREAD, NULL));
-    assert_null(hwtally_open(NULL, (hwtally_scope)7, NULL));
+        assert_int_equal(calls[i](nullptr), -EINVAL);
+    assert_int_equal(hwtally_read(nullptr, values, 2), -EINVAL);
+    assert_int_equal(hwtally_size(nullptr), -EINVAL);
+    assert_int_equal(hwtally_print(nullptr, stdout), -EINVAL);
+    assert_null(hwtally_open("nonsense", HWTALLY_THREAD, nullptr));
+    assert_null(hwtally_open(nullptr, (hwtally_scope)7, nullptr));
 
     hwtally_counters *set = open_set("faults,faults", HWTALLY_THREAD);
     assert_int_equal(hwtally_read(set, values, 1), -ERANGE);
-    assert_int_equal(hwtally_read(set, NULL, 2), -EINVAL);
+    assert_int_equal(hwtally_read(set, nullptr, 2), -EINVAL);
     assert_int_equal(hwtally_describe(set, 2, &description), -ERANGE);
     assert_int_equal(hwtally_find(set, "cycles"), -ENOENT);
     assert_int_equal(hwtally_print_as(set, stdout, "xml"), -EINVAL);
@@ -156,12 +157,14 @@ static void user_only_counts_are_labelled(void)
     need_perf();
     hwtally_counters *set = open_set("page-faults,page-faults:u,page-faults:k,task-clock:u", HWTALLY_THREAD);
     char *pages = fresh_pages(150);
-    FILE *zeros = fopen("/dev/zero", "re");
+    int zeros = open("/dev/zero", O_RDONLY | O_CLOEXEC);
+    if (zeros < 0)
+        skip_because("there is no /dev/zero");
     hwtally_start(set);
     touch_pages(pages, 100);
-    ssize_t got = read(fileno(zeros), pages + 100 * page_size(), 50 * page_size());
+    ssize_t got = read(zeros, pages + 100 * page_size(), 50 * page_size());
     hwtally_pause(set);
-    fclose(zeros);
+    close(zeros);
     assert_int_equal(got, 50 * page_size());
     assert_string_equal(description_at(set, 0).name, "page-faults");
     assert_string_equal(description_at(set, 0).mode, may_count_kernel() ? "all" : "user");
@@ -251,8 +254,8 @@ static void quiet_reads_make_no_system_call(void)
 static void two_readings_subtract(void)
 {
     hwtally_counters *set = open_set("page-faults,task-clock,ref-cycles:k", HWTALLY_THREAD);
-    hwtally_value before[3] = {0};
-    hwtally_value after[3] = {0};
+    hwtally_value before[3] = {};
+    hwtally_value after[3] = {};
     count_faults(set, 300, 0);
     hwtally_read(set, before, 3);
     count_faults(set, 700, 0);
@@ -324,8 +327,8 @@ static void a_set_outlives_its_thread(void)
     void *(*const steps[])(void *) = {count_and_exit, read_twice};
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
         pthread_t thread;
-        pthread_create(&thread, NULL, steps[i], NULL);
-        pthread_join(thread, NULL);
+        pthread_create(&thread, nullptr, steps[i], nullptr);
+        pthread_join(thread, nullptr);
         wait_until_gone(last_thread);
     }
     assert_faults(value_at(shared_set, FAULTS).count, 1000, 1020);
@@ -380,7 +383,7 @@ static void without_a_pmu_one_note_says_so(void)
     hwtally_close(set);
     hwtally_error error;
     assert_null(hwtally_open_with(
-        NULL, &(hwtally_options){sizeof(hwtally_options), .flags = HWTALLY_REQUIRE_ALL}, &error));
+        nullptr, &(hwtally_options){sizeof(hwtally_options), .flags = HWTALLY_REQUIRE_ALL}, &error));
     assert_int_equal(error.code, ENOTSUP);
 }
 

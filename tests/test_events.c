@@ -55,8 +55,8 @@ static void events_know_their_kind_of_quantity(void)
         {"branch-misses", DIMENSION_COUNT, ROLE_NONE, 0},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct event_list list = {0};
-        assert_int_equal(hwt_parse_events(&list, cases[i].text, NULL), 0);
+        struct event_list list = {};
+        assert_int_equal(hwt_parse_events(&list, cases[i].text, nullptr), 0);
         assert_int_equal(list.events[0].quantity.dimension, cases[i].dimension);
         assert_int_equal(list.events[0].quantity.role, cases[i].role);
         assert_int_equal(list.events[0].quantity.traits, cases[i].traits);
@@ -75,8 +75,8 @@ static void limits_are_enforced(void)
     char *end = stpcpy(text, "cs");
     for (int i = 1; i < EVENT_LIST_MAX_EVENTS; i++)
         end = stpcpy(end, ",cs");
-    struct event_list list = {0};
-    assert_int_equal(hwt_parse_events(&list, text, NULL), 0);
+    struct event_list list = {};
+    assert_int_equal(hwt_parse_events(&list, text, nullptr), 0);
     hwt_pool_free(&list.pool);
     stpcpy(end, ",cs");
     assert_open_fails(text, E2BIG, "more than 4096 events");
@@ -137,7 +137,7 @@ static void any_way_of_typing_a_list_means_the_same(void)
         char text[1024];
         struct expectation expected[12];
         size_t count = write_list(text, &seed, expected);
-        struct event_list list = {0};
+        struct event_list list = {};
         hwtally_error error;
         if (hwt_parse_events(&list, text, &error) < 0)
             fail_msg("%s: %s", text, error.message);

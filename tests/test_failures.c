@@ -131,14 +131,14 @@ static void check_file(const char *path, uint64_t least, uint64_t most)
 static void mark_regions(void)
 {
     if (hwtally_session_configure(&(hwtally_session_options){sizeof(hwtally_session_options),
-                                                             "page-faults,instructions", "out.json", NULL},
-                                  NULL) < 0)
+                                                             "page-faults,instructions", "out.json", nullptr},
+                                  nullptr) < 0)
         return;
     hwtally_session_start();
     {
         HWTALLY_REGION("outer");
         HWTALLY_REGION("inner");
-        hwtally_counters *set = hwtally_open("page-faults", HWTALLY_THREAD, NULL);
+        hwtally_counters *set = hwtally_open("page-faults", HWTALLY_THREAD, nullptr);
         hwtally_start(set);
         take_faults(500);
         hwtally_record("recorded", set);
@@ -189,7 +189,7 @@ static struct outcome *undisturbed;
 
 static void run_main(const struct command_case *chosen, struct outcome *outcome)
 {
-    char *arguments[MOST_WORDS + 1] = {NULL};
+    char *arguments[MOST_WORDS + 1] = {nullptr};
     int count = 0;
     for (; count < MOST_WORDS && chosen->words[count]; count++)
         arguments[count] = (char *)(uintptr_t)chosen->words[count];
@@ -216,7 +216,7 @@ static void assert_matches(const char *text, const char *pattern)
 {
     regex_t compiled;
     assert_int_equal(regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB), 0);
-    int result = regexec(&compiled, text, 0, NULL, 0);
+    int result = regexec(&compiled, text, 0, nullptr, 0);
     regfree(&compiled);
     if (result != 0)
         fail_msg("'%s' does not match: %s", pattern, text);
@@ -265,7 +265,7 @@ static void check_stat_with_metrics(const struct outcome *outcome)
 
     /* No failure may lose a metric that was asked for, or give it a false value. */
     json_object *metrics = field(result, "metrics");
-    json_object *half = NULL;
+    json_object *half = nullptr;
     for (size_t i = 0; i < json_object_array_length(metrics); i++) {
         if (strcmp(text_of(json_object_array_get_idx(metrics, i), "name"), "half") == 0)
             half = json_object_array_get_idx(metrics, i);
@@ -293,7 +293,7 @@ static void check_interval(const struct outcome *outcome)
     }
     assert_matches(outcome->err,
                    "^ *[0-9.]+,[0-9]+,,page-faults,[0-9]+,100.00,[0-9.]+,/sec( [(]user only[)])?\n$");
-    assert_in_range(strtoull(strchr(outcome->err, ',') + 1, NULL, 10), FEWEST_FAULTS_OF_TRUE,
+    assert_in_range(strtoull(strchr(outcome->err, ',') + 1, nullptr, 10), FEWEST_FAULTS_OF_TRUE,
                     MOST_FAULTS_OF_TRUE);
 }
 
@@ -418,7 +418,8 @@ static void fail_each_call_of_command(const struct command_case *chosen)
 {
     boot();
     command = chosen;
-    undisturbed = mmap(NULL, sizeof *undisturbed, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    undisturbed =
+        mmap(nullptr, sizeof *undisturbed, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     assert_true(undisturbed != MAP_FAILED);
     wait_for_success(start_child(run_undisturbed));
     fail_each_call(run_command);

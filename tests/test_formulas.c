@@ -59,9 +59,9 @@ static void random_formulas_have_their_values(void)
 {
     uint64_t seed = 3;
     for (int i = 0; i < 20000; i++) {
-        struct pool pool = {0};
+        struct pool pool = {};
         struct expression expected = random_expression(&pool, 5, &seed);
-        struct metric_list list = {0};
+        struct metric_list list = {};
         hwtally_error error;
         if (hwt_parse_metrics(&pool, &list, hwt_pool_text(&pool, " x = %s ,ipc\r\n", expected.text), &error) <
             0)
@@ -86,7 +86,7 @@ static void damaged_formulas_are_parsed_or_refused(void)
     static const char damage[] = "()+-*/,;= \n.e0a\xff";
     uint64_t seed = 4;
     for (int i = 0; i < 50000; i++) {
-        struct pool pool = {0};
+        struct pool pool = {};
         char text[FORMULA_MAX_BYTES];
         int length = snprintf(text, sizeof text, "x=%s", random_expression(&pool, 3, &seed).text);
         for (uint64_t edits = 1 + next_random(&seed) % 3; edits; edits--)
@@ -126,8 +126,8 @@ static void a_bad_formula_is_refused_with_the_place_and_the_cause(void)
     assert_refused("x", "", EINVAL, "at the end");
     assert_refused("a b", "1", EINVAL, "cannot name a metric");
     assert_refused("cycles", "1", EEXIST, "another meaning");
-    assert_refused("ipx", NULL, ENOENT, "did you mean 'ipc'");
-    assert_int_equal(hwtally_define_metric(NULL, "1"), -EINVAL);
+    assert_refused("ipx", nullptr, ENOENT, "did you mean 'ipc'");
+    assert_int_equal(hwtally_define_metric(nullptr, "1"), -EINVAL);
 
     assert_int_equal(hwtally_define_metric("x", "faults + 1"), 0);
     assert_int_equal(hwtally_define_metric("X", " (page-faults)  + 1\r\n"), 0);
@@ -136,7 +136,7 @@ static void a_bad_formula_is_refused_with_the_place_and_the_cause(void)
 
 static void the_limits_are_as_stated(void)
 {
-    struct pool pool = {0};
+    struct pool pool = {};
     assert_int_equal(hwtally_define_metric("deep", nested(&pool, FORMULA_MAX_DEPTH)), 0);
     assert_refused("deeper", nested(&pool, FORMULA_MAX_DEPTH + 1), E2BIG, "more than 32 deep");
     assert_int_equal(hwtally_define_metric("long", hwt_pool_text(&pool, "1 + %4092s", "1")), 0);
@@ -188,7 +188,7 @@ static void a_programs_metrics_open_their_events_and_reach_its_report(void)
 static void a_bad_metric_in_the_environment_costs_only_itself(void)
 {
     setenv("HWTALLY_METRICS", "a=fualts + 1,b=minor-faults + 1,c=1 +", 1);
-    start_session(NULL);
+    start_session(nullptr);
     take_faults(100);
 
     json_object *report = end_session();

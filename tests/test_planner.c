@@ -239,7 +239,7 @@ static void a_session_and_its_regions_share_six_counters(void)
 {
     need_perf();
     fake_boot(6);
-    start_session(NULL);
+    start_session(nullptr);
     hwtally_region_begin("work");
     fake_run(5000);
     hwtally_region_end("work");
@@ -292,7 +292,7 @@ static void names_that_cannot_be_checked_are_unavailable(void)
 
 static void the_quick_clock_stays_true_when_its_ticks_jump(void)
 {
-    struct quick_clock clock = {0};
+    struct quick_clock clock = {};
     uint64_t seed = 5;
     uint64_t last = 0;
     unsigned quick_readings = 0;

@@ -6,15 +6,12 @@
 #include <signal.h>
 #include <ucontext.h>
 
-static struct perf_event_mmap_page page = {.index = 3, .offset = 5000, .cap_user_rdpmc = 1, .pmc_width = 48};
-
 #if defined(__x86_64__)
+static struct perf_event_mmap_page page = {.index = 3, .offset = 5000, .cap_user_rdpmc = 1, .pmc_width = 48};
 static volatile uint32_t register_asked_for = UINT32_MAX;
 
-static void emulate(int signal, siginfo_t *info, void *context)
+static void emulate([[maybe_unused]] int signal, siginfo_t *, void *context)
 {
-    (void)signal;
-    (void)info;
     greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
     if (memcmp((const void *)registers[REG_RIP], "\x0f\x33", 2) != 0)
         abort();
@@ -27,7 +24,7 @@ static void emulate(int signal, siginfo_t *info, void *context)
 
 static void the_instruction_reads_the_pages_register(void)
 {
-    sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = emulate, .sa_flags = SA_SIGINFO}, NULL);
+    sigaction(SIGSEGV, &(struct sigaction){.sa_sigaction = emulate, .sa_flags = SA_SIGINFO}, nullptr);
     uint64_t count = hwt_register_count(&(struct mapped_counter){.page = &page});
     if (register_asked_for == UINT32_MAX)
         skip_because("rdpmc does not trap on this machine");
@@ -37,7 +34,6 @@ static void the_instruction_reads_the_pages_register(void)
 #else
 static void the_instruction_reads_the_pages_register(void)
 {
-    (void)page;
     skip_because("this is not x86-64");
 }
 #endif

@@ -374,8 +374,12 @@ static void a_batch_is_never_estimated_from_the_harness_alone(void)
 
     char path[64];
     snprintf(path, sizeof path, "/tmp/hwtally-batches-%d.json", getpid());
-    char *arguments[] = {
-        (char[]){"program"}, (char[]){"-er1:u,r2:u"}, (char[]){"--iterations=1"}, (char[]){"-o"}, path, NULL};
+    char *arguments[] = {(char[]){"program"},
+                         (char[]){"-er1:u,r2:u"},
+                         (char[]){"--iterations=1"},
+                         (char[]){"-o"},
+                         path,
+                         nullptr};
     assert_int_equal(hwtally_bench_main((int)COUNT_OF(arguments) - 1, arguments), 0);
     json_object *report = json_object_from_file(path);
     unlink(path);
@@ -392,7 +396,7 @@ static void doctors_proofs_are_exact_on_every_machine(void)
     for (enum shape shape = 0; shape < SHAPES; shape++) {
         boot(shape, true);
         fake.now = MILLISECONDS;
-        struct pool pool = {0};
+        struct pool pool = {};
         struct proofs proofs = hwt_prove_counts(&pool);
 
         size_t by_registers = 0;

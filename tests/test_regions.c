@@ -32,7 +32,7 @@ static uint64_t calls_of(json_object *report, const char *name)
 static void regions_nest_with_inclusive_and_self_totals(void)
 {
     assert_int_equal(hwtally_region_end("dormant"), 0);
-    start_session(NULL);
+    start_session(nullptr);
     char *memory = fresh_pages(100);
     for (size_t call = 0; call < 2; call++) {
         HWTALLY_REGION("load");
@@ -58,14 +58,14 @@ static void a_wrong_end_is_an_error_and_totals_stand(void)
     start_session("page-faults");
     assert_int_equal(hwtally_session_start(), -EALREADY);
     assert_int_equal(hwtally_region_end("never begun"), -EINVAL);
-    assert_int_equal(hwtally_region_begin(NULL), -EINVAL);
+    assert_int_equal(hwtally_region_begin(nullptr), -EINVAL);
     hwtally_region_begin("right");
     take_faults(100);
     assert_int_equal(hwtally_region_end("wrong"), -EINVAL);
     take_faults(100);
     assert_int_equal(hwtally_region_end("right"), 0);
     assert_int_equal(hwtally_region_end("right"), -EINVAL);
-    assert_int_equal(hwtally_session_configure(NULL, NULL), -EBUSY);
+    assert_int_equal(hwtally_session_configure(nullptr, nullptr), -EBUSY);
     json_object *report = end_session();
     assert_faults(faults_in(report, "right"), 200, 204);
     assert_int_equal(calls_of(report, "right"), 1);
@@ -82,7 +82,7 @@ static void ten_million_calls_take_no_memory_and_no_reads(void)
 {
     need_perf();
     const uint64_t calls = SANITIZED ? 100000 : 10000000;
-    start_session(NULL);
+    start_session(nullptr);
     fault_in_region("warm", 1);
     reads_made();
     long memory = peak_memory_kib();
@@ -158,7 +158,7 @@ static void forked_workers_count_however_they_end(void)
     start_session("page-faults");
     for (size_t worker = 1; worker <= 4; worker++) {
         if (fork() != 0) {
-            wait(NULL);
+            wait(nullptr);
             continue;
         }
         fault_in_region("work", 1000 * worker);
@@ -194,7 +194,7 @@ static void *work_and_wait(void *waits)
         pthread_barrier_wait(&barrier);
     }
     hwtally_region_begin("left open");
-    return NULL;
+    return nullptr;
 }
 
 static void regions_leave_the_host_its_descriptors(void)
@@ -205,14 +205,14 @@ static void regions_leave_the_host_its_descriptors(void)
     start_session(SOFTWARE_EVENTS);
     int before = count_descriptors();
     pthread_t threads[THREADS];
-    pthread_barrier_init(&barrier, NULL, THREADS + 1);
+    pthread_barrier_init(&barrier, nullptr, THREADS + 1);
     for (size_t i = 0; i < THREADS; i++)
-        pthread_create(&threads[i], NULL, work_and_wait, &barrier);
+        pthread_create(&threads[i], nullptr, work_and_wait, &barrier);
     pthread_barrier_wait(&barrier);
     assert_in_range(count_descriptors() - before, 4, LIMIT / 4);
     pthread_barrier_wait(&barrier);
     for (size_t i = 0; i < THREADS; i++)
-        pthread_join(threads[i], NULL);
+        pthread_join(threads[i], nullptr);
     assert_int_equal(count_descriptors(), before);
 
     json_object *report = end_session();
@@ -229,8 +229,8 @@ static void endless_threads_take_bounded_room(void)
     start_session("page-faults");
     for (int i = 0; i < 1500; i++) {
         pthread_t thread;
-        pthread_create(&thread, NULL, work_and_wait, NULL);
-        pthread_join(thread, NULL);
+        pthread_create(&thread, nullptr, work_and_wait, nullptr);
+        pthread_join(thread, nullptr);
     }
     json_object *report = end_session();
     assert_int_equal(calls_of(report, "thread"), 1500);
@@ -254,9 +254,9 @@ static void mark_long_names_on_four_threads(void)
 {
     pthread_t threads[4];
     for (size_t i = 0; i < COUNT_OF(threads); i++)
-        pthread_create(&threads[i], NULL, mark_long_names, NULL);
+        pthread_create(&threads[i], nullptr, mark_long_names, nullptr);
     for (size_t i = 0; i < COUNT_OF(threads); i++)
-        pthread_join(threads[i], NULL);
+        pthread_join(threads[i], nullptr);
 }
 
 /* They fill several megabytes, of which the parent has mapped only the first when it comes to report. */
@@ -298,9 +298,9 @@ static void sessions_may_end_while_threads_are_marking(void)
 {
     pthread_t threads[3];
     for (size_t i = 0; i < COUNT_OF(threads); i++)
-        pthread_create(&threads[i], NULL, mark_until_finished, NULL);
+        pthread_create(&threads[i], nullptr, mark_until_finished, nullptr);
     for (int i = 0; i < 30; i++) {
-        configure_session(NULL);
+        configure_session(nullptr);
         assert_int_equal(hwtally_session_start(), 0);
         fault_in_region("main", 10);
         wait_for_rounds(1000);
@@ -308,7 +308,7 @@ static void sessions_may_end_while_threads_are_marking(void)
     }
     finished = true;
     for (size_t i = 0; i < COUNT_OF(threads); i++)
-        pthread_join(threads[i], NULL);
+        pthread_join(threads[i], nullptr);
 }
 
 static void record_in_child(void)

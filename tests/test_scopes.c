@@ -16,24 +16,24 @@ static void *fault_after_barrier(void *waits)
     if (waits)
         pthread_barrier_wait(&barrier);
     take_faults(2000);
-    return NULL;
+    return nullptr;
 }
 
 static void process_scope_has_threads_old_and_new(void)
 {
     pthread_t threads[4];
-    pthread_barrier_init(&barrier, NULL, 3);
+    pthread_barrier_init(&barrier, nullptr, 3);
     for (size_t i = 0; i < 2; i++)
-        pthread_create(&threads[i], NULL, fault_after_barrier, &barrier);
+        pthread_create(&threads[i], nullptr, fault_after_barrier, &barrier);
     hwtally_counters *process = open_set("page-faults", HWTALLY_PROCESS);
     hwtally_counters *thread = open_set("page-faults", HWTALLY_THREAD);
     hwtally_start(process);
     hwtally_start(thread);
     pthread_barrier_wait(&barrier);
     for (size_t i = 2; i < 4; i++)
-        pthread_create(&threads[i], NULL, fault_after_barrier, NULL);
+        pthread_create(&threads[i], nullptr, fault_after_barrier, nullptr);
     for (size_t i = 0; i < 4; i++)
-        pthread_join(threads[i], NULL);
+        pthread_join(threads[i], nullptr);
     hwtally_pause(thread);
     hwtally_pause(process);
     assert_faults(count_at(process, 0) - count_at(thread, 0), 8000, 8080);
@@ -50,8 +50,8 @@ static void *start_threads(void *unused)
 {
     while (!finished) {
         pthread_t thread;
-        pthread_create(&thread, NULL, do_nothing, NULL);
-        pthread_join(thread, NULL);
+        pthread_create(&thread, nullptr, do_nothing, nullptr);
+        pthread_join(thread, nullptr);
     }
     return unused;
 }
@@ -60,7 +60,7 @@ static void reads_never_fail_while_threads_come_and_go(void)
 {
     hwtally_counters *set = open_set("{page-faults,task-clock,minor-faults}", HWTALLY_PROCESS);
     pthread_t starter;
-    pthread_create(&starter, NULL, start_threads, NULL);
+    pthread_create(&starter, nullptr, start_threads, nullptr);
     hwtally_start(set);
     uint64_t last = 0;
     for (int i = 0; i < 50000; i++) {
@@ -76,7 +76,7 @@ static void reads_never_fail_while_threads_come_and_go(void)
         hwtally_close(late);
     }
     finished = true;
-    pthread_join(starter, NULL);
+    pthread_join(starter, nullptr);
     hwtally_close(set);
 }
 
@@ -93,7 +93,7 @@ static void a_reset_forgets_children_that_have_exited(void)
         hwtally_open_with("page-faults",
                           &(hwtally_options){sizeof(hwtally_options), .scope = HWTALLY_PROCESS,
                                              .flags = HWTALLY_NO_DESCENDANTS},
-                          NULL);
+                          nullptr);
     hwtally_start(set);
     hwtally_start(childless);
     wait_for_success(start_child(fault_in_child));
@@ -134,7 +134,7 @@ static void a_live_childs_switches_are_counted_or_partial(void)
     hwtally_value while_alive = value_at(set, 0);
     hwtally_description description = description_at(set, 0);
     kill(child, SIGKILL);
-    waitpid(child, NULL, 0);
+    waitpid(child, nullptr, 0);
     if (may_count_kernel()) {
         assert_true(while_alive.status == HWTALLY_COUNTED && while_alive.count >= 500);
     } else {
@@ -150,7 +150,7 @@ static void fault_when_told(void)
 {
     wait_for_the_other();
     take_faults(5000);
-    execlp("true", "true", NULL);
+    execlp("true", "true", nullptr);
 }
 
 static void another_process_is_counted_now_or_from_its_exec(void)
@@ -159,9 +159,9 @@ static void another_process_is_counted_now_or_from_its_exec(void)
     assert_int_equal(pipe(pipe_ends), 0);
     pid_t child = start_child(fault_when_told);
     hwtally_options options = {sizeof options, .scope = HWTALLY_PROCESS, .pid = child};
-    hwtally_counters *whole = hwtally_open_with("page-faults,cs", &options, NULL);
+    hwtally_counters *whole = hwtally_open_with("page-faults,cs", &options, nullptr);
     options.flags = HWTALLY_START_AT_EXEC;
-    hwtally_counters *from_exec = hwtally_open_with("page-faults", &options, NULL);
+    hwtally_counters *from_exec = hwtally_open_with("page-faults", &options, nullptr);
     hwtally_start(whole);
     assert_int_equal(value_at(from_exec, 0).status, HWTALLY_NOT_COUNTED);
     signal_the_other();
@@ -227,9 +227,11 @@ static void without_locked_memory_counts_are_the_same(void)
     /* The allowance is the user's, so other tests that run as this user must not run meanwhile. */
     static hwtally_counters *sets[2000];
     size_t count = 0;
-    do
-        sets[count] = hwtally_open(SOFTWARE_EVENTS, HWTALLY_THREAD, NULL);
-    while (sets[count] && value_at(sets[count], 2).status == HWTALLY_COUNTED && ++count < COUNT_OF(sets));
+    for (; count < COUNT_OF(sets); count++) {
+        sets[count] = hwtally_open(SOFTWARE_EVENTS, HWTALLY_THREAD, nullptr);
+        if (!sets[count] || value_at(sets[count], 2).status != HWTALLY_COUNTED)
+            break;
+    }
     if (count == COUNT_OF(sets) || !sets[count])
         skip_because("locked memory did not run out");
     check_software_counts(sets[count]);
@@ -241,7 +243,7 @@ static void without_locked_memory_counts_are_the_same(void)
 static void *read_faults(void *set)
 {
     assert_faults(count_at(set, 3), 3000, 3100);
-    return NULL;
+    return nullptr;
 }
 
 static void under_seccomp_getrusage_stands_in(void)
@@ -257,8 +259,8 @@ static void under_seccomp_getrusage_stands_in(void)
         hwtally_start(set);
         take_faults(2000);
         pthread_t reader;
-        pthread_create(&reader, NULL, read_faults, set);
-        pthread_join(reader, NULL);
+        pthread_create(&reader, nullptr, read_faults, set);
+        pthread_join(reader, nullptr);
         hwtally_close(set);
     }
 }

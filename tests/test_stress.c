@@ -28,7 +28,7 @@ struct worker {
 };
 
 static struct worker workers[WORKERS];
-static _Thread_local struct worker *self;
+static thread_local struct worker *self;
 static atomic_ulong disagreements;
 static atomic_ulong checks;
 static atomic_int working = WORKERS;
@@ -86,9 +86,8 @@ static void check_switches(const struct worker *worker)
     expect_between(inner, counted, switches_so_far() - outer);
 }
 
-static void check_in_handler(int signal)
+static void check_in_handler([[maybe_unused]] int signal)
 {
-    (void)signal;
     int saved = errno;
     if (self && self->ready)
         check(self);
@@ -133,23 +132,24 @@ static void *work(void *argument)
     hwtally_start(self->set);
     self->after_start = truth_of(self);
     self->ready = true;
-    for (long round = setting ? strtol(setting, NULL, 10) : 10000 / (1 + 9 * SANITIZED); round > 0; round--) {
+    for (long round = setting ? strtol(setting, nullptr, 10) : 10000 / (1 + 9 * SANITIZED); round > 0;
+         round--) {
         disturb(self);
         check(self);
     }
     working--;
     pthread_barrier_wait(&all_done);
-    return NULL;
+    return nullptr;
 }
 
 static void stress(void)
 {
     need_perf();
-    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = check_in_handler, .sa_flags = SA_RESTART}, NULL);
-    pthread_barrier_init(&all_done, NULL, WORKERS + 1);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = check_in_handler, .sa_flags = SA_RESTART}, nullptr);
+    pthread_barrier_init(&all_done, nullptr, WORKERS + 1);
     for (size_t i = 0; i < WORKERS; i++) {
         workers[i].seed = i + 1;
-        pthread_create(&workers[i].thread, NULL, work, &workers[i]);
+        pthread_create(&workers[i].thread, nullptr, work, &workers[i]);
     }
     for (uint64_t seed = 99; working > 0; usleep(20)) {
         struct worker *worker = &workers[next_random(&seed) % WORKERS];
@@ -160,7 +160,7 @@ static void stress(void)
     }
     pthread_barrier_wait(&all_done);
     for (size_t i = 0; i < WORKERS; i++) {
-        pthread_join(workers[i].thread, NULL);
+        pthread_join(workers[i].thread, nullptr);
         hwtally_close(workers[i].set);
     }
     printf("%lu of %lu checks disagreed\n", disagreements, checks);

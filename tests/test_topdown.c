@@ -146,7 +146,7 @@ static char path[64];
 
 static int run_main(int (*main_function)(int, char **), const char *const *words, size_t count)
 {
-    char *arguments[12] = {0};
+    char *arguments[12] = {};
     memcpy(arguments, words, count * sizeof *words);
     return main_function((int)count, arguments);
 }
@@ -169,7 +169,7 @@ static void measure_in_child(void)
     /* The session begins after the region, so that the two do not take turns on the counters. */
     setenv("HWTALLY_METRICS", metrics_asked, 1);
     hwtally_session_options options = {.size = sizeof options, .output = path};
-    assert_int_equal(hwtally_session_configure(&options, NULL), 0);
+    assert_int_equal(hwtally_session_configure(&options, nullptr), 0);
     hwtally_region_begin("region");
     work();
     hwtally_region_end("region");
@@ -377,7 +377,7 @@ static void a_saved_table_shows_a_tree_of_the_core_types_that_ran(void)
     char table[8192] = "";
     FILE *file = fopen(path, "re");
     assert_true(file && fread(table, 1, sizeof table - 1, file) > 0);
-    fclose(file);
+    fclose(file); // NOLINT(clang-analyzer-unix.Stream): a failed assertion does not return
     unlink(path);
     assert_holds(table, "\ncpu_core\n"
                         "  frontend-bound        22.00%  ######\n"

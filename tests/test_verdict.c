@@ -25,9 +25,8 @@ static double normal(struct world *world)
 }
 
 /* A run of 20 ms. One in ten is disturbed and takes up to twice as long. */
-static int sample(void *context, int side, struct pool *pool, struct result *result, hwtally_error *error)
+static int sample(void *context, int side, struct pool *pool, struct result *result, hwtally_error *)
 {
-    (void)error;
     struct world *world = context;
     world->speed += 0.002 * normal(world) - 0.01 * world->speed;
     double time = 2e7 * exp(world->speed + world->noise * normal(world)) * (1 + side * world->effect);
@@ -48,7 +47,7 @@ static enum verdict compare_suite(struct world *world, size_t size)
     for (size_t i = 0; i < size; i++) {
         struct result *results = POOL_ARRAY(&comparison.pool, struct result, 2);
         results[0] = results[1] = hwt_result_named(&comparison.pool, RESULT_COMMAND, "");
-        assert_int_equal(hwt_run_paired(&pairing, &comparison.pool, results, NULL), 0);
+        assert_int_equal(hwt_run_paired(&pairing, &comparison.pool, results, nullptr), 0);
         hwt_compare_results(&comparison, &results[0], &results[1]);
     }
     hwt_pool_free(&comparison.pool);
@@ -92,9 +91,8 @@ static void great_noise_is_inconclusive_not_an_alarm(void)
 }
 
 static int simulated_sample(void *context, int side, struct pool *pool, struct result *result,
-                            hwtally_error *error)
+                            hwtally_error *)
 {
-    (void)error;
     struct world *world = context;
     *result = hwt_result_named(pool, RESULT_COMMAND, "");
     struct figure figure = {.name = "instructions",
@@ -119,7 +117,7 @@ static size_t tally_simulated(double effect, double noise, unsigned verdicts[VER
             .sample = simulated_sample, .context = &world, .rules = &comparison.rules, .is_simulated = true};
         struct result results[2];
         results[0] = results[1] = hwt_result_named(&comparison.pool, RESULT_COMMAND, "");
-        assert_int_equal(hwt_run_paired(&pairing, &comparison.pool, results, NULL), 0);
+        assert_int_equal(hwt_run_paired(&pairing, &comparison.pool, results, nullptr), 0);
 
         hwt_compare_results(&comparison, &results[0], &results[1]);
         verdicts[comparison.verdict]++;
@@ -196,7 +194,7 @@ static void a_verdict_follows_the_quantity_and_not_the_name(void)
         {{.role = ROLE_CPU_TIME, .dimension = DIMENSION_TIME}, 2000, VERDICT_INCONCLUSIVE},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct pool pool = {0};
+        struct pool pool = {};
         struct figure before = figure_of(cases[i].quantity, 1000);
         struct figure after = figure_of(cases[i].quantity, cases[i].after);
         struct rules rules = {.design = DESIGN_SAVED, .threshold = -1};
@@ -207,12 +205,12 @@ static void a_verdict_follows_the_quantity_and_not_the_name(void)
 
 static void a_total_is_a_sum_or_a_maximum(void)
 {
-    struct pool pool = {0};
+    struct pool pool = {};
     struct result total = hwt_result_named(&pool, RESULT_REGION, "total");
     const double values[] = {3, 7, 5};
     for (size_t i = 0; i < COUNT_OF(values); i++) {
         struct result share = hwt_result_named(&pool, RESULT_REGION, "total");
-        hwt_result_add_figure(&pool, &share, figure_of((struct quantity){0}, values[i]));
+        hwt_result_add_figure(&pool, &share, figure_of((struct quantity){}, values[i]));
         hwt_result_add_figure(&pool, &share,
                               figure_of((struct quantity){.traits = TRAIT_TAKES_MAXIMUM}, values[i]));
         hwt_accumulate(&pool, &total, &share, 0);

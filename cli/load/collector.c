@@ -22,14 +22,14 @@ static void add_interval(struct collector *collector, const struct document *int
 {
     collector->has_intervals = true;
     collector->intervals.document = collector->document;
-    hwt_merge_document(&collector->intervals, interval, NULL);
+    hwt_merge_document(&collector->intervals, interval, nullptr);
 }
 
 int hwt_collector_end_document(struct collector *collector, json_object *head)
 {
     int result = hwt_read_head(&collector->reader, head, collector->error);
     struct document parsed = collector->reader.document;
-    collector->reader = (struct document_reader){0};
+    collector->reader = (struct document_reader){};
 
     bool is_first = collector->document_count == 0;
     bool is_interval = parsed.time_ns != 0;

@@ -71,6 +71,6 @@ int hwt_adopt_saved_metrics(struct pool *pool, struct metric_list *metrics,
 
     if (metrics->topdown_levels <= topdown_levels_in(metrics))
         return 0;
-    return hwt_add_topdown_obstacle(pool, metrics, metrics->topdown_levels, NULL,
+    return hwt_add_topdown_obstacle(pool, metrics, metrics->topdown_levels, nullptr,
                                     "the results were saved without it; give -M when measuring", error);
 }

@@ -72,7 +72,7 @@ static void measure_growth(struct growth *growth, const char *bytes, size_t leng
 static int parse_value(const struct json_parser *parser, json_object **value)
 {
     struct input *input = parser->input;
-    struct growth growth = {0};
+    struct growth growth = {};
     json_tokener_reset(parser->tokener);
 
     while (hwt_input_fill(input)) {
@@ -101,7 +101,7 @@ static int parse_value(const struct json_parser *parser, json_object **value)
 static int parse_results(const struct json_parser *parser)
 {
     while (!skip_if(parser->input, ']')) {
-        json_object *item = NULL;
+        json_object *item = nullptr;
         int result = parse_value(parser, &item);
         if (result == 0)
             result = hwt_collector_add_result(parser->collector, item);
@@ -137,10 +137,10 @@ static int parse_after_key(const struct json_parser *parser, json_object *key_ob
 
     const char *key = json_object_get_string(key_object);
     bool is_results = strcmp(key, RESULTS_KEY) == 0;
-    if (is_results && json_object_object_get_ex(head, key, NULL))
+    if (is_results && json_object_object_get_ex(head, key, nullptr))
         return FAIL(parser->error, EINVAL, "\"" RESULTS_KEY "\" is given twice");
 
-    json_object *value = NULL;
+    json_object *value = nullptr;
     int result = 0;
     if (is_results)
         result = parse_results_or_value(parser, &value);
@@ -165,7 +165,7 @@ static int parse_members(const struct json_parser *parser, json_object *head)
         if (result < 0)
             return result;
 
-        json_object *key = NULL;
+        json_object *key = nullptr;
         result = parse_value(parser, &key);
         if (result == 0)
             result = parse_after_key(parser, key, head);

@@ -30,7 +30,7 @@ static int explain_read_error(int result, hwtally_error *error)
 
 int hwt_load_stream(FILE *stream, struct document *document, hwtally_error *error)
 {
-    *document = (struct document){0};
+    *document = (struct document){};
     struct input *input = calloc(1, sizeof *input);
     if (!input)
         return OUT_OF_MEMORY(error);
@@ -53,7 +53,7 @@ static int open_and_load(const char *path, struct document *document, hwtally_er
 {
     if (strcmp(path, "-") == 0)
         path = "/dev/stdin";
-    FILE *stream = NULL;
+    FILE *stream = nullptr;
     int result = hwt_sys_open_to_read(path, LARGEST_RESULT_FILE, &stream);
     if (result < 0)
         return explain_read_error(result, error);
@@ -65,7 +65,7 @@ static int open_and_load(const char *path, struct document *document, hwtally_er
 
 int hwt_load_file(const char *path, struct document *document, hwtally_error *error)
 {
-    *document = (struct document){0};
+    *document = (struct document){};
 
     hwtally_error cause;
     int result = open_and_load(path, document, &cause);

@@ -20,7 +20,7 @@ static void reject(struct document_reader *reader, const char *key, const char *
         hwt_error_set(&reader->fault, EINVAL, "\"%s\" %s", key, fault);
 }
 
-/* NULL if the key is absent or its value is null. */
+/* nullptr if the key is absent or its value is null. */
 static json_object *get(json_object *object, const char *key)
 {
     return json_object_object_get(object, key);
@@ -130,7 +130,7 @@ static const char *unit_of(struct document_reader *reader, json_object *object)
     return index < 0 ? unit : known[index];
 }
 
-/* Finds a list, and gives its length. One that is absent is NULL and has length 0, which is no fault. */
+/* Finds a list, and gives its length. One that is absent is nullptr and has length 0, which is no fault. */
 static size_t list_of(struct document_reader *reader, json_object *object, const char *key, size_t longest,
                       json_object **list)
 {
@@ -152,13 +152,13 @@ static size_t list_of(struct document_reader *reader, json_object *object, const
 
 static struct samples numbers_of(struct document_reader *reader, json_object *object, const char *key)
 {
-    json_object *list = NULL;
+    json_object *list = nullptr;
     size_t count = list_of(reader, object, key, SIZE_MAX, &list);
     if (count == 0)
-        return (struct samples){0};
+        return (struct samples){};
     double *numbers = POOL_ARRAY(&reader->document.pool, double, count);
     if (!numbers)
-        return (struct samples){0};
+        return (struct samples){};
 
     for (size_t i = 0; i < count; i++)
         numbers[i] = (double)as_number(reader, json_object_array_get_idx(list, i), key);
@@ -169,14 +169,14 @@ static struct spread *read_spread(struct document_reader *reader, json_object *o
 {
     struct spread *spread = POOL_ARRAY(&reader->document.pool, struct spread, 1);
     if (!spread)
-        return NULL;
+        return nullptr;
 
     spread->workers = whole_or(reader, object, "workers", 0, INT64_MAX);
     spread->sum = number_of(reader, object, "sum");
     spread->min = number_of(reader, object, "min");
     spread->max = number_of(reader, object, "max");
-    spread->min_worker = text_or(reader, object, "min_worker", NULL);
-    spread->max_worker = text_or(reader, object, "max_worker", NULL);
+    spread->min_worker = text_or(reader, object, "min_worker", nullptr);
+    spread->max_worker = text_or(reader, object, "max_worker", nullptr);
     return spread;
 }
 
@@ -210,13 +210,13 @@ static void read_event(struct document_reader *reader, json_object *object, stru
     figure->quantity = hwt_quantity_of(figure->name, figure->unit);
 
     figure->status = word_of(reader, object, "status", hwt_status_names, STATUS_COUNT);
-    figure->reason = text_or(reader, object, "reason", NULL);
+    figure->reason = text_or(reader, object, "reason", nullptr);
     figure->idle = figure->status == HWTALLY_NOT_COUNTED && is_true(get(object, "idle"));
     if (!hwt_has_value(figure))
         return;
 
     figure->value = number_of(reader, object, "value");
-    figure->has_self = get(object, "self") != NULL;
+    figure->has_self = get(object, "self") != nullptr;
     figure->self = number_or(reader, object, "self", 0);
     figure->coverage = (float)fminl(1, number_or(reader, object, "coverage", 1));
     if (get(object, "mode"))
@@ -245,7 +245,7 @@ static void read_first_half(struct document_reader *reader, json_object *events,
 
 static void read_events(struct document_reader *reader, json_object *object, struct result *result)
 {
-    json_object *events = NULL;
+    json_object *events = nullptr;
     size_t count = list_of(reader, object, "events", EVENT_LIST_MAX_EVENTS, &events);
     if (!events)
         reject(reader, "events", "is missing");
@@ -264,7 +264,7 @@ static void read_events(struct document_reader *reader, json_object *object, str
 static size_t read_functions(struct document_reader *reader, json_object *object, const char *key,
                              struct profile *profile)
 {
-    json_object *list = NULL;
+    json_object *list = nullptr;
     size_t count = list_of(reader, object, key, SIM_MOST_FUNCTIONS, &list);
     for (size_t i = 0; i < count && !reader->has_fault; i++) {
         json_object *item = json_object_array_get_idx(list, i);
@@ -278,7 +278,7 @@ static size_t read_functions(struct document_reader *reader, json_object *object
 
 static void read_profile(struct document_reader *reader, json_object *object, struct result *result)
 {
-    struct profile profile = {0};
+    struct profile profile = {};
     profile.shown = read_functions(reader, object, "functions", &profile);
     if (read_functions(reader, object, "other_functions", &profile) == 0)
         profile.shown = ALL_FUNCTIONS;
@@ -298,9 +298,9 @@ static void read_duration(struct document_reader *reader, json_object *object, s
 
     *duration = hwt_duration_of(0);
     duration->value = number_of(reader, object, "duration_ns");
-    duration->has_self = get(object, "self_ns") != NULL;
+    duration->has_self = get(object, "self_ns") != nullptr;
     duration->self = number_or(reader, object, "self_ns", 0);
-    duration->reason = text_or(reader, object, "duration_partial", NULL);
+    duration->reason = text_or(reader, object, "duration_partial", nullptr);
     if (duration->reason)
         duration->status = HWTALLY_PARTIAL;
     read_distribution(reader, object, duration);
@@ -311,7 +311,7 @@ static struct result read_identity(struct document_reader *reader, json_object *
 {
     struct pool *pool = &reader->document.pool;
     enum result_kind kind = word_of(reader, object, "kind", hwt_result_kind_names, RESULT_KINDS);
-    json_object *list = NULL;
+    json_object *list = nullptr;
     size_t depth = list_of(reader, object, "path", DEEPEST_PATH, &list);
     if (depth == 0)
         return hwt_result_named(pool, kind, text_of(reader, object, "name"));
@@ -338,9 +338,9 @@ static void read_measurements(struct document_reader *reader, json_object *objec
     }
 
     result->calls = whole_or(reader, object, "calls", 1, INT64_MAX);
-    result->has_exit_status = get(object, "exit_status") != NULL;
+    result->has_exit_status = get(object, "exit_status") != nullptr;
     result->exit_status = (int)whole_or(reader, object, "exit_status", 0, EXIT_STATUS_LIMIT);
-    result->warning = text_or(reader, object, "warning", NULL);
+    result->warning = text_or(reader, object, "warning", nullptr);
     result->items = (double)number_or(reader, object, "items", 0);
     result->bytes = (double)number_or(reader, object, "bytes", 0);
 
@@ -351,7 +351,7 @@ static void read_measurements(struct document_reader *reader, json_object *objec
 static void read_workers(struct document_reader *reader, json_object *object, const struct result *identity,
                          struct result *result)
 {
-    json_object *list = NULL;
+    json_object *list = nullptr;
     size_t count = list_of(reader, object, "workers", SIZE_MAX, &list);
     if (count == 0)
         return;
@@ -389,7 +389,7 @@ void hwt_read_result(struct document_reader *reader, json_object *object)
 static void read_machines(struct document_reader *reader, json_object *head)
 {
     struct document *document = &reader->document;
-    json_object *list = NULL;
+    json_object *list = nullptr;
     size_t count = list_of(reader, head, "machines", SIZE_MAX, &list);
     if (count == 0)
         reject(reader, "machines", "is missing or empty");
@@ -408,7 +408,7 @@ static void read_machines(struct document_reader *reader, json_object *head)
 
 static void read_notes(struct document_reader *reader, json_object *head)
 {
-    json_object *list = NULL;
+    json_object *list = nullptr;
     size_t count = list_of(reader, head, "notes", SIZE_MAX, &list);
     for (size_t i = 0; i < count && !reader->has_fault; i++)
         hwt_document_note(&reader->document,
@@ -424,9 +424,9 @@ static int read_formula(struct document_reader *reader, json_object *object, hwt
                                error);
 
     struct metric share = hwt_share_named(name, is_true(get(object, "more_is_better")));
-    share.parent = text_or(reader, object, "parent", NULL);
-    share.core_type = text_or(reader, object, "core_type", NULL);
-    share.obstacle = text_or(reader, object, "reason", NULL);
+    share.parent = text_or(reader, object, "parent", nullptr);
+    share.core_type = text_or(reader, object, "core_type", nullptr);
+    share.obstacle = text_or(reader, object, "reason", nullptr);
     if (!share.obstacle)
         share.formula.text = text_of(reader, object, "formula");
     return hwt_add_metric(&document->pool, &document->metrics, &share, error);
@@ -434,7 +434,7 @@ static int read_formula(struct document_reader *reader, json_object *object, hwt
 
 static void read_formulas(struct document_reader *reader, json_object *head)
 {
-    json_object *list = NULL;
+    json_object *list = nullptr;
     size_t count = list_of(reader, head, "formulas", METRIC_LIST_MAX_METRICS, &list);
     for (size_t i = 0; i < count && !reader->has_fault; i++) {
         hwtally_error error;
@@ -454,7 +454,7 @@ static void read_head_fields(struct document_reader *reader, json_object *head)
     read_notes(reader, head);
     read_formulas(reader, head);
 
-    json_object *results = NULL;
+    json_object *results = nullptr;
     list_of(reader, head, RESULTS_KEY, SIZE_MAX, &results);
     if (!results)
         reject(reader, RESULTS_KEY, "is missing");

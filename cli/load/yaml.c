@@ -23,10 +23,10 @@ struct builder {
     bool is_truncated;    /* the last document needed that marker and lacked it */
 };
 
-/* NULL outside the root. */
+/* nullptr outside the root. */
 static json_object *innermost_container(const struct builder *builder)
 {
-    return builder->depth > 0 ? builder->open[builder->depth - 1] : NULL;
+    return builder->depth > 0 ? builder->open[builder->depth - 1] : nullptr;
 }
 
 static bool means_null(const char *text)
@@ -34,7 +34,7 @@ static bool means_null(const char *text)
     return !*text || strcmp(text, "~") == 0 || hwt_same_word(text, "null");
 }
 
-/* A null leaves `*value` alone, since json-c's null is NULL. */
+/* A null leaves `*value` alone, since json-c's null is nullptr. */
 static int convert_scalar(const yaml_event_t *event, json_object **value)
 {
     const char *text = (const char *)event->data.scalar.value;
@@ -78,7 +78,7 @@ static int attach(struct builder *builder, json_object *value)
     if (result < 0)
         json_object_put(value);
     free(builder->key);
-    builder->key = NULL;
+    builder->key = nullptr;
     return result;
 }
 
@@ -90,7 +90,7 @@ static int add_scalar(struct builder *builder, const yaml_event_t *event)
         return builder->key ? 0 : -ENOMEM;
     }
 
-    json_object *value = NULL;
+    json_object *value = nullptr;
     int result = convert_scalar(event, &value);
     if (result < 0)
         return result;
@@ -196,8 +196,8 @@ static int end_document(struct builder *builder, const yaml_event_t *event)
         result = hwt_collector_end_document(builder->collector, builder->root);
 
     json_object_put(builder->root);
-    builder->root = NULL;
-    builder->results = NULL;
+    builder->root = nullptr;
+    builder->results = nullptr;
     return result;
 }
 

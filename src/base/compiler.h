@@ -1,13 +1,12 @@
-/* What the code asks of the compiler beyond C11. */
+/* What the code asks of the compiler beyond C23. */
 #ifndef HWT_BASE_COMPILER_H
 #define HWT_BASE_COMPILER_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
-/* An empty array may be NULL, to which not even 0 may be added. */
+/* An empty array may be nullptr, to which not even 0 may be added. */
 #define END_OF(array, count) ((count) ? (array) + (count) : (array))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
@@ -34,9 +33,9 @@
  * for it in a library that is loaded late. */
 #include <limits.h>
 #ifdef __GLIBC__
-#define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
+#define THREAD_LOCAL thread_local __attribute__((tls_model("initial-exec")))
 #else
-#define THREAD_LOCAL _Thread_local
+#define THREAD_LOCAL thread_local
 #endif
 
 #endif

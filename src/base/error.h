@@ -7,7 +7,7 @@
 
 #include <errno.h>
 
-/* `error` may be NULL. */
+/* `error` may be nullptr. */
 void hwt_error_set(hwtally_error *error, int code, const char *format, ...) PRINTF_LIKE(3, 4);
 
 /* strerror without the translation, for which glibc may call malloc. */
@@ -17,8 +17,8 @@ const char *hwt_error_text(int code);
 #define FAIL(error, code, ...) (hwt_error_set(error, code, __VA_ARGS__), -(code))
 #define OUT_OF_MEMORY(error) FAIL(error, ENOMEM, "out of memory")
 
-/* Zeroes `ours` and copies the caller's size-prefixed struct over it. That struct may be NULL, or come from
- * an older or a newer version of the header. */
+/* Zeroes `ours` and copies the caller's size-prefixed struct over it. That struct may be nullptr, or come
+ * from an older or a newer version of the header. */
 int hwt_copy_options(void *ours, size_t our_size, const void *theirs, hwtally_error *error);
 
 #endif

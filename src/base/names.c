@@ -8,9 +8,9 @@ const char *const hwt_source_names[] = {"perf", "rusage", "callgrind", "valgrind
 const char *const hwt_status_names[] = {"unavailable", "not-counted", "partial",
                                         "simulated",   "estimated",   "counted"};
 
-_Static_assert(LENGTH(hwt_mode_names) == MODE_COUNT && LENGTH(hwt_source_names) == SOURCE_COUNT &&
-                   LENGTH(hwt_status_names) == STATUS_COUNT,
-               "every mode, source and status has a name");
+static_assert(LENGTH(hwt_mode_names) == MODE_COUNT && LENGTH(hwt_source_names) == SOURCE_COUNT &&
+                  LENGTH(hwt_status_names) == STATUS_COUNT,
+              "every mode, source and status has a name");
 
 const char *hwtally_status_name(uint32_t status)
 {

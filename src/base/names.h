@@ -4,9 +4,9 @@
 
 #include "hwtally.h"
 
-enum mode { MODE_ALL, MODE_USER, MODE_KERNEL, MODE_COUNT };
+enum mode : uint8_t { MODE_ALL, MODE_USER, MODE_KERNEL, MODE_COUNT };
 /* Callgrind is the source only in files that an earlier release wrote. */
-enum source { SOURCE_PERF, SOURCE_RUSAGE, SOURCE_CALLGRIND, SOURCE_VALGRIND, SOURCE_COUNT };
+enum source : uint8_t { SOURCE_PERF, SOURCE_RUSAGE, SOURCE_CALLGRIND, SOURCE_VALGRIND, SOURCE_COUNT };
 enum { STATUS_COUNT = HWTALLY_COUNTED + 1 };
 
 extern const char *const hwt_mode_names[];

@@ -2,6 +2,7 @@
 #include "base/pool.h"
 
 #include <stdarg.h>
+#include <stdckdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,7 +19,7 @@ struct pool_chunk {
     struct pool_chunk *next;
     const struct chunk_source *source;
     size_t size;
-    _Alignas(ALIGNMENT) char bytes[];
+    alignas(ALIGNMENT) char bytes[];
 };
 
 static void grow_chunk_size(struct pool *pool, const struct chunk_source *source)
@@ -40,7 +41,7 @@ static bool add_chunk(struct pool *pool, size_t needed)
     if (size < pool->chunk_size)
         size = pool->chunk_size;
 
-    struct pool_chunk *chunk = NULL;
+    struct pool_chunk *chunk = nullptr;
     if (source)
         chunk = source->take(size);
     else
@@ -63,17 +64,17 @@ static bool add_chunk(struct pool *pool, size_t needed)
 static void *fail_allocation(struct pool *pool)
 {
     pool->failed = true;
-    return NULL;
+    return nullptr;
 }
 
 void *hwt_pool_array(struct pool *pool, size_t count, size_t size)
 {
     size_t bytes = 0;
-    bool overflows = __builtin_mul_overflow(count, size, &bytes);
+    bool overflows = ckd_mul(&bytes, count, size);
     if (overflows || bytes >= SIZE_MAX / 2)
         return fail_allocation(pool);
 
-    /* Even an empty array takes some room, so that its address is not NULL. */
+    /* Even an empty array takes some room, so that its address is not nullptr. */
     if (bytes == 0)
         bytes = 1;
     bytes = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
@@ -99,7 +100,7 @@ const char *hwt_pool_slice(struct pool *pool, const char *text, size_t length)
 const char *hwt_pool_copy(struct pool *pool, const char *text)
 {
     if (!text)
-        return NULL;
+        return nullptr;
     return hwt_pool_slice(pool, text, strlen(text));
 }
 
@@ -171,14 +172,14 @@ static bool is_full(size_t count)
 
 void *hwt_pool_append(struct pool *pool, void *array_address, size_t *count, size_t size)
 {
-    char *array = NULL;
+    char *array = nullptr;
     memcpy(&array, array_address, sizeof array);
 
     if (is_full(*count)) {
         size_t capacity = *count ? *count * 2 : FIRST_CAPACITY;
         char *larger = hwt_pool_array(pool, capacity, size);
         if (!larger)
-            return NULL;
+            return nullptr;
 
         if (*count)
             memcpy(larger, array, *count * size);
@@ -195,7 +196,7 @@ void hwt_pool_free(struct pool *pool)
 {
     /* The pool itself may live in one of its chunks, so it is cleared before any is freed. */
     struct pool_chunk *chunk = pool->chunks;
-    *pool = (struct pool){0};
+    *pool = (struct pool){};
 
     while (chunk) {
         struct pool_chunk *next = chunk->next;

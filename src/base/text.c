@@ -21,7 +21,7 @@ const char *hwt_after(const char *text, const char *prefix)
 {
     for (; *prefix; text++, prefix++)
         if (lower_case(*text) != lower_case(*prefix))
-            return NULL;
+            return nullptr;
     return text;
 }
 
@@ -56,7 +56,7 @@ const char *hwt_next_field(struct pool *pool, const char **cursor, char separato
     const char *start = *cursor;
     const char *end = strchr(start, separator);
     if (!end) {
-        *cursor = NULL;
+        *cursor = nullptr;
         return hwt_trimmed(pool, start, strlen(start));
     }
 
@@ -113,7 +113,7 @@ bool hwt_parse_integer(const char *text, uint64_t *number)
         return false;
 
     errno = 0;
-    *number = strtoull(text, NULL, hexadecimal ? 16 : 10);
+    *number = strtoull(text, nullptr, hexadecimal ? 16 : 10);
     return errno == 0;
 }
 
@@ -133,7 +133,7 @@ static bool parse_exponent(const char *text, long *exponent)
     if (!hwt_made_of(digits, DIGITS) || strlen(digits) > MOST_DIGITS)
         return false;
 
-    *exponent = strtol(text + 1, NULL, 10);
+    *exponent = strtol(text + 1, nullptr, 10);
     return true;
 }
 
@@ -160,7 +160,7 @@ bool hwt_parse_real(const char *text, double *number)
     char plain[128];
     snprintf(plain, sizeof plain, "%.*s%.*se%ld", (int)whole_length, text, (int)decimals, fraction,
              exponent - (long)decimals);
-    *number = strtod(plain, NULL);
+    *number = strtod(plain, nullptr);
     return __builtin_isfinite(*number);
 }
 
@@ -180,7 +180,7 @@ static bool parse_range(struct pool *pool, const char *text, uint64_t *first, ui
 
 bool hwt_parse_ranges(struct pool *pool, const char *text, unsigned limit, struct numbers *numbers)
 {
-    *numbers = (struct numbers){0};
+    *numbers = (struct numbers){};
     bool *seen = POOL_ARRAY(pool, bool, limit);
     if (!seen)
         return false;
@@ -303,7 +303,7 @@ size_t hwt_decode_utf8(const char *text, uint32_t *code_point)
     return length;
 }
 
-/* Gives the length of the repaired text, and writes it unless `repaired` is NULL. */
+/* Gives the length of the repaired text, and writes it unless `repaired` is nullptr. */
 static size_t repair_utf8(const char *text, char *repaired)
 {
     enum { ESCAPE_LENGTH = sizeof "\\xNN" - 1 };
@@ -333,7 +333,7 @@ const char *hwt_valid_utf8(struct pool *pool, const char *text)
         return text;
 
     /* Every repair makes the text longer, so the same length means that it needs none. */
-    size_t length = repair_utf8(text, NULL);
+    size_t length = repair_utf8(text, nullptr);
     if (length == strlen(text))
         return text;
 

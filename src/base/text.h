@@ -11,7 +11,7 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_."
 
-/* The text after `prefix`, in any letter case, or NULL if it does not start so. */
+/* The text after `prefix`, in any letter case, or nullptr if it does not start so. */
 const char *hwt_after(const char *text, const char *prefix);
 bool hwt_same_word(const char *one, const char *other);
 /* The index of a word in a table, in any letter case, or -1. */
@@ -25,7 +25,7 @@ static inline bool hwt_made_of(const char *text, const char *characters)
 /* A copy of the first `length` bytes without blanks at either end. */
 const char *hwt_trimmed(struct pool *pool, const char *text, size_t length);
 
-/* The trimmed text up to the next separator. Moves `*cursor` past it, and to NULL after the last field. */
+/* The trimmed text up to the next separator. Moves `*cursor` past it, and to nullptr after the last field. */
 const char *hwt_next_field(struct pool *pool, const char **cursor, char separator);
 /* The first `count` fields of a line, with "" for those that it lacks. */
 void hwt_split_fields(struct pool *pool, const char *line, char separator, const char **fields, size_t count);

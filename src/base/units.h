@@ -6,9 +6,9 @@
 
 #include <time.h>
 
-#define NS_PER_US INT64_C(1000)
-#define NS_PER_MS INT64_C(1000000)
-#define NS_PER_SECOND INT64_C(1000000000)
+constexpr int64_t NS_PER_US = 1'000;
+constexpr int64_t NS_PER_MS = 1'000'000;
+constexpr int64_t NS_PER_SECOND = 1'000'000'000;
 
 /* It is unsigned so that a time too large for it, such as a file may carry, wraps and does not overflow. */
 ALWAYS_INLINE uint64_t hwt_timespec_ns(struct timespec time)

@@ -8,8 +8,8 @@
 #include <math.h>
 
 enum {
-    PATIENCE_NS = 1000 * 1000 * 1000, /* after which fewer batches than were asked for will do */
-    LARGEST_BATCH = 1000 * 1000 * 1000,
+    PATIENCE_NS = 1'000'000'000, /* after which fewer batches than were asked for will do */
+    LARGEST_BATCH = 1'000'000'000,
     GROWTH = 10 /* the most by which a batch's size is multiplied in one step */
 };
 
@@ -86,7 +86,7 @@ static void reduce_to_one_iteration(const bench_call *call, struct result *batch
 /* Reads the batch that has just ended. It becomes a sample unless it was part of the warm-up. */
 static void finish_batch(bench_call *call)
 {
-    struct pool scratch = {0};
+    struct pool scratch = {};
     struct result batch = hwt_result_named(&scratch, RESULT_BENCHMARK, call->benchmark->name);
     hwt_instrument_read_batch(call->instrument, &scratch, &batch);
     batch.calls = call->iterations;

@@ -23,8 +23,9 @@ enum call_stage { CALL_SETTING_UP, CALL_WARMING_UP, CALL_MEASURING, CALL_OVER };
 struct hwtally_bench_run_ {
     const struct benchmark *benchmark;
     struct instrument *instrument;
-    struct simulated_batches *simulated; /* for --sim, in place of the rest of this group; otherwise NULL */
-    const struct harness_overhead *overhead; /* NULL to keep each batch's totals as they are */
+    struct simulated_batches
+        *simulated; /* for --sim, in place of the rest of this group; otherwise nullptr */
+    const struct harness_overhead *overhead; /* nullptr to keep each batch's totals as they are */
     uint64_t iterations;                     /* in a batch; 0 to find how many take `batch_ns` */
     uint64_t batch_ns;
     uint64_t warm_up_ns;   /* there is always one batch of warm-up */

@@ -242,7 +242,7 @@ double hwt_measure_suite(struct harness *harness, struct suite_member *members, 
                          struct pool *pool)
 {
     uint64_t rounds = count_rounds(harness);
-    struct samples reference = {0};
+    struct samples reference = {};
     for (size_t i = 0; i < count; i++)
         members[i].iterations = harness->iterations;
 

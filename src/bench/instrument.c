@@ -41,7 +41,7 @@ void hwt_instrument_close(struct instrument *instrument)
 
 static uint64_t cpu_ns_of(enum usage_of whom)
 {
-    struct usage usage = {0};
+    struct usage usage = {};
     hwt_sys_usage(whom, &usage);
     return usage.items[USAGE_CPU_NS];
 }

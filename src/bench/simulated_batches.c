@@ -12,22 +12,22 @@
 enum { EFFORT_OF_A_CALL = 2000 };
 
 /* It stops once it has both of the first two, or else the third. */
-enum { ENOUGH_ITERATIONS = 128, ENOUGH_EFFORT = 100 * 1000 * 1000, MOST_EFFORT = 1000 * 1000 * 1000 };
+enum { ENOUGH_ITERATIONS = 128, ENOUGH_EFFORT = 100'000'000, MOST_EFFORT = 1'000'000'000 };
 
 /* No count shows how long a system call sleeps, so a body that makes any also stops after this. */
-#define LONGEST_WAIT_NS ((int64_t)NS_PER_SECOND)
+constexpr int64_t LONGEST_WAIT_NS = NS_PER_SECOND;
 
 /* The time that this process has not spent in user mode, from some fixed moment. */
 static uint64_t waited_ns(void)
 {
-    struct usage usage = {0};
+    struct usage usage = {};
     hwt_sys_usage(USAGE_OF_PROCESS, &usage);
     return hwt_sys_now() - usage.items[USAGE_USER_NS];
 }
 
 static struct tally counted_since(uintptr_t number, const struct tally *start)
 {
-    struct tally tally = {0};
+    struct tally tally = {};
     hwt_sys_read_tally(number, &tally);
     for (size_t cost = 0; cost < COSTS; cost++)
         tally.costs[cost] -= start->costs[cost];

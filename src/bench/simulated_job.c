@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-_Static_assert(sizeof(struct simulated_job) <= SIM_MESSAGE_BYTES, "a job fits in a message");
+static_assert(sizeof(struct simulated_job) <= SIM_MESSAGE_BYTES, "a job fits in a message");
 
 /* The harness's share of these is the same every time, so it can be subtracted. Its misses are left in. */
 enum { FIXED_COSTS = 1 << COST_INSTRUCTIONS | 1 << COST_BRANCHES | 1 << COST_READS | 1 << COST_WRITES };
@@ -43,7 +43,7 @@ static double beyond(const struct overhead *overhead, const struct measured *mea
 static struct overhead overhead_of(const struct simulated_batches *empty, const struct measured *pausing,
                                    size_t cost)
 {
-    struct overhead overhead = {0};
+    struct overhead overhead = {};
     if (!(FIXED_COSTS & 1U << cost))
         return overhead;
 
@@ -102,7 +102,7 @@ static void run_job(const struct harness *harness, struct simulated_job *job)
 
 bool hwt_do_simulated_job(const struct harness *harness)
 {
-    struct simulated_job job = {0};
+    struct simulated_job job = {};
     if (!hwt_sys_ask_simulator(SIM_TAKE_MESSAGE, (uintptr_t)&job, sizeof job))
         return false;
 

@@ -158,7 +158,7 @@ static const struct named *find_named(const char *name)
         if (hwt_word_index(name, row->spellings, spelling_count) >= 0)
             return row;
     }
-    return NULL;
+    return nullptr;
 }
 
 bool hwt_find_builtin(const char *name, struct builtin *builtin)
@@ -180,13 +180,13 @@ bool hwt_find_builtin(const char *name, struct builtin *builtin)
     return parse_cache_event(bare, &builtin->config);
 }
 
-/* NULL for a cache event. */
+/* nullptr for a cache event. */
 static const struct named *row_of(struct builtin builtin)
 {
     for (const struct named *row = named; row < named + LENGTH(named); row++)
         if (hwt_builtin_key(row->builtin) == hwt_builtin_key(builtin))
             return row;
-    return NULL;
+    return nullptr;
 }
 
 const char *hwt_builtin_name(struct pool *pool, struct builtin builtin)

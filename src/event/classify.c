@@ -37,7 +37,7 @@ struct quantity hwt_quantity_of_duration(void)
 
 struct quantity hwt_quantity_of(const char *name, const char *unit)
 {
-    struct quantity quantity = {.dimension = (uint8_t)dimension_of(unit)};
+    struct quantity quantity = {.dimension = dimension_of(unit)};
     if (hwt_same_word(name, DURATION_NAME))
         quantity.role = ROLE_DURATION;
 
@@ -48,7 +48,7 @@ struct quantity hwt_quantity_of(const char *name, const char *unit)
 
     for (const struct special *special = specials; special < specials + LENGTH(specials); special++) {
         if (hwt_is_builtin(quantity, special->builtin)) {
-            quantity.role = (uint8_t)special->role;
+            quantity.role = special->role;
             quantity.traits = (uint16_t)special->traits;
         }
     }

@@ -45,7 +45,7 @@ struct pmu {
     bool core;          /* it is a CPU's own PMU, whose counters the kernel multiplexes */
     bool whole_machine; /* it has a cpumask, as uncore PMUs do, and cannot count for one task */
     bool is_offline;    /* its list of CPUs is empty */
-    const char *cpus;   /* where a core PMU exists or a whole-machine one is opened; NULL for everywhere */
+    const char *cpus;   /* where a core PMU exists or a whole-machine one is opened; nullptr for everywhere */
 };
 
 /* What perf_event_attr needs to select an event on one PMU. */
@@ -53,7 +53,7 @@ struct encoding {
     uint32_t type;
     uint32_t breakpoint_type;
     uint64_t config[3];
-    const struct pmu *pmu; /* NULL unless one was named */
+    const struct pmu *pmu; /* nullptr unless one was named */
 };
 
 struct event {
@@ -80,13 +80,13 @@ struct event_list {
     struct pmu *pmus;
     size_t pmu_count;
     bool pmus_known;
-    const char *cpu; /* its name, or NULL until that is needed */
+    const char *cpu; /* its name, or nullptr until that is needed */
     const char *tracefs;
     enum obstacle tracefs_obstacle;
     bool tracefs_known;
 };
 
-/* Fills a zeroed list from `text`; NULL means "@default". The caller frees the pool, also on failure. */
+/* Fills a zeroed list from `text`; nullptr means "@default". The caller frees the pool, also on failure. */
 int hwt_parse_events(struct event_list *list, const char *text, hwtally_error *error);
 
 /* A value that changes whenever hwtally_define adds a name. */

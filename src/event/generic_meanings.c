@@ -65,7 +65,7 @@ const char *hwt_meaning_on_this_cpu(struct event_list *list, struct builtin even
         if (meaning->family == family_of(list->cpu))
             return meaning->description;
     }
-    return NULL;
+    return nullptr;
 }
 
 bool hwt_counts_all_accesses(struct builtin event, const char *cpu)

@@ -5,7 +5,7 @@
 
 #include "event/builtin.h"
 
-/* A description that is true of this machine's CPU, or NULL if the usual one is. */
+/* A description that is true of this machine's CPU, or nullptr if the usual one is. */
 const char *hwt_meaning_on_this_cpu(struct event_list *list, struct builtin event);
 
 /* False if on that CPU the event counts only some of the accesses that its name says. Misses divided by it

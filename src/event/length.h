@@ -7,7 +7,7 @@
 /* A comma between a PMU's two slashes separates terms, not events. A breakpoint's slash stands alone. */
 static inline size_t hwt_event_length(const char *text)
 {
-    bool breakpoint = hwt_after(text, "mem:") != NULL;
+    bool breakpoint = hwt_after(text, "mem:") != nullptr;
     bool in_terms = false;
     size_t length = 0;
 

@@ -8,7 +8,7 @@ const struct metric *hwt_find_metric(const struct metric_list *list, const char 
     for (size_t i = 0; i < list->count; i++)
         if (hwt_same_word(list->items[i].name, name))
             return &list->items[i];
-    return NULL;
+    return nullptr;
 }
 
 bool hwt_has_shares(const struct metric_list *list)
@@ -78,9 +78,9 @@ int hwt_add_metric(struct pool *pool, struct metric_list *list, const struct met
 
 const char *hwt_merge_metrics(struct pool *pool, struct metric_list *list, const struct metric_list *more)
 {
-    const char *conflict = NULL;
+    const char *conflict = nullptr;
     for (size_t i = 0; i < more->count; i++)
-        if (hwt_add_metric(pool, list, &more->items[i], NULL) == -EEXIST)
+        if (hwt_add_metric(pool, list, &more->items[i], nullptr) == -EEXIST)
             conflict = more->items[i].name;
     return conflict;
 }
@@ -143,8 +143,8 @@ static bool spells_out_built_in(struct pool *pool, const char *name, const char 
     const struct ratio *ratio = hwt_find_ratio(name);
     struct formula own;
     struct formula built_in;
-    return ratio && hwt_parse_formula(pool, name, formula, &own, NULL) == 0 &&
-           hwt_parse_formula(pool, name, hwt_ratio_formula_text(pool, ratio), &built_in, NULL) == 0 &&
+    return ratio && hwt_parse_formula(pool, name, formula, &own, nullptr) == 0 &&
+           hwt_parse_formula(pool, name, hwt_ratio_formula_text(pool, ratio), &built_in, nullptr) == 0 &&
            is_same_formula(&own, &built_in);
 }
 
@@ -181,7 +181,7 @@ bool hwt_next_metric_item(struct pool *pool, const char **rest, const char **nam
     size_t name_length = 0;
     while (name_length < length && !strchr("=/", item[name_length]))
         name_length++;
-    *formula = NULL;
+    *formula = nullptr;
     if (name_length < length && item[name_length] == '=')
         *formula = hwt_trimmed(pool, item + name_length + 1, length - name_length - 1);
     *name = hwt_trimmed(pool, item, *formula ? name_length : length);
@@ -195,8 +195,8 @@ int hwt_parse_metrics(struct pool *pool, struct metric_list *list, const char *t
     if (hwt_after(text, BYTE_ORDER_MARK))
         text += strlen(BYTE_ORDER_MARK);
 
-    const char *name = NULL;
-    const char *formula = NULL;
+    const char *name = nullptr;
+    const char *formula = nullptr;
     int result = 0;
     while (result == 0 && hwt_next_metric_item(pool, &text, &name, &formula) && !pool->failed)
         result = hwt_add_named_metric(pool, list, name, formula, error);

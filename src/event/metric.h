@@ -20,13 +20,13 @@ struct metric {
     const char *unit;
     struct quantity quantity;
     struct formula formula;    /* has no text if there is an obstacle */
-    const char *obstacle;      /* why it cannot be had on the machine that was measured, or NULL */
+    const char *obstacle;      /* why it cannot be had on the machine that was measured, or nullptr */
     const struct ratio *ratio; /* if it is a built-in ratio */
 
     /* For top-down, whose metrics are shares of a core's issue slots. */
     bool is_share;
-    const char *parent;    /* the share that it is a part of, or NULL on level 1 */
-    const char *core_type; /* its PMU's name on a hybrid CPU; otherwise NULL */
+    const char *parent;    /* the share that it is a part of, or nullptr on level 1 */
+    const char *core_type; /* its PMU's name on a hybrid CPU; otherwise nullptr */
     bool joins_previous;   /* its events belong in one group with those of the metric before it */
 };
 
@@ -39,7 +39,7 @@ struct metric_list {
 
 /* Adds a list such as "ipc,misses=cache-misses / calls". Those before a bad one stay in the list. */
 int hwt_parse_metrics(struct pool *pool, struct metric_list *list, const char *text, hwtally_error *error);
-/* Adds the user's formula, or the built-in metric or group of that name if `formula` is NULL. */
+/* Adds the user's formula, or the built-in metric or group of that name if `formula` is nullptr. */
 int hwt_add_named_metric(struct pool *pool, struct metric_list *list, const char *name, const char *formula,
                          hwtally_error *error);
 /* The same for a formula that was saved, whose name may have gained another meaning since. */
@@ -50,13 +50,13 @@ int hwt_add_formula(struct pool *pool, struct metric_list *list, const char *nam
 int hwt_add_metric(struct pool *pool, struct metric_list *list, const struct metric *metric,
                    hwtally_error *error);
 /* Adds those of `more` whose names the list lacks. Gives the name of one that it has with another formula, or
- * NULL. */
+ * nullptr. */
 const char *hwt_merge_metrics(struct pool *pool, struct metric_list *list, const struct metric_list *more);
 
 const struct metric *hwt_find_metric(const struct metric_list *list, const char *name);
 bool hwt_has_shares(const struct metric_list *list);
 /* Takes the next item off such a list. `*name` is all of the item unless it is NAME=FORMULA, and `*formula`
- * is then NULL. False at the end. */
+ * is then nullptr. False at the end. */
 bool hwt_next_metric_item(struct pool *pool, const char **rest, const char **name, const char **formula);
 
 /* A share with no formula yet. */

@@ -71,7 +71,7 @@ static void end_group(struct gatherer *gatherer, bool needs_braces)
     if (gatherer->group_size > 0)
         append(pool, &gatherer->items, &gatherer->item_count, text);
 
-    gatherer->group = NULL;
+    gatherer->group = nullptr;
     gatherer->group_size = 0;
 }
 

@@ -39,7 +39,7 @@ int hwt_add_part(const struct request *request, struct event *event, struct enco
 int hwt_add_encoded(const struct request *request, enum event_kind kind, struct encoding encoding,
                     const char *description)
 {
-    struct event *event = NULL;
+    struct event *event = nullptr;
     int result = hwt_add_event(request, kind, &event);
     if (result < 0)
         return result;
@@ -52,7 +52,7 @@ int hwt_add_encoded(const struct request *request, enum event_kind kind, struct 
 
 int hwt_add_unavailable(const struct request *request, enum event_kind kind, enum obstacle obstacle)
 {
-    struct event *event = NULL;
+    struct event *event = nullptr;
     int result = hwt_add_event(request, kind, &event);
     if (result == 0)
         event->obstacle = obstacle;

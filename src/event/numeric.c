@@ -37,7 +37,7 @@ static uint32_t parse_access(const char *letters)
 /* `text` is ADDRESS[/LENGTH][:ACCESS]. */
 static bool parse_breakpoint(struct pool *pool, const char *text, struct encoding *encoding)
 {
-    /* Each split leaves its cursor at the optional field that follows, or at NULL. */
+    /* Each split leaves its cursor at the optional field that follows, or at nullptr. */
     const char *access_text = text;
     const char *length_text = hwt_next_field(pool, &access_text, ':');
     const char *address_text = hwt_next_field(pool, &length_text, '/');

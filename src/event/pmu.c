@@ -17,7 +17,7 @@ const char *hwt_pmu_file(struct pool *pool, const char *pmu, const char *folder,
 
     char text[LARGEST_FILE];
     if (hwt_sys_read_text(path, text, sizeof text) < 0)
-        return NULL;
+        return nullptr;
     return hwt_pool_copy(pool, text);
 }
 
@@ -49,7 +49,7 @@ static void find_cpus_of(struct pool *pool, struct pmu *pmu)
         return;
 
     pmu->cpus = hwt_pmu_file(pool, pmu->name, ".", "cpumask", "");
-    pmu->whole_machine = pmu->cpus != NULL;
+    pmu->whole_machine = pmu->cpus != nullptr;
     if (!pmu->whole_machine)
         pmu->cpus = hwt_pmu_file(pool, pmu->name, ".", "cpus", "");
     pmu->is_offline = pmu->cpus && *pmu->cpus == '\0';
@@ -96,7 +96,7 @@ const struct pmu *hwt_pmu_of_type(struct event_list *list, uint32_t type)
     for (size_t i = 0; i < list->pmu_count; i++)
         if (list->pmus[i].type == type)
             return &list->pmus[i];
-    return NULL;
+    return nullptr;
 }
 
 bool hwt_has_core_pmu(struct event_list *list)

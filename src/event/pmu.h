@@ -20,7 +20,7 @@ static inline bool hwt_is_generic(uint32_t type)
     return type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE;
 }
 
-/* The text of FOLDER/NAME+ENDING in a PMU's directory, or NULL. */
+/* The text of FOLDER/NAME+ENDING in a PMU's directory, or nullptr. */
 const char *hwt_pmu_file(struct pool *pool, const char *pmu, const char *folder, const char *name,
                          const char *ending);
 /* The names in a PMU's "events" or "format" folder, without the files that only describe an event, such as

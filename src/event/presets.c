@@ -70,5 +70,5 @@ const char *hwt_preset_events(struct pool *pool, const char *name)
             return preset->lists[0];
         return hwt_pool_text(pool, "%s,%s", preset->lists[0], preset->lists[1]);
     }
-    return NULL;
+    return nullptr;
 }

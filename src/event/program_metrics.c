@@ -32,7 +32,7 @@ const char *hwt_program_metrics(struct pool *pool)
 static int check_definition(struct pool *pool, const char *earlier, const char *name, const char *formula,
                             hwtally_error *error)
 {
-    struct metric_list list = {0};
+    struct metric_list list = {};
     int result = hwt_parse_metrics(pool, &list, earlier, error);
     struct metric_list before = list;
     if (result == 0)
@@ -56,7 +56,7 @@ static int try_to_define(struct pool *pool, const char *name, const char *formul
     size_t size = strlen(text) + 1;
     if (size > METRIC_LIST_MAX_BYTES / 2)
         return FAIL(error, E2BIG, "the program's metrics take more than %d bytes", METRIC_LIST_MAX_BYTES / 2);
-    struct definitions *fresh = pool->failed ? NULL : malloc(sizeof *fresh + size);
+    struct definitions *fresh = pool->failed ? nullptr : malloc(sizeof *fresh + size);
     if (!fresh)
         return OUT_OF_MEMORY(error);
 
@@ -71,11 +71,11 @@ static int try_to_define(struct pool *pool, const char *name, const char *formul
 int hwtally_define_metric_with(const char *name, const char *formula, hwtally_error *error)
 {
     if (error)
-        *error = (hwtally_error){0};
+        *error = (hwtally_error){};
     if (!name)
         return FAIL(error, EINVAL, "a metric needs a name");
 
-    struct pool pool = {0};
+    struct pool pool = {};
     if (formula)
         formula = hwt_trimmed(&pool, formula, strnlen(formula, METRIC_LIST_MAX_BYTES));
 
@@ -88,5 +88,5 @@ int hwtally_define_metric_with(const char *name, const char *formula, hwtally_er
 
 int hwtally_define_metric(const char *name, const char *formula)
 {
-    return hwtally_define_metric_with(name, formula, NULL);
+    return hwtally_define_metric_with(name, formula, nullptr);
 }

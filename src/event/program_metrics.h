@@ -4,7 +4,7 @@
 
 #include "base/pool.h"
 
-/* As one list for hwt_parse_metrics, or NULL if there are none. */
+/* As one list for hwt_parse_metrics, or nullptr if there are none. */
 const char *hwt_program_metrics(struct pool *pool);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include "base/compiler.h"
 
-enum dimension {
+enum dimension : uint8_t {
     DIMENSION_COUNT,
     DIMENSION_TIME, /* in nanoseconds */
     DIMENSION_BYTES,
@@ -20,7 +20,7 @@ enum dimension {
 extern const char *const hwt_dimension_names[DIMENSIONS];
 
 /* The three measures of what a piece of code cost. A comparison judges them unless it is told otherwise. */
-enum role { ROLE_NONE, ROLE_DURATION, ROLE_CPU_TIME, ROLE_INSTRUCTIONS };
+enum role : uint8_t { ROLE_NONE, ROLE_DURATION, ROLE_CPU_TIME, ROLE_INSTRUCTIONS };
 
 enum trait {
     TRAIT_TAKES_MAXIMUM = 1 << 0,   /* a total is the largest of its parts, and not their sum */
@@ -31,9 +31,9 @@ enum trait {
 /* All zero is an ordinary count: it adds up, varies from run to run, and less of it is better. The struct is
  * small and has no pointers, because every figure has one and processes share them. */
 struct quantity {
-    uint32_t builtin;  /* which built-in event it is, as hwt_builtin_key gives it; 0 if it is none */
-    uint8_t dimension; /* an enum dimension */
-    uint8_t role;      /* an enum role */
+    uint32_t builtin; /* which built-in event it is, as hwt_builtin_key gives it; 0 if it is none */
+    enum dimension dimension;
+    enum role role;
     uint16_t traits;
 };
 

@@ -42,7 +42,7 @@ const struct ratio *hwt_find_ratio(const char *name)
     for (const struct ratio *ratio = hwt_ratios; ratio < hwt_ratios + RATIO_COUNT; ratio++)
         if (hwt_same_word(ratio->name, name))
             return ratio;
-    return NULL;
+    return nullptr;
 }
 
 const char *hwt_ratio_formula_text(struct pool *pool, const struct ratio *ratio)

@@ -15,7 +15,7 @@ struct ratio {
 enum { RATIO_COUNT = 17 };
 extern const struct ratio hwt_ratios[RATIO_COUNT];
 
-/* The first of that name in any letter case, or NULL. */
+/* The first of that name in any letter case, or nullptr. */
 const struct ratio *hwt_find_ratio(const char *name);
 
 /* Its inputs are the numerator and the denominator, in that order. */

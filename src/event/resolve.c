@@ -8,11 +8,11 @@
 #include "event/presets.h"
 #include "event/vendor.h"
 
-/* Where modifiers would be: after a PMU's closing slash, or from the last colon on. NULL if nowhere. */
+/* Where modifiers would be: after a PMU's closing slash, or from the last colon on. nullptr if nowhere. */
 static const char *find_suffix(const char *text)
 {
     const char *slash = strrchr(text, '/');
-    bool is_breakpoint = hwt_after(text, "mem:") != NULL;
+    bool is_breakpoint = hwt_after(text, "mem:") != nullptr;
 
     if (slash && !is_breakpoint)
         return slash + 1;
@@ -37,11 +37,9 @@ static void split_modifiers(struct request *request)
     request->suffix = suffix;
 }
 
-static void offer_as_correction(void *nearest, const char *name, enum event_kind kind,
-                                const char *description)
+static void offer_as_correction(void *nearest, const char *name, [[maybe_unused]] enum event_kind kind,
+                                [[maybe_unused]] const char *description)
 {
-    (void)kind;
-    (void)description;
     hwt_nearest_offer(nearest, name);
 }
 

@@ -93,5 +93,5 @@ const char *hwt_similar_names(struct pool *pool, const struct similar *similar)
     size_t count = 0;
     for (; count < MOST_SIMILAR_NAMES && similar->scores[count] > 0; count++)
         names[count] = similar->best[count];
-    return count ? hwt_pool_copy(pool, hwt_join(pool, names, count, ", ")) : NULL;
+    return count ? hwt_pool_copy(pool, hwt_join(pool, names, count, ", ")) : nullptr;
 }

@@ -16,7 +16,7 @@ struct similar {
 };
 
 void hwt_similar_offer(struct similar *similar, const char *candidate);
-/* The best candidates with commas between them, or NULL if none shares a word with the name. */
+/* The best candidates with commas between them, or nullptr if none shares a word with the name. */
 const char *hwt_similar_names(struct pool *pool, const struct similar *similar);
 
 #endif

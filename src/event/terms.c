@@ -16,16 +16,16 @@ enum { CONFIG_WIDTH = 64 };
 
 static const char *const config_fields[] = {"config", "config1", "config2"};
 
-/* The name as the PMU spells it, or NULL. */
+/* The name as the PMU spells it, or nullptr. */
 static const char *find_name(struct pool *pool, const struct pmu *pmu, const char *folder, const char *name)
 {
     if (!hwt_made_of(name, NAME_CHARACTERS))
-        return NULL;
+        return nullptr;
 
-    struct pool scratch = {0};
+    struct pool scratch = {};
     struct names names = hwt_pmu_names(&scratch, pmu, folder);
     int index = hwt_word_index(name, names.items, names.count);
-    const char *found = NULL;
+    const char *found = nullptr;
     if (index >= 0)
         found = hwt_pool_copy(pool, names.items[index]);
 
@@ -76,7 +76,7 @@ static int scatter_bits(struct draft *draft, const char *term, const char *forma
     return 0;
 }
 
-/* The term's format from sysfs, or NULL. Every PMU also takes config, config1 and config2 whole. */
+/* The term's format from sysfs, or nullptr. Every PMU also takes config, config1 and config2 whole. */
 static const char *find_format(struct pool *pool, const struct pmu *pmu, const char *term)
 {
     const char *spelling = find_name(pool, pmu, "format", term);
@@ -88,7 +88,7 @@ static const char *find_format(struct pool *pool, const struct pmu *pmu, const c
 
     if (hwt_word_index(term, config_fields, LENGTH(config_fields)) >= 0)
         return hwt_pool_text(pool, "%s:0-63", term);
-    return NULL;
+    return nullptr;
 }
 
 /* Sets a field from TERM=VALUE, or from a bare TERM, which means 1. */
@@ -109,7 +109,7 @@ static int apply_field(struct draft *draft, const char *term, const char *value_
     return scatter_bits(draft, term, format, value);
 }
 
-/* Splits the next "TERM[=VALUE]" off a list. `*value` is NULL for a bare term. */
+/* Splits the next "TERM[=VALUE]" off a list. `*value` is nullptr for a bare term. */
 static const char *next_term(struct pool *pool, const char **terms, const char **value)
 {
     *value = hwt_next_field(pool, terms, ',');
@@ -121,7 +121,7 @@ static const char *next_term(struct pool *pool, const char **terms, const char *
 
 static bool user_gave(const struct draft *draft, const char *wanted)
 {
-    const char *value = NULL;
+    const char *value = nullptr;
     for (const char *terms = draft->users_terms; terms;)
         if (hwt_same_word(next_term(draft->pool, &terms, &value), wanted))
             return true;
@@ -152,7 +152,7 @@ static int apply_alias(struct draft *draft, const char *alias)
         return FAIL(draft->request->error, EIO, "sysfs lists the event '%.100s' but will not show it", alias);
 
     while (terms) {
-        const char *value = NULL;
+        const char *value = nullptr;
         const char *term = next_term(draft->pool, &terms, &value);
         if (user_gave(draft, term))
             continue;
@@ -190,7 +190,7 @@ static int apply_bare_term(struct draft *draft, const char *term)
             return 0;
     }
 
-    return apply_field(draft, term, NULL);
+    return apply_field(draft, term, nullptr);
 }
 
 static int apply_term(struct draft *draft, const char *term, const char *value)
@@ -205,7 +205,7 @@ static int apply_term(struct draft *draft, const char *term, const char *value)
     return apply_field(draft, term, value);
 }
 
-/* Encodes the terms for one PMU, as a part of `*event`. If that is still NULL, the event is added first. A
+/* Encodes the terms for one PMU, as a part of `*event`. If that is still nullptr, the event is added first. A
  * PMU that has no CPU online adds nothing. */
 static int add_part_for_pmu(const struct request *request, struct event **event, const struct pmu *pmu,
                             const char *terms)
@@ -223,8 +223,8 @@ static int add_part_for_pmu(const struct request *request, struct event **event,
                           .users_terms = terms,
                           .event = *event,
                           .encoding = {.type = pmu->type, .pmu = pmu}};
-    for (const char *rest = *terms ? terms : NULL; rest;) {
-        const char *value = NULL;
+    for (const char *rest = *terms ? terms : nullptr; rest;) {
+        const char *value = nullptr;
         const char *term = next_term(draft.pool, &rest, &value);
         int result = apply_term(&draft, term, value);
         if (result < 0)
@@ -299,7 +299,7 @@ int hwt_resolve_pmu_terms(const struct request *request)
                     request->text);
 
     hwt_load_pmus(list);
-    struct event *event = NULL;
+    struct event *event = nullptr;
     bool exists = false;
     for (size_t i = 0; i < list->pmu_count; i++) {
         if (!covers(name, &list->pmus[i]))
@@ -339,15 +339,15 @@ static bool are_alike(const struct pmu *one, const struct pmu *other)
 
 static bool has_alias(const struct request *request, const struct pmu *pmu)
 {
-    return find_name(&request->list->pool, pmu, "events", request->name) != NULL;
+    return find_name(&request->list->pool, pmu, "events", request->name) != nullptr;
 }
 
 /* Adds the alias of either the cores' PMUs or all the others. NOT_MINE if none of those has it. */
 static int add_alias_of(const struct request *request, bool cores)
 {
     const struct event_list *list = request->list;
-    struct event *event = NULL;
-    const struct pmu *first = NULL;
+    struct event *event = nullptr;
+    const struct pmu *first = nullptr;
 
     for (const struct pmu *pmu = list->pmus; pmu < END_OF(list->pmus, list->pmu_count); pmu++) {
         if (pmu->core != cores || !has_alias(request, pmu))

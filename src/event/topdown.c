@@ -9,7 +9,7 @@
 struct core {
     struct pool *pool;
     const struct pmu *pmu;
-    const char *type_name; /* NULL unless the CPU is hybrid */
+    const char *type_name; /* nullptr unless the CPU is hybrid */
     struct cpu_model cpu;  /* on Arm, `model` is this core's part number */
     unsigned revision;
     const struct topdown_model *model;
@@ -74,12 +74,12 @@ static const char *find_model(struct core *core)
 
     core->width = core->model->width;
     if (core->width || core->cpu.vendor != VENDOR_ARM)
-        return NULL;
+        return nullptr;
 
     const char *slots = hwt_pmu_file(core->pool, core->pmu->name, "caps", "slots", "");
     if (!slots || !hwt_parse_integer(slots, &core->width) || core->width == 0)
         return "the kernel does not say how many issue slots this core has (caps/slots)";
-    return NULL;
+    return nullptr;
 }
 
 /* Each core type stands apart on a hybrid CPU, so there a name starts with the type's. */
@@ -97,14 +97,14 @@ static const char *event_name(const struct core *core, const struct symbol_meani
     return name_on(core->pool, core->type_name, meaning->event);
 }
 
-/* NULL for WIDTH. */
+/* nullptr for WIDTH. */
 static const struct symbol_meaning *meaning_of(const struct core *core, const char *symbol)
 {
     for (size_t i = 0; i < LENGTH(core->model->symbols); i++)
         for (const struct symbol_meaning *row = core->model->symbols[i]; row && row->symbol; row++)
             if (strcmp(row->symbol, symbol) == 0)
                 return row;
-    return NULL;
+    return nullptr;
 }
 
 /* Replaces each symbol of a formula with what it stands for. */
@@ -200,7 +200,7 @@ int hwt_add_topdown(struct pool *pool, struct metric_list *list, hwtally_error *
     if (list->topdown_levels == 0)
         return 0;
 
-    struct event_list machine = {0};
+    struct event_list machine = {};
     hwt_load_pmus(&machine);
     struct cpu_model cpu = hwt_cpu_model_of(hwt_sys_cpu_name(&machine.pool));
     size_t core_types = 0;
@@ -210,12 +210,12 @@ int hwt_add_topdown(struct pool *pool, struct metric_list *list, hwtally_error *
     int result = 0;
     if (core_types == 0)
         result =
-            hwt_add_topdown_obstacle(pool, list, list->topdown_levels, NULL,
+            hwt_add_topdown_obstacle(pool, list, list->topdown_levels, nullptr,
                                      "this machine has no hardware counters (no PMU), as in most VMs", error);
     for (size_t i = 0; i < machine.pmu_count && result == 0; i++) {
         const struct pmu *pmu = &machine.pmus[i];
         struct core core = {
-            .pool = &machine.pool, .pmu = pmu, .type_name = core_types > 1 ? pmu->name : NULL, .cpu = cpu};
+            .pool = &machine.pool, .pmu = pmu, .type_name = core_types > 1 ? pmu->name : nullptr, .cpu = cpu};
         if (pmu->core)
             result = add_core_type(&core, pool, list, error);
     }

@@ -11,11 +11,11 @@
 /* ---- Shares that several models have ---- */
 
 static const struct share from_slots[] = {
-    {FRONTEND, NULL, "FE / SLOTS"},
-    {SPECULATION, NULL, "BAD / SLOTS"},
-    {BACKEND, NULL, "BE / SLOTS"},
-    {RETIRING, NULL, "RET / SLOTS"},
-    {0}};
+    {FRONTEND, nullptr, "FE / SLOTS"},
+    {SPECULATION, nullptr, "BAD / SLOTS"},
+    {BACKEND, nullptr, "BE / SLOTS"},
+    {RETIRING, nullptr, "RET / SLOTS"},
+    {}};
 
 static const struct share parts_from_slots[] = {
     {"fetch-latency", FRONTEND, "LATENCY / SLOTS"},
@@ -26,7 +26,7 @@ static const struct share parts_from_slots[] = {
     {"core-bound", BACKEND, "(BE - MEMORY) / SLOTS"},
     {"heavy-operations", RETIRING, "HEAVY / SLOTS"},
     {"light-operations", RETIRING, "(RET - HEAVY) / SLOTS"},
-    {0}};
+    {}};
 
 /* A hypervisor that filters raw events lets them open and count 0. A share that is what the others leave would then
  * be all of the slots, so the slots are multiplied by this, which has no value if no stall was counted. */
@@ -45,7 +45,7 @@ static const struct symbol_meaning intel_aliases[] = {
     {"MISPREDICTS", .event = "topdown-br-mispredict"},
     {"MEMORY", .event = "topdown-mem-bound"},
     {"HEAVY", .event = "topdown-heavy-ops"},
-    {0}};
+    {}};
 
 /* Most VMs lack the metrics register, and general counters stand in for it. */
 static const struct symbol_meaning intel_general_counters[] = {
@@ -60,13 +60,13 @@ static const struct symbol_meaning intel_general_counters[] = {
     {"MISPREDICTS", .event = "topdown.br_mispredict_slots", .code = 0x08a4},
     {"MEMORY", .event = "topdown.memory_bound_slots", .code = 0x10a4},
     {"HEAVY", .event = "uops_retired.heavy", .code = 0x01c2},
-    {0}};
+    {}};
 
 static const struct symbol_meaning intel_small_core[] = {
     {"LATENCY", .event = "topdown_fe_bound.frontend_latency", .code = 0x7271},
     {"MISPREDICTS", .event = "topdown_bad_speculation.mispredict", .code = 0x0473},
     {"CORE", .event = "topdown_be_bound.alloc_restrictions", .code = 0x0174},
-    {0}};
+    {}};
 
 static const struct share intel_small_core_parts[] = {
     {"fetch-latency", FRONTEND, "LATENCY / SLOTS"},
@@ -75,7 +75,7 @@ static const struct share intel_small_core_parts[] = {
     {"machine-clears", SPECULATION, "(BAD - MISPREDICTS) / SLOTS"},
     {"core-bound", BACKEND, "CORE / SLOTS"},
     {"resource-bound", BACKEND, "(BE - CORE) / SLOTS"},
-    {0}};
+    {}};
 
 /* Sandy Bridge to Cascade Lake, and Goldmont. The aliases' scales hold the width. */
 static const struct symbol_meaning intel_before_ice_lake[] = {
@@ -86,7 +86,7 @@ static const struct symbol_meaning intel_before_ice_lake[] = {
     {"ISSUED", .event = "topdown-slots-issued"},
     {"RET", .event = "topdown-slots-retired"},
     {"RECOVERY", .event = "topdown-recovery-bubbles"},
-    {0}};
+    {}};
 
 /* With SMT the aliases give a thread half of the slots, but it has them all while its sibling is idle. */
 static const struct symbol_meaning intel_before_ice_lake_with_smt[] = {
@@ -97,15 +97,15 @@ static const struct symbol_meaning intel_before_ice_lake_with_smt[] = {
     {"HALF_OF_RECOVERY", .event = "topdown-recovery-bubbles"},
     {"ALONE", .event = "cpu_clk_unhalted.one_thread_active", .code = 0x023c},
     {"REFERENCE", .event = "cpu_clk_unhalted.ref_xclk", .code = 0x013c},
-    {0}};
+    {}};
 
-static const struct model_range golden_cove_servers[] = {{0x8f, 0x8f}, {0xcf, 0xcf}, {0xad, 0xae}, {0}};
-static const struct model_range ice_lake_servers[] = {{0x6a, 0x6a}, {0x6c, 0x6c}, {0}};
+static const struct model_range golden_cove_servers[] = {{0x8f, 0x8f}, {0xcf, 0xcf}, {0xad, 0xae}, {}};
+static const struct model_range ice_lake_servers[] = {{0x6a, 0x6a}, {0x6c, 0x6c}, {}};
 
 /* Alder, Raptor and Meteor Lake, Sierra Forest and Grand Ridge. */
 static const struct model_range with_gracemont_or_crestmont[] = {
     {0x97, 0x97}, {0x9a, 0x9a}, {0xb7, 0xb7}, {0xba, 0xba}, {0xbe, 0xbf}, {0xaa, 0xaa}, {0xac, 0xac},
-    {0xaf, 0xaf}, {0xb6, 0xb6}, {0}};
+    {0xaf, 0xaf}, {0xb6, 0xb6}, {}};
 
 /* ---- AMD ---- */
 
@@ -126,23 +126,23 @@ static const struct symbol_meaning zen_4[] = {
     {"WAITING_FOR_LOAD", .event = "ex_no_retire.load_not_complete", .code = 0xa2d6},
     {"WAITING", .event = "ex_no_retire.not_complete", .code = 0x02d6},
     {"HEAVY", .event = "ex_ret_ucode_ops", .code = 0x1000000c2},
-    {0}};
+    {}};
 
 static const struct symbol_meaning zen_5[] = {
     {"EMPTY_CYCLES", .event = "cycles_with_no_ops_from_frontend", .code = 0x1080001a0},
     {"RESTARTS", .event = "bp_redirects.resync", .code = 0x019f},
-    {0}};
+    {}};
 
 /* The sibling's share is what is left. Counting it would take the sixth counter, which the NMI watchdog has. */
 static const struct share zen_shares[] = {
-    {FRONTEND, NULL, "FE / SLOTS"},
-    {SPECULATION, NULL, "BAD / SLOTS"},
-    {BACKEND, NULL, "BE / SLOTS"},
-    {RETIRING, NULL, "RET / SLOTS"},
-    {"smt-contention", NULL, "1 - (FE + DISPATCHED + BE) / SLOTS"},
-    {0}};
+    {FRONTEND, nullptr, "FE / SLOTS"},
+    {SPECULATION, nullptr, "BAD / SLOTS"},
+    {BACKEND, nullptr, "BE / SLOTS"},
+    {RETIRING, nullptr, "RET / SLOTS"},
+    {"smt-contention", nullptr, "1 - (FE + DISPATCHED + BE) / SLOTS"},
+    {}};
 
-static const struct model_range zen_4_models[] = {{0x10, 0x1f}, {0x60, 0xff}, {0}};
+static const struct model_range zen_4_models[] = {{0x10, 0x1f}, {0x60, 0xff}, {}};
 
 /* ---- Arm ---- */
 
@@ -163,23 +163,23 @@ static const struct symbol_meaning arm[] = {
     {"RETIRED", .event = "op_retired"},
     {"SPECULATED", .event = "op_spec"},
     {"MISSED", .event = "br_mis_pred"},
-    {0}};
+    {}};
 
 static const struct symbol_meaning neoverse_v1[] = {
     {"FRONT_FLUSH", .formula = "4 * WIDTH * MISSED"},
-    {0}};
+    {}};
 
 static const struct symbol_meaning neoverse_n2_and_v2[] = {
     {"FRONT_FLUSH", .formula = "WIDTH * MISSED"},
     {"BACK_FLUSH", .formula = "3 * WIDTH * MISSED"},
-    {0}};
+    {}};
 
 /* Before r0p3, N2 counts one stalled slot too many in every cycle. */
 static const struct symbol_meaning early_neoverse_n2[] = {
     {"FRONT_STALLS", .formula = "FRONT_COUNTED - CYCLES"},
     {"FRONT_FLUSH", .formula = "WIDTH * MISSED"},
     {"BACK_FLUSH", .formula = "3 * WIDTH * MISSED"},
-    {0}};
+    {}};
 
 static const struct symbol_meaning neoverse_n3_and_v3[] = {
     {"FRONT_FLUSH", .formula = "WIDTH * FLUSH_CYCLES"},
@@ -190,7 +190,7 @@ static const struct symbol_meaning neoverse_n3_and_v3[] = {
     {"BACK_CYCLES", .event = "stall_backend"},
     {"BACK_MEMORY", .event = "stall_backend_membound", .code = 0x8164},
     {"BACK_CORE", .event = "stall_backend_cpubound", .code = 0x816a},
-    {0}};
+    {}};
 
 /* Arm gives these as parts of the stalled cycles, which are applied to the slots here. */
 static const struct share neoverse_parts[] = {
@@ -198,9 +198,9 @@ static const struct share neoverse_parts[] = {
     {"fetch-core-bound", FRONTEND, "FE / SLOTS * FRONT_CORE / FRONT_CYCLES"},
     {"memory-bound", BACKEND, "BE / SLOTS * BACK_MEMORY / BACK_CYCLES"},
     {"core-bound", BACKEND, "BE / SLOTS * BACK_CORE / BACK_CYCLES"},
-    {0}};
+    {}};
 
-#define ARM_PART(part) VENDOR_ARM, .models = (const struct model_range[]){{part, part}, {0}}, .alias = "stall_slot_frontend"
+#define ARM_PART(part) VENDOR_ARM, .models = (const struct model_range[]){{part, part}, {}}, .alias = "stall_slot_frontend"
 
 const struct topdown_model hwt_topdown_models[] = {
     {VENDOR_INTEL, 6, golden_cove_servers, .in_guest = true, .width = 6,
@@ -225,6 +225,6 @@ const struct topdown_model hwt_topdown_models[] = {
     {ARM_PART(0xd8e), .width = 5, .symbols = {neoverse_n3_and_v3, arm}, .levels = {from_slots, neoverse_parts}},
     {ARM_PART(0xd84), .width = 10, .symbols = {neoverse_n3_and_v3, arm}, .levels = {from_slots, neoverse_parts}},
     {VENDOR_ARM, .alias = "stall_slot_frontend", .symbols = {arm}, .levels = {from_slots}},
-    {0}};
+    {}};
 
 /* clang-format on */

@@ -26,7 +26,7 @@ struct model_range {
     unsigned last;
 };
 
-/* A core is of the first model whose conditions it meets. Those that are 0 or NULL do not apply. */
+/* A core is of the first model whose conditions it meets. Those that are 0 or nullptr do not apply. */
 struct topdown_model {
     enum vendor vendor;
     unsigned family;

@@ -26,7 +26,7 @@ static void try_tracefs(struct event_list *list, const char *mount)
     }
 }
 
-/* The "events" directory of tracefs, which is looked for once. If NULL, `tracefs_obstacle` says why. */
+/* The "events" directory of tracefs, which is looked for once. If nullptr, `tracefs_obstacle` says why. */
 static const char *find_tracefs(struct event_list *list)
 {
     if (list->tracefs_known)
@@ -37,7 +37,7 @@ static const char *find_tracefs(struct event_list *list)
     try_tracefs(list, "/sys/kernel/tracing");
     try_tracefs(list, "/sys/kernel/debug/tracing");
     if (!list->tracefs)
-        try_tracefs(list, hwt_sys_find_mount(&list->pool, "tracefs", NULL));
+        try_tracefs(list, hwt_sys_find_mount(&list->pool, "tracefs", nullptr));
     return list->tracefs;
 }
 
@@ -57,7 +57,7 @@ bool hwt_tracepoint_uncheckable(const struct request *request)
     return has_tracepoint_form(request->name) && !find_tracefs(request->list);
 }
 
-/* The kernel's spelling of a well-known tracepoint, or NULL. */
+/* The kernel's spelling of a well-known tracepoint, or nullptr. */
 static const char *well_known(struct pool *pool, const char *name)
 {
     const char *entry = hwt_well_known_tracepoints;
@@ -70,7 +70,7 @@ static const char *well_known(struct pool *pool, const char *name)
         if (*entry == ',')
             entry++;
     }
-    return NULL;
+    return nullptr;
 }
 
 static int add_tracepoint(const struct request *request, const char *name)
@@ -121,7 +121,7 @@ static struct names expand_glob(struct pool *pool, const char *tracefs, const ch
     struct names subsystems;
     hwt_sys_list_directory(pool, tracefs, &subsystems);
 
-    struct names matches = {0};
+    struct names matches = {};
     for (size_t i = 0; i < subsystems.count; i++) {
         /* "ftrace" holds the tracer's own kinds of record, which are not tracepoints. */
         const char *subsystem = subsystems.items[i];
@@ -134,7 +134,7 @@ static struct names expand_glob(struct pool *pool, const char *tracefs, const ch
 /* A glob's events are named after their tracepoints. A plain name stays as it was typed. */
 static int add_matches(const struct request *request, bool is_glob)
 {
-    struct pool scratch = {0};
+    struct pool scratch = {};
     struct names matches = expand_glob(&scratch, request->list->tracefs, request->name);
     int outcome = NOT_MINE;
     if (scratch.failed)
@@ -158,7 +158,7 @@ int hwt_resolve_tracepoint(const struct request *request)
 {
     if (!has_tracepoint_form(request->name))
         return NOT_MINE;
-    bool is_glob = strpbrk(request->name, GLOB_CHARACTERS) != NULL;
+    bool is_glob = strpbrk(request->name, GLOB_CHARACTERS) != nullptr;
     const char *known = well_known(&request->list->pool, request->name);
 
     /* Without tracefs, any other name of this form is left for libpfm4 to try, as EVENT:MASK. */

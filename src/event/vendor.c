@@ -20,13 +20,13 @@ static struct {
     bool tried;
     bool loaded;
     bool knows_cpu;
-    __typeof__(pfm_initialize) *initialize;
-    __typeof__(pfm_get_os_event_encoding) *encode;
-    __typeof__(pfm_get_pmu_info) *pmu_info;
-    __typeof__(pfm_get_event_info) *event_info;
-    __typeof__(pfm_get_event_attr_info) *attribute_info;
-    __typeof__(pfm_get_event_next) *next_event;
-    __typeof__(pfm_strerror) *describe_error;
+    typeof(pfm_initialize) *initialize;
+    typeof(pfm_get_os_event_encoding) *encode;
+    typeof(pfm_get_pmu_info) *pmu_info;
+    typeof(pfm_get_event_info) *event_info;
+    typeof(pfm_get_event_attr_info) *attribute_info;
+    typeof(pfm_get_event_next) *next_event;
+    typeof(pfm_strerror) *describe_error;
 } pfm = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* For an Intel CPU that it does not know, libpfm4 still offers the few architectural events. */
@@ -121,10 +121,9 @@ static bool list_with_unit_masks(const pfm_event_info_t *event, const void *cont
     return false;
 }
 
-static void offer_as_similar(void *similar, const char *name, enum event_kind kind, const char *description)
+static void offer_as_similar(void *similar, const char *name, [[maybe_unused]] enum event_kind kind,
+                             [[maybe_unused]] const char *description)
 {
-    (void)kind;
-    (void)description;
     hwt_similar_offer(similar, name);
 }
 
@@ -138,7 +137,7 @@ static const char *similar_names_locked(struct pool *pool, const char *name)
 const char *hwt_similar_vendor_names(struct pool *pool, const char *name)
 {
     if (!hwt_vendor_knows_cpu())
-        return NULL;
+        return nullptr;
 
     pthread_mutex_lock(&pfm.lock);
     const char *names = similar_names_locked(pool, name);

@@ -11,7 +11,7 @@
 bool hwt_vendor_names_available(void);
 /* True if libpfm4 is there and has a table for this CPU's cores. */
 bool hwt_vendor_knows_cpu(void);
-/* The names of this CPU's that are most like an unknown one, with commas between them. NULL if there are
+/* The names of this CPU's that are most like an unknown one, with commas between them. nullptr if there are
  * none. */
 const char *hwt_similar_vendor_names(struct pool *pool, const char *name);
 

@@ -12,20 +12,16 @@ bool hwt_vendor_knows_cpu(void)
     return false;
 }
 
-const char *hwt_similar_vendor_names(struct pool *pool, const char *name)
+const char *hwt_similar_vendor_names(struct pool *, [[maybe_unused]] const char *name)
 {
-    (void)pool;
-    (void)name;
-    return NULL;
+    return nullptr;
 }
 
-int hwt_resolve_vendor(const struct request *request)
+int hwt_resolve_vendor(const struct request *)
 {
-    (void)request;
     return NOT_MINE;
 }
 
-void hwt_walk_vendor(const struct event_callback *callback)
+void hwt_walk_vendor(const struct event_callback *)
 {
-    (void)callback;
 }

@@ -133,7 +133,7 @@ static void add_changed_functions(struct page *page, const struct compared *row,
 struct pending_note {
     struct page *page;
     const char *about;
-    const char *text; /* NULL before the first note */
+    const char *text; /* nullptr before the first note */
     size_t repeats;
 };
 
@@ -274,7 +274,7 @@ static void put_changed_functions(struct tree *tree, json_object *object, struct
 {
     json_object *array = hwt_put_array(tree, object, "functions");
     for (size_t i = 0; i < functions.count; i++) {
-        json_object *item = hwt_put_object(tree, array, NULL);
+        json_object *item = hwt_put_object(tree, array, nullptr);
         hwt_put_text(tree, item, "name", functions.items[i].name);
         hwt_put_text(tree, item, "object", functions.items[i].object);
         hwt_put_number(tree, item, "old", functions.items[i].before);
@@ -292,7 +292,7 @@ static void put_row(const void *subject, size_t index, struct tree *tree, json_o
 
     json_object *changes = hwt_put_array(tree, object, "changes");
     for (size_t i = 0; i < row->change_count; i++)
-        put_change(tree, hwt_put_object(tree, changes, NULL), &row->changes[i]);
+        put_change(tree, hwt_put_object(tree, changes, nullptr), &row->changes[i]);
 
     if (row->functions.count && !tree->is_for_charts)
         put_changed_functions(tree, object, row->functions);

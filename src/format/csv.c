@@ -61,13 +61,13 @@ void hwt_csv_value(FILE *stream, const struct figure *figure, char end)
         fputc(end, stream);
 }
 
-/* NULL if the pool has failed. */
+/* nullptr if the pool has failed. */
 static const char *escaped_path(struct pool *pool, const struct result *result)
 {
     /* At worst, every character gets a backslash. */
     char *path = POOL_ARRAY(pool, char, 2 * strlen(hwt_path_text(pool, result)) + 1);
     if (!path || pool->failed)
-        return NULL;
+        return nullptr;
 
     char *end = path;
     for (size_t i = 0; i < result->depth; i++) {
@@ -96,9 +96,8 @@ static char end_of_field(const struct block *grid, size_t index)
     return (index + 1) % grid->column_count == 0 ? '\n' : ',';
 }
 
-static void draw_first_grid(struct page *page, FILE *stream, const void *unused)
+static void draw_first_grid(struct page *page, FILE *stream, const void *)
 {
-    (void)unused;
     const struct block *grid = page->blocks;
     while (grid->kind != BLOCK_GRID)
         grid++;
@@ -111,13 +110,12 @@ static void draw_first_grid(struct page *page, FILE *stream, const void *unused)
         hwt_csv_text(&page->pool, stream, grid->cells[i].text, end_of_field(grid, i));
 }
 
-int hwt_write_csv(const struct view *view, FILE *stream, bool colour)
+int hwt_write_csv(const struct view *view, FILE *stream, [[maybe_unused]] bool colour)
 {
-    (void)colour;
     if (!view->rows)
-        return hwt_draw_page(view, stream, draw_first_grid, NULL);
+        return hwt_draw_page(view, stream, draw_first_grid, nullptr);
 
-    struct pool pool = {0};
+    struct pool pool = {};
     view->rows(view->subject, &pool, stream);
 
     int result = pool.failed ? -ENOMEM : 0;

@@ -5,7 +5,7 @@
 #include "format/view.h"
 #include "result/document.h"
 
-/* Each writes one field and then `end`, which is a comma or a line end. The field is empty for NULL, for a
+/* Each writes one field and then `end`, which is a comma or a line end. The field is empty for nullptr, for a
  * number that is not finite or not `present`, and for a figure with no value. */
 void hwt_csv_text(struct pool *pool, FILE *stream, const char *text, char end);
 void hwt_csv_number(FILE *stream, long double number, char end);

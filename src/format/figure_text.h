@@ -4,7 +4,7 @@
 
 #include "result/document.h"
 
-/* The figure may be a metric, or NULL. */
+/* The figure may be a metric, or nullptr. */
 const char *hwt_figure_text(struct pool *pool, const struct figure *figure);
 /* `value` is one of an event's numbers, such as its own value or the least of its workers'. */
 const char *hwt_value_text(struct pool *pool, const struct figure *figure, long double value);

@@ -5,7 +5,7 @@
 #include "format/page.h"
 #include "result/document.h"
 
-/* Neither adds anything if there are no functions to show. The heading may be NULL. */
+/* Neither adds anything if there are no functions to show. The heading may be nullptr. */
 void hwt_lay_out_functions(struct page *page, const char *heading, const struct profile *profile);
 void hwt_lay_out_changed_functions(struct page *page, const char *heading, struct changed_functions changes);
 

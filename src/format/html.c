@@ -1,9 +1,12 @@
 /* A page as one HTML file that needs nothing else. Its script draws the charts from the embedded JSON. */
 #include "format/tree.h"
 
-/* Made from page.css and charts.js by the build. */
-extern const unsigned char hwt_page_css[];
-extern const unsigned char hwt_charts_js[];
+static const unsigned char style[] = {
+#embed "page.css" suffix(, 0)
+};
+static const unsigned char script[] = {
+#embed "charts.js" suffix(, 0)
+};
 
 static void write_text(FILE *stream, const char *text)
 {
@@ -52,9 +55,8 @@ static void write_grid(FILE *stream, const struct block *grid)
     fputs("</tr></table></div>", stream);
 }
 
-static void draw(struct page *page, FILE *stream, const void *unused)
+static void draw(struct page *page, FILE *stream, const void *)
 {
-    (void)unused;
     for (size_t i = 0; i < page->block_count; i++) {
         const struct block *block = &page->blocks[i];
         if (block->kind == BLOCK_GRID)
@@ -67,20 +69,19 @@ static void draw(struct page *page, FILE *stream, const void *unused)
     }
 }
 
-int hwt_write_html(const struct view *view, FILE *stream, bool colour)
+int hwt_write_html(const struct view *view, FILE *stream, [[maybe_unused]] bool colour)
 {
-    (void)colour;
     fprintf(stream,
             "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
             "<meta name=\"viewport\" content=\"width=device-width\"><title>hwtally</title>\n"
             "<style>\n%s</style></head>\n<body><h1>hwtally</h1><div id=\"charts\"></div>\n",
-            (const char *)hwt_page_css);
+            (const char *)style);
 
-    int result = hwt_draw_page(view, stream, draw, NULL);
+    int result = hwt_draw_page(view, stream, draw, nullptr);
     if (result == 0 && view->has_charts) {
         fputs("<script id=\"data\" type=\"application/json\">", stream);
         result = hwt_write_json_for_html(view, stream);
-        fprintf(stream, "</script>\n<script>\n%s</script>\n", (const char *)hwt_charts_js);
+        fprintf(stream, "</script>\n<script>\n%s</script>\n", (const char *)script);
     }
 
     fputs("</body></html>\n", stream);

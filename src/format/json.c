@@ -22,7 +22,7 @@ static void write_text(const struct json_writer *json, const char *text, size_t 
     fwrite(text, 1, length, json->stream);
 }
 
-/* The text belongs to the object. NULL if memory runs out. */
+/* The text belongs to the object. nullptr if memory runs out. */
 static const char *text_of(json_object *object, size_t *length)
 {
     return json_object_to_json_string_length(object, JSON_C_TO_STRING_NOSLASHESCAPE, length);
@@ -68,9 +68,8 @@ static int write_view(const struct view *view, FILE *stream)
     return result;
 }
 
-int hwt_write_json(const struct view *view, FILE *stream, bool colour)
+int hwt_write_json(const struct view *view, FILE *stream, [[maybe_unused]] bool colour)
 {
-    (void)colour;
     return write_view(view, stream);
 }
 

@@ -4,7 +4,7 @@
 /* An invisible character, for breaking up text to which GitHub would otherwise give a meaning. */
 #define WORD_JOINER "&#8288;"
 
-/* NULL if the character needs none. */
+/* nullptr if the character needs none. */
 static const char *html_entity(char letter)
 {
     switch (letter) {
@@ -15,7 +15,7 @@ static const char *html_entity(char letter)
     case '>':
         return "&gt;";
     default:
-        return NULL;
+        return nullptr;
     }
 }
 
@@ -94,9 +94,8 @@ static void write_paragraph(FILE *stream, const struct block *block)
     fputc('\n', stream);
 }
 
-static void draw(struct page *page, FILE *stream, const void *unused)
+static void draw(struct page *page, FILE *stream, const void *)
 {
-    (void)unused;
     for (size_t i = 0; i < page->block_count; i++) {
         if (i > 0 || page->continues)
             fputc('\n', stream);
@@ -109,8 +108,7 @@ static void draw(struct page *page, FILE *stream, const void *unused)
     }
 }
 
-int hwt_write_markdown(const struct view *view, FILE *stream, bool colour)
+int hwt_write_markdown(const struct view *view, FILE *stream, [[maybe_unused]] bool colour)
 {
-    (void)colour;
-    return hwt_draw_page(view, stream, draw, NULL);
+    return hwt_draw_page(view, stream, draw, nullptr);
 }

@@ -30,7 +30,7 @@ static const char *job_rank(void)
     return "0";
 }
 
-/* What "%" and this letter stand for, or NULL if they are no placeholder. */
+/* What "%" and this letter stand for, or nullptr if they are no placeholder. */
 static const char *placeholder_value(struct pool *pool, char letter, int pid)
 {
     switch (letter) {
@@ -43,7 +43,7 @@ static const char *placeholder_value(struct pool *pool, char letter, int pid)
     case '%':
         return "%";
     default:
-        return NULL;
+        return nullptr;
     }
 }
 
@@ -81,9 +81,9 @@ writer *hwt_output_writer(const struct output *output)
         return output->write;
 
     writer *write = hwt_write_table;
-    const char *dot = output->path ? strrchr(output->path, '.') : NULL;
+    const char *dot = output->path ? strrchr(output->path, '.') : nullptr;
     if (dot)
-        hwt_choose_format(dot + 1, &write, NULL);
+        hwt_choose_format(dot + 1, &write, nullptr);
     return write;
 }
 
@@ -147,8 +147,8 @@ int hwt_output_deliver(const struct output *output, const struct view *view)
 
 int hwtally_print_as(hwtally_counters *counters, FILE *stream, const char *format)
 {
-    writer *write = NULL;
-    int result = hwt_choose_format(format ? format : "table", &write, NULL);
+    writer *write = nullptr;
+    int result = hwt_choose_format(format ? format : "table", &write, nullptr);
     if (result < 0)
         return result;
 

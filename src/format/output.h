@@ -8,8 +8,8 @@
 #define FORMAT_NAMES "table, json, yaml, csv, markdown or html"
 
 struct output {
-    const char *path; /* NULL or "-" for the stream */
-    writer *write;    /* NULL to go by the path's ending, and else to write a table */
+    const char *path; /* nullptr or "-" for the stream */
+    writer *write;    /* nullptr to go by the path's ending, and else to write a table */
     FILE *stream;
     struct clash_rule clash; /* zero replaces an old file */
 };

@@ -15,7 +15,7 @@ static bool needs_escape(uint32_t code_point)
 }
 
 /* Copies the text to `escaped`, with \xNN or \uNNNN for each character that needs it, and gives the copy's
- * length. If `escaped` is NULL, it only measures. */
+ * length. If `escaped` is nullptr, it only measures. */
 static size_t escape_text(const char *text, char *escaped)
 {
     size_t total = 0;
@@ -44,7 +44,7 @@ static size_t escape_text(const char *text, char *escaped)
 static struct cell make_cell(struct pool *pool, enum tone tone, const char *text)
 {
     text = hwt_valid_utf8(pool, text ? text : "");
-    size_t length = escape_text(text, NULL);
+    size_t length = escape_text(text, nullptr);
     if (length == strlen(text))
         return (struct cell){.text = text, .tone = tone};
 
@@ -78,7 +78,7 @@ void hwt_page_draw(struct page *page)
     bool failed = page->pool.failed;
     hwt_pool_free(&page->pool);
     page->pool.failed = failed;
-    page->blocks = NULL;
+    page->blocks = nullptr;
     page->block_count = 0;
 }
 

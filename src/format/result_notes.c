@@ -20,7 +20,7 @@ struct notes {
     bool has_estimate_in_grid; /* where "~" has no explanation beside it, as it does in a list */
 };
 
-/* NULL if there is no room for another. */
+/* nullptr if there is no room for another. */
 static struct note *find_or_add_note(struct notes *notes, struct note wanted)
 {
     for (size_t i = 0; i < notes->count; i++) {
@@ -30,11 +30,11 @@ static struct note *find_or_add_note(struct notes *notes, struct note wanted)
             return note;
     }
     if (notes->count == MOST_NOTES)
-        return NULL;
+        return nullptr;
 
     struct note *added = POOL_APPEND(notes->pool, notes->items, notes->count);
     if (!added)
-        return NULL;
+        return nullptr;
 
     *added = wanted;
     added->reason = hwt_pool_copy(notes->pool, wanted.reason);
@@ -81,7 +81,7 @@ static void gather_note(struct notes *notes, const struct document *document, co
 static void gather_notes_of_metrics(struct notes *notes, const struct document *document,
                                     const struct result *result)
 {
-    struct pool scratch = {0};
+    struct pool scratch = {};
     struct metrics metrics = hwt_metrics_of(&scratch, document, result);
     for (size_t i = 0; i < metrics.count; i++)
         if (!hwt_has_value(&metrics.items[i]))

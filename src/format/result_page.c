@@ -114,7 +114,7 @@ static const struct figure *find_metric(const struct figure *metrics, size_t cou
     for (size_t i = 0; i < count; i++)
         if (strcmp(metrics[i].name, name) == 0)
             return &metrics[i];
-    return NULL;
+    return nullptr;
 }
 
 static struct figure column_for(struct pool *pool, const struct figure *figure)
@@ -155,7 +155,7 @@ static void add_metric_columns_for(struct columns *columns, const struct result 
 {
     enum { MOST_METRIC_COLUMNS = 2 * METRIC_LIST_MAX_METRICS };
     struct result *known = &columns->metrics;
-    struct pool scratch = {0};
+    struct pool scratch = {};
 
     struct metrics metrics = hwt_metrics_of(&scratch, columns->document, result);
     for (size_t i = 0; i < metrics.count && known->figure_count < MOST_METRIC_COLUMNS; i++) {
@@ -176,7 +176,7 @@ static void add_columns_for(struct columns *columns, const struct result *result
         if (is_only_for_shares(columns->document, figure))
             continue;
 
-        struct figure *column = is_first ? NULL : hwt_find_figure(&columns->events, figure, i);
+        struct figure *column = is_first ? nullptr : hwt_find_figure(&columns->events, figure, i);
         if (!column) {
             hwt_result_add_figure(&columns->pool, &columns->events, column_for(&columns->pool, figure));
         } else if (hwt_has_value(figure) && (!hwt_has_value(column) || figure->mode != MODE_ALL)) {
@@ -253,8 +253,8 @@ static void finish_row(struct page *page, const struct columns *columns, const s
         hwt_page_cell(page, tone, text);
     }
 
-    struct pool scratch = {0};
-    struct metrics metrics = {0};
+    struct pool scratch = {};
+    struct metrics metrics = {};
     if (shows_own_values && columns->metrics.figure_count)
         metrics = hwt_metrics_of(&scratch, columns->document, result);
     for (size_t i = 0; i < columns->metrics.figure_count; i++) {
@@ -338,7 +338,7 @@ static void lay_out_totals_grid(struct page *page, const struct columns *columns
     start_grid(page, columns, hwt_result_kind_names[kind]);
 
     struct result_walk walk = {.document = document, .failures = &page->pool};
-    const struct result *previous = NULL;
+    const struct result *previous = nullptr;
     for (const struct result *result = hwt_next_result(&walk); result; result = hwt_next_result(&walk)) {
         /* Before a region's first child comes a row for what the region did outside its children. */
         bool is_first_child = previous && previous->kind == kind && result->depth > previous->depth;
@@ -380,7 +380,7 @@ static void lay_out_alone(struct page *page, const struct document *document, co
     hwt_page_heading(page, heading_of(&page->pool, document, result));
     lay_out_list(page, document, result);
     hwt_lay_out_topdown(page, document, result);
-    hwt_lay_out_functions(page, NULL, result->profile);
+    hwt_lay_out_functions(page, nullptr, result->profile);
 
     if (has_several_workers(result)) {
         struct columns columns = {.document = document};

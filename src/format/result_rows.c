@@ -25,7 +25,7 @@ static void start_row(const struct rows *rows, const struct result *result, cons
     hwt_csv_text(rows->pool, rows->stream, name, ',');
 }
 
-/* The fields from `min` to the end of the row. The spread and the reason may be NULL. */
+/* The fields from `min` to the end of the row. The spread and the reason may be nullptr. */
 static void end_row(const struct rows *rows, const struct spread *spread, const char *reason)
 {
     if (spread) {
@@ -55,8 +55,8 @@ static void write_event(const struct rows *rows, const struct result *result, co
     hwt_csv_text(rows->pool, stream, hwt_status_names[figure->status], ',');
 
     hwt_csv_number_if(stream, has_value, hwt_rounded_coverage(figure), ',');
-    hwt_csv_text(rows->pool, stream, has_value ? hwt_mode_names[figure->mode] : NULL, ',');
-    hwt_csv_text(rows->pool, stream, has_value ? hwt_source_names[figure->source] : NULL, ',');
+    hwt_csv_text(rows->pool, stream, has_value ? hwt_mode_names[figure->mode] : nullptr, ',');
+    hwt_csv_text(rows->pool, stream, has_value ? hwt_source_names[figure->source] : nullptr, ',');
     hwt_csv_number_if(stream, has_rate, rate, ',');
     end_row(rows, hwt_spread_of(figure), figure->reason);
 }
@@ -70,7 +70,7 @@ static void write_metric(const struct rows *rows, const struct result *result, c
     hwt_csv_text(rows->pool, rows->stream, hwt_status_names[metric->status], ',');
 
     fputs(",,derived,,", rows->stream); /* coverage, mode, source and per_second */
-    end_row(rows, NULL, metric->reason);
+    end_row(rows, nullptr, metric->reason);
 }
 
 static void write_result(const struct rows *rows, const struct result *result)
@@ -91,7 +91,7 @@ void hwt_result_rows(const void *subject, struct pool *pool, FILE *stream)
 
     struct result_walk walk = {.document = document, .failures = pool};
     for (const struct result *result = hwt_next_result(&walk); result; result = hwt_next_result(&walk)) {
-        struct pool scratch = {0};
+        struct pool scratch = {};
         struct rows rows = {.pool = &scratch, .stream = stream, .document = document};
 
         write_result(&rows, result);

@@ -57,7 +57,7 @@ static void put_functions(struct tree *tree, json_object *object, const char *ke
 {
     json_object *array = hwt_put_array(tree, object, key);
     for (size_t i = 0; i < count; i++) {
-        json_object *item = hwt_put_object(tree, array, NULL);
+        json_object *item = hwt_put_object(tree, array, nullptr);
         hwt_put_text(tree, item, "name", functions[i].name);
         hwt_put_text(tree, item, "object", functions[i].object);
         hwt_put_number(tree, item, "instructions", functions[i].instructions);
@@ -115,7 +115,7 @@ void hwt_put_identity(struct tree *tree, json_object *object, const struct resul
 
     json_object *path = hwt_put_array(tree, object, "path");
     for (size_t i = 0; i < result->depth; i++)
-        hwt_put_text(tree, path, NULL, result->path[i]);
+        hwt_put_text(tree, path, nullptr, result->path[i]);
 }
 
 static void put_if_set(struct tree *tree, json_object *object, const char *key, double number)
@@ -151,12 +151,12 @@ static void put_result(struct tree *tree, json_object *object, const struct docu
 
     json_object *events = hwt_put_array(tree, object, "events");
     for (size_t i = 0; i < result->figure_count; i++)
-        put_event(tree, hwt_put_object(tree, events, NULL), result, &result->figures[i]);
+        put_event(tree, hwt_put_object(tree, events, nullptr), result, &result->figures[i]);
 
     json_object *array = hwt_put_array(tree, object, "metrics");
     struct metrics metrics = hwt_metrics_of(&tree->pool, document, result);
     for (size_t i = 0; i < metrics.count; i++)
-        put_metric(tree, hwt_put_object(tree, array, NULL), &metrics.items[i]);
+        put_metric(tree, hwt_put_object(tree, array, nullptr), &metrics.items[i]);
 
     if (result->profile && !tree->is_for_charts)
         put_profile(tree, object, result->profile);
@@ -171,7 +171,7 @@ static void put_item(const void *subject, size_t index, struct tree *tree, json_
     put_result(tree, object, subject, &result);
     json_object *workers = hwt_put_array(tree, object, "workers");
     for (size_t i = 0; i < result.worker_count; i++)
-        put_result(tree, hwt_put_object(tree, workers, NULL), subject, &result.workers[i]);
+        put_result(tree, hwt_put_object(tree, workers, nullptr), subject, &result.workers[i]);
 }
 
 static void put_head(const void *subject, struct tree *tree, json_object *object)
@@ -185,17 +185,17 @@ static void put_head(const void *subject, struct tree *tree, json_object *object
 
     json_object *machines = hwt_put_array(tree, object, "machines");
     for (size_t i = 0; i < document->machine_count; i++)
-        hwt_put_machine(tree, hwt_put_object(tree, machines, NULL), &document->machines[i]);
+        hwt_put_machine(tree, hwt_put_object(tree, machines, nullptr), &document->machines[i]);
 
-    json_object *formulas = document->metrics.count ? hwt_put_array(tree, object, "formulas") : NULL;
+    json_object *formulas = document->metrics.count ? hwt_put_array(tree, object, "formulas") : nullptr;
     for (size_t i = 0; i < document->metrics.count; i++)
-        put_formula(tree, hwt_put_object(tree, formulas, NULL), &document->metrics.items[i]);
+        put_formula(tree, hwt_put_object(tree, formulas, nullptr), &document->metrics.items[i]);
 
     if (document->note_count == 0)
         return;
     json_object *notes = hwt_put_array(tree, object, "notes");
     for (size_t i = 0; i < document->note_count; i++)
-        hwt_put_text(tree, notes, NULL, document->notes[i]);
+        hwt_put_text(tree, notes, nullptr, document->notes[i]);
 }
 
 struct view hwt_result_view(const struct document *document)

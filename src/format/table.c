@@ -211,7 +211,7 @@ static void print_grid(struct printer *printer, const struct block *grid)
     if (first_width > WIDEST_FIRST_COLUMN)
         first_width = WIDEST_FIRST_COLUMN;
     const struct band new_band = {
-        .columns = {0}, .widths = {first_width}, .count = 1, .room_left = PAGE_WIDTH - first_width};
+        .columns = {}, .widths = {first_width}, .count = 1, .room_left = PAGE_WIDTH - first_width};
 
     struct band band = new_band;
     for (size_t column = 1; column < grid->column_count; column++) {

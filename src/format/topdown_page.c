@@ -3,7 +3,7 @@
 #include "format/result_view.h"
 #include "result/metrics.h"
 
-enum { BAR_COLUMNS = 25 };
+constexpr int BAR_COLUMNS = 25;
 
 static const char *bar_for(struct pool *pool, const struct figure *share)
 {
@@ -26,7 +26,7 @@ static void add_row(struct page *page, enum tone tone, const char *title, size_t
 static void add_share(struct page *page, const struct figure *share, size_t indent)
 {
     const struct metric *metric = share->metric;
-    const char *name = metric->core_type ? hwt_after(metric->name, metric->core_type) : NULL;
+    const char *name = metric->core_type ? hwt_after(metric->name, metric->core_type) : nullptr;
     add_row(page, metric->parent ? TONE_FAINT : TONE_PLAIN, name && *name ? name + 1 : metric->name, indent,
             share);
 }
@@ -53,13 +53,13 @@ static bool has_any_value(struct metrics metrics, const char *core_type)
 static void add_tree(struct page *page, struct metrics metrics, size_t indent)
 {
     const struct figure *end = END_OF(metrics.items, metrics.count);
-    const char *core_type = NULL;
+    const char *core_type = nullptr;
     for (const struct figure *share = metrics.items; share < end; share++) {
         if (!is_shown(share) || share->metric->parent || !has_any_value(metrics, share->metric->core_type))
             continue;
 
         if (share->metric->core_type && !are_equal(share->metric->core_type, core_type))
-            add_row(page, TONE_STRONG, share->metric->core_type, indent, NULL);
+            add_row(page, TONE_STRONG, share->metric->core_type, indent, nullptr);
         core_type = share->metric->core_type;
 
         size_t depth = core_type ? indent + 1 : indent;
@@ -104,14 +104,14 @@ void hwt_lay_out_topdown_of_rows(struct page *page, const struct document *docum
     bool has_started = false;
     struct result_walk walk = {.document = document, .failures = &page->pool};
     for (const struct result *result = hwt_next_result(&walk); result; result = hwt_next_result(&walk)) {
-        struct pool scratch = {0};
+        struct pool scratch = {};
         struct metrics metrics = hwt_metrics_of(&scratch, document, result);
         if (hwt_is_grid_row(result) && has_tree(metrics)) {
             if (!has_started || hwt_page_draw_if_full(page))
                 start_grid(page);
             has_started = true;
 
-            add_row(page, TONE_STRONG, hwt_path_text(&scratch, result), 0, NULL);
+            add_row(page, TONE_STRONG, hwt_path_text(&scratch, result), 0, nullptr);
             add_tree(page, metrics, 1);
         }
         hwt_pool_free_scratch(&scratch, &page->pool);

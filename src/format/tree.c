@@ -27,7 +27,7 @@ double hwt_rounded_coverage(const struct figure *figure)
     return round(figure->coverage * 1e6) / 1e6;
 }
 
-/* To json-c, a NULL child is the value null. */
+/* To json-c, a nullptr child is the value null. */
 static bool add_to_parent(json_object *parent, const char *key, json_object *child)
 {
     const unsigned constant_and_new = JSON_C_OBJECT_ADD_KEY_IS_NEW | JSON_C_OBJECT_KEY_IS_CONSTANT;
@@ -39,7 +39,8 @@ static bool add_to_parent(json_object *parent, const char *key, json_object *chi
     return json_object_object_add_ex(parent, key, child, constant_and_new) == 0;
 }
 
-/* Takes over a child that has just been made, which is NULL if memory ran out. Gives the child, or NULL. */
+/* Takes over a child that has just been made, which is nullptr if memory ran out. Gives the child, or
+ * nullptr. */
 static json_object *put(struct tree *tree, json_object *parent, const char *key, json_object *child)
 {
     if (child && add_to_parent(parent, key, child))
@@ -47,12 +48,12 @@ static json_object *put(struct tree *tree, json_object *parent, const char *key,
 
     json_object_put(child);
     tree->pool.failed = true;
-    return NULL;
+    return nullptr;
 }
 
 void hwt_put_null(struct tree *tree, json_object *parent, const char *key)
 {
-    if (!add_to_parent(parent, key, NULL))
+    if (!add_to_parent(parent, key, nullptr))
         tree->pool.failed = true;
 }
 
@@ -101,8 +102,8 @@ void hwt_put_value(struct tree *tree, json_object *parent, const char *key, cons
 void hwt_put_interval(struct tree *tree, json_object *parent, const char *key, double low, double high)
 {
     json_object *array = hwt_put_array(tree, parent, key);
-    hwt_put_number(tree, array, NULL, low);
-    hwt_put_number(tree, array, NULL, high);
+    hwt_put_number(tree, array, nullptr, low);
+    hwt_put_number(tree, array, nullptr, high);
 }
 
 void hwt_put_samples(struct tree *tree, json_object *parent, const char *key, struct samples samples)
@@ -112,7 +113,7 @@ void hwt_put_samples(struct tree *tree, json_object *parent, const char *key, st
 
     json_object *array = hwt_put_array(tree, parent, key);
     for (size_t i = 0; i < samples.count; i++)
-        hwt_put_number(tree, array, NULL, samples.items[i]);
+        hwt_put_number(tree, array, nullptr, samples.items[i]);
 }
 
 void hwt_put_unit(struct tree *tree, json_object *object, const struct figure *figure)

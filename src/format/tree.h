@@ -1,5 +1,5 @@
-/* Building the json-c objects that JSON, YAML and the HTML page's data are all written from. A NULL parent is
- * ignored, and failures are recorded in the tree. A NULL key appends to an array. */
+/* Building the json-c objects that JSON, YAML and the HTML page's data are all written from. A nullptr parent
+ * is ignored, and failures are recorded in the tree. A nullptr key appends to an array. */
 #ifndef HWT_FORMAT_TREE_H
 #define HWT_FORMAT_TREE_H
 
@@ -24,14 +24,14 @@ double hwt_rounded_coverage(const struct figure *figure);
 /* Keys must be string literals. */
 json_object *hwt_put_object(struct tree *tree, json_object *parent, const char *key);
 json_object *hwt_put_array(struct tree *tree, json_object *parent, const char *key);
-/* Puts nothing if the text is NULL. */
+/* Puts nothing if the text is nullptr. */
 void hwt_put_text(struct tree *tree, json_object *parent, const char *key, const char *text);
 /* Puts null unless the number is finite. */
 void hwt_put_number(struct tree *tree, json_object *parent, const char *key, long double number);
 void hwt_put_null(struct tree *tree, json_object *parent, const char *key);
 void hwt_put_flag(struct tree *tree, json_object *parent, const char *key, bool flag);
 
-/* Puts null if the figure is NULL or has no value. */
+/* Puts null if the figure is nullptr or has no value. */
 void hwt_put_value(struct tree *tree, json_object *parent, const char *key, const struct figure *figure);
 /* An array of the two ends. */
 void hwt_put_interval(struct tree *tree, json_object *parent, const char *key, double low, double high);

@@ -26,7 +26,7 @@ struct view {
     void (*item)(const void *subject, size_t index, struct tree *tree, struct json_object *object);
     bool on_one_line;
 
-    /* Rows, for CSV. If it is NULL, the page's first grid is written instead. */
+    /* Rows, for CSV. If it is nullptr, the page's first grid is written instead. */
     void (*rows)(const void *subject, struct pool *pool, FILE *stream);
 };
 

@@ -30,18 +30,19 @@ static void emit_scalar(struct yaml_writer *yaml, const char *text, bool quoted)
     const int up_to_the_nul = -1;
     yaml_scalar_style_t style = quoted ? YAML_DOUBLE_QUOTED_SCALAR_STYLE : YAML_PLAIN_SCALAR_STYLE;
 
-    emit(yaml, yaml_scalar_event_initialize(&yaml->event, NULL, NULL, (const yaml_char_t *)text,
+    emit(yaml, yaml_scalar_event_initialize(&yaml->event, nullptr, nullptr, (const yaml_char_t *)text,
                                             up_to_the_nul, !quoted, quoted, style));
 }
 
 static void start_mapping(struct yaml_writer *yaml)
 {
-    emit(yaml, yaml_mapping_start_event_initialize(&yaml->event, NULL, NULL, true, YAML_BLOCK_MAPPING_STYLE));
+    emit(yaml,
+         yaml_mapping_start_event_initialize(&yaml->event, nullptr, nullptr, true, YAML_BLOCK_MAPPING_STYLE));
 }
 
 static void start_sequence(struct yaml_writer *yaml, yaml_sequence_style_t style)
 {
-    emit(yaml, yaml_sequence_start_event_initialize(&yaml->event, NULL, NULL, true, style));
+    emit(yaml, yaml_sequence_start_event_initialize(&yaml->event, nullptr, nullptr, true, style));
 }
 
 static void emit_value(struct yaml_writer *yaml, json_object *value);
@@ -94,7 +95,7 @@ static bool emit_head(json_object *head, void *context)
 {
     struct yaml_writer *yaml = context;
     emit(yaml, yaml_stream_start_event_initialize(&yaml->event, YAML_UTF8_ENCODING));
-    emit(yaml, yaml_document_start_event_initialize(&yaml->event, NULL, NULL, NULL, false));
+    emit(yaml, yaml_document_start_event_initialize(&yaml->event, nullptr, nullptr, nullptr, false));
 
     start_mapping(yaml);
     emit_pairs(yaml, head);
@@ -120,9 +121,8 @@ static void emit_end(struct yaml_writer *yaml)
     emit(yaml, yaml_stream_end_event_initialize(&yaml->event));
 }
 
-int hwt_write_yaml(const struct view *view, FILE *stream, bool colour)
+int hwt_write_yaml(const struct view *view, FILE *stream, [[maybe_unused]] bool colour)
 {
-    (void)colour;
     const int unlimited = -1;
     struct yaml_writer yaml = {.view = view};
     if (!yaml_emitter_initialize(&yaml.emitter))

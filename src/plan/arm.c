@@ -37,11 +37,11 @@ static uint64_t common_events_of(struct pool *pool, struct arm_core *core)
         return core->common_events;
     core->has_looked = true;
 
-    struct pool scratch = {0};
+    struct pool scratch = {};
     struct names aliases = hwt_pmu_names(&scratch, core->pmu, "events");
     for (size_t i = 0; i < aliases.count; i++) {
         const char *terms = hwt_pmu_file(&scratch, core->pmu->name, "events", aliases.items[i], "");
-        const char *text = terms ? hwt_after(terms, "event=") : NULL;
+        const char *text = terms ? hwt_after(terms, "event=") : nullptr;
         uint64_t number = 0;
         if (text && hwt_parse_integer(text, &number) && number < COMMON_EVENTS)
             core->common_events |= UINT64_C(1) << number;

@@ -5,7 +5,7 @@
 
 #include "event/event.h"
 
-/* One core type's PMU. Set `pmu`, which may be NULL or another vendor's, and zero the rest. */
+/* One core type's PMU. Set `pmu`, which may be nullptr or another vendor's, and zero the rest. */
 struct arm_core {
     const struct pmu *pmu;
     bool has_looked;

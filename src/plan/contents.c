@@ -30,7 +30,7 @@ struct planned_group *hwt_plan_add_group(struct plan *plan, enum group_kind kind
 {
     struct planned_group *group = POOL_APPEND(&plan->events.pool, plan->groups, plan->group_count);
     if (!group)
-        return NULL;
+        return nullptr;
 
     group->kind = kind;
     group->whole_machine = pmu && pmu->whole_machine;

@@ -7,7 +7,7 @@
 #include "plan/target.h"
 
 /* An event's slot is its index in the list. A helper, such as a dummy leader, has none. */
-#define NO_SLOT UINT32_MAX
+constexpr uint32_t NO_SLOT = UINT32_MAX;
 
 /* The most members of one group. It bounds the buffer that a read() has on the stack. */
 enum { GROUP_LIMIT = 200 };

@@ -15,7 +15,7 @@ static const struct diagnosis causes[CAUSE_COUNT] = {
                       "this machine has no hardware counters (no PMU), as in most VMs; --sim simulates "
                       "instructions, branches and cache misses",
                       "hwtally stat --sim -- COMMAND"},
-    [CAUSE_NOT_ON_THIS_CPU] = {"not-on-this-cpu", "this CPU has no such event", NULL},
+    [CAUSE_NOT_ON_THIS_CPU] = {"not-on-this-cpu", "this CPU has no such event", nullptr},
     [CAUSE_DEAD_COUNTER] =
         {"dead-counter",
          "the counter is not working: it opens and runs, but stays at 0 over a busy loop, as "
@@ -25,9 +25,9 @@ static const struct diagnosis causes[CAUSE_COUNT] = {
         {"group-too-large",
          "its {group} does not fit on the CPU's counters at once; make the group smaller, or "
          "add :W to let it be split",
-         NULL},
-    [CAUSE_NO_SUCH_PMU] = {"no-such-pmu", "this machine has no PMU of that name", NULL},
-    [CAUSE_NO_SUCH_TRACEPOINT] = {"no-such-tracepoint", "this kernel has no such tracepoint", NULL},
+         nullptr},
+    [CAUSE_NO_SUCH_PMU] = {"no-such-pmu", "this machine has no PMU of that name", nullptr},
+    [CAUSE_NO_SUCH_TRACEPOINT] = {"no-such-tracepoint", "this kernel has no such tracepoint", nullptr},
     [CAUSE_NO_LIBPFM] = {"no-libpfm",
                          "vendor event names need libpfm4, which is not installed or not part of this build",
                          "sudo apt-get install libpfm4"},
@@ -35,21 +35,21 @@ static const struct diagnosis causes[CAUSE_COUNT] = {
         {"libpfm-lacks-cpu",
          "the installed libpfm4 does not know this CPU, so it has no vendor event names; "
          "install a newer one, or give the event's code, as in r01c2",
-         NULL},
-    [CAUSE_OFFLINE] = {"offline", "none of its PMU's CPUs is online", NULL},
-    [CAUSE_GAUGE] = {"gauge", "it is a level that rises and falls, not a count", NULL},
+         nullptr},
+    [CAUSE_OFFLINE] = {"offline", "none of its PMU's CPUs is online", nullptr},
+    [CAUSE_GAUGE] = {"gauge", "it is a level that rises and falls, not a count", nullptr},
     [CAUSE_KERNEL_ONLY] = {"kernel-only",
                            "it happens only in the kernel, so with :u it would always read 0; leave out :u",
-                           NULL},
-    [CAUSE_NO_BREAKPOINTS_LEFT] = {"no-breakpoints-left", "all of the CPU's breakpoints are in use", NULL},
-    [CAUSE_PMU_BUSY] = {"pmu-busy", "another program holds the PMU for itself", NULL},
-    [CAUSE_NO_PERF] = {"no-perf", "this kernel or sandbox has no perf_event_open", NULL},
+                           nullptr},
+    [CAUSE_NO_BREAKPOINTS_LEFT] = {"no-breakpoints-left", "all of the CPU's breakpoints are in use", nullptr},
+    [CAUSE_PMU_BUSY] = {"pmu-busy", "another program holds the PMU for itself", nullptr},
+    [CAUSE_NO_PERF] = {"no-perf", "this kernel or sandbox has no perf_event_open", nullptr},
     [CAUSE_SECURITY_MODULE] = {"security-module",
                                "permission was denied although perf_event_paranoid allows it; look for a "
                                "security module such as SELinux, or for kernel lockdown",
-                               NULL},
+                               nullptr},
     [CAUSE_NOT_YOURS] = {"not-yours",
-                         "this user may not trace that process; count it as its owner or as root", NULL},
+                         "this user may not trace that process; count it as its owner or as root", nullptr},
     [CAUSE_LOCKED_MEMORY] = {"locked-memory", "the limit on locked memory is used up; raise it (ulimit -l)",
                              "ulimit -l hard"},
     [CAUSE_DESCRIPTORS] = {"descriptors",
@@ -58,16 +58,16 @@ static const struct diagnosis causes[CAUSE_COUNT] = {
     [CAUSE_SETUID] =
         {"setuid",
          "the kernel takes counters away from a setuid or unreadable program; run hwtally as its owner",
-         NULL},
-    [CAUSE_NO_RUSAGE] = {"no-accounts", "getrusage does not cover this target; use task-clock", NULL},
+         nullptr},
+    [CAUSE_NO_RUSAGE] = {"no-accounts", "getrusage does not cover this target; use task-clock", nullptr},
     [CAUSE_NO_PEAK] =
         {"no-peak",
          "a peak is known only of a whole command, which stat or compare starts from a process of its own",
-         NULL},
+         nullptr},
     [CAUSE_NO_CGROUP_CONTROLLER] = {"no-cgroup-controller",
                                     "the cgroup has no perf_event controller; cgroup v2 adds it once any "
                                     "controller is enabled in the root's cgroup.subtree_control",
-                                    NULL},
+                                    nullptr},
     [CAUSE_NO_USER_ACCESS] = {"no-user-access",
                               "the kernel does not let programs read hardware counters themselves",
                               SYS_REGISTER_REMEDY},
@@ -78,33 +78,34 @@ static const struct diagnosis causes[CAUSE_COUNT] = {
     [CAUSE_NOT_SIMULATED] = {"not-simulated",
                              "--sim has only user-mode instructions, branches and caches; clocks and faults "
                              "under it are Valgrind's own",
-                             NULL},
+                             nullptr},
     [CAUSE_NOT_ASKED_OF_SIMULATOR] =
         {"not-simulated",
-         "--sim models caches and branches only if the run's own events need them; add it to those", NULL},
+         "--sim models caches and branches only if the run's own events need them; add it to those", nullptr},
     [CAUSE_TARGET_NOT_SIMULATED] = {"not-simulated",
                                     "under --sim, a program can count only its own threads and children",
-                                    NULL},
+                                    nullptr},
     [CAUSE_SIMULATOR_FULL] = {"not-simulated",
-                              "the run has more threads with counters than --sim has room for", NULL},
+                              "the run has more threads with counters than --sim has room for", nullptr},
     [CAUSE_OTHER_SIMULATOR] = {"not-simulated",
-                               "--sim is from another release of hwtally than the program's library", NULL},
+                               "--sim is from another release of hwtally than the program's library",
+                               nullptr},
     [CAUSE_LETHAL_SECCOMP] =
         {"seccomp",
          "a seccomp filter kills programs that call perf_event_open, or forbids finding out whether it does; "
          "in a systemd service, add SystemCallFilter=perf_event_open",
-         NULL},
+         nullptr},
     [CAUSE_NO_FAULTS] =
         {"no-perf",
          "perf_event_open cannot be used, and this sandbox's getrusage counts no page faults, as in gVisor",
-         NULL},
-    [CAUSE_PARANOID] = {"paranoid", NULL, NULL},
-    [CAUSE_SECCOMP] = {"seccomp", NULL, NULL},
+         nullptr},
+    [CAUSE_PARANOID] = {"paranoid", nullptr, nullptr},
+    [CAUSE_SECCOMP] = {"seccomp", nullptr, nullptr},
     [CAUSE_TRACEFS_UNMOUNTED] = {"tracefs-unmounted", "tracefs is not mounted",
                                  "sudo mount -t tracefs tracefs /sys/kernel/tracing"},
     [CAUSE_TRACEFS_UNREADABLE] = {"tracefs-unreadable", "tracefs is not readable by this user",
                                   "sudo mount -o remount,gid=$(id -g),mode=750 /sys/kernel/tracing"},
-    [CAUSE_REFUSED] = {"refused", NULL, NULL},
+    [CAUSE_REFUSED] = {"refused", nullptr, nullptr},
 };
 
 struct diagnosis hwt_diagnosis(enum cause cause)
@@ -117,7 +118,7 @@ bool hwt_paranoid_level(int *level)
     char text[16];
     if (hwt_sys_read_text("/proc/sys/kernel/perf_event_paranoid", text, sizeof text) < 0)
         return false;
-    *level = (int)strtol(text, NULL, 10);
+    *level = (int)strtol(text, nullptr, 10);
     return true;
 }
 

@@ -47,9 +47,9 @@ enum cause {
 };
 
 struct diagnosis {
-    const char *cause;   /* a fixed word for programs; NULL if nothing is wrong */
+    const char *cause;   /* a fixed word for programs; nullptr if nothing is wrong */
     const char *reason;  /* it names no event, so that events with one cause can share a note */
-    const char *command; /* the remedy as a command, or NULL */
+    const char *command; /* the remedy as a command, or nullptr */
 };
 
 /* The highest perf_event_paranoid that lets an ordinary user do each thing. */

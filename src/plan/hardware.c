@@ -16,7 +16,7 @@ enum { EXTENDED_TYPE_SHIFT = 32 };
 enum { BASIC_EVENTS = PERF_COUNT_HW_INSTRUCTIONS + 1 };
 
 struct core_type {
-    const struct pmu *pmu; /* NULL if sysfs shows none */
+    const struct pmu *pmu; /* nullptr if sysfs shows none */
     struct arm_core arm;
     bool takes_only_raw_events; /* the kernel cannot bind a generic event to it */
     bool has_basic;
@@ -191,13 +191,13 @@ static bool counts_on(const struct event *event, const struct encoding *part, co
     return on_any_core || part->type == core->type;
 }
 
-/* The part of an event that counts on a core type, or NULL. `core` is NULL unless the CPU is hybrid. */
+/* The part of an event that counts on a core type, or nullptr. `core` is nullptr unless the CPU is hybrid. */
 static const struct encoding *part_for(const struct event *event, const struct pmu *core)
 {
     for (size_t i = 0; i < event->part_count; i++)
         if (counts_on(event, &event->parts[i], core))
             return &event->parts[i];
-    return NULL;
+    return nullptr;
 }
 
 /* Intel's topdown metrics have the event code 0 and unit masks from 0x80, whatever name they are asked for
@@ -209,7 +209,7 @@ static bool is_topdown_metric(const struct survey *survey, const struct core_typ
     if (hwt_is_generic(part->type) || !core->pmu ||
         (part->config[0] & ~(uint64_t)METRIC_NUMBER_BITS) != FIRST_METRIC)
         return false;
-    return hwt_pmu_file(survey->pool, core->pmu->name, "events", "slots", "") != NULL;
+    return hwt_pmu_file(survey->pool, core->pmu->name, "events", "slots", "") != nullptr;
 }
 
 static struct diagnosis diagnose(struct survey *survey, const struct event *event,
@@ -265,12 +265,12 @@ static unsigned add_to_core_types(struct survey *survey, uint32_t slot)
     const struct event *event = &plan->events.events[slot];
     bool guests_chosen = event->modifiers & (MODIFIER_GUEST | MODIFIER_HOST);
     unsigned core_types = 0;
-    struct member member = {0};
+    struct member member = {};
     int error = -ENOENT;
 
     for (size_t i = 0; i < survey->core_count; i++) {
         struct core_type *core = &survey->cores[i];
-        const struct encoding *part = part_for(event, survey->is_hybrid ? core->pmu : NULL);
+        const struct encoding *part = part_for(event, survey->is_hybrid ? core->pmu : nullptr);
         if (!part)
             continue;
 
@@ -383,7 +383,7 @@ int hwt_plan_hardware(struct plan *plan)
 
     for (size_t i = 0; i < survey.core_count && !survey.shortage; i++) {
         const struct core_type *core = &survey.cores[i];
-        survey.shortage = hwt_pack(plan, survey.is_hybrid ? core->pmu : NULL, (uint8_t)i, &core->members);
+        survey.shortage = hwt_pack(plan, survey.is_hybrid ? core->pmu : nullptr, (uint8_t)i, &core->members);
     }
     return survey.shortage;
 }

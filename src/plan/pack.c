@@ -47,8 +47,8 @@ static bool holds_slot(const struct member *members, size_t count, uint32_t slot
 static struct trial try_group(struct packer *packer, const struct member *members, size_t count,
                               unsigned flags)
 {
-    struct pool scratch = {0};
-    struct members tried = {0};
+    struct pool scratch = {};
+    struct members tried = {};
     for (size_t i = 0; i < count; i++)
         hwt_add_member(&scratch, &tried, &members[i]);
     for (size_t i = 0; i < packer->all->count && tried.count <= TRIAL_LIMIT; i++) {
@@ -217,7 +217,7 @@ static void use_requested_slots_event(struct packer *packer, struct member *lead
 /* Topdown metrics count only in a group that `slots` leads, whether or not it was asked for. */
 static void pack_topdown(struct packer *packer, size_t first)
 {
-    struct members unit = {0};
+    struct members unit = {};
     struct member leader = hwt_slots_leader_for(&packer->all->items[first]);
     use_requested_slots_event(packer, &leader);
     hwt_add_member(packer->pool, &unit, &leader);
@@ -235,7 +235,7 @@ static void pack_topdown(struct packer *packer, size_t first)
 static void pack_braces(struct packer *packer, size_t first)
 {
     const struct event *event = event_at(packer, first);
-    struct members unit = {0};
+    struct members unit = {};
     for (size_t i = first; i < packer->all->count && event_at(packer, i)->group == event->group; i++)
         if (!packer->taken[i])
             take(packer, &unit, i);
@@ -266,7 +266,7 @@ static void pack_with_numerators(struct packer *packer, size_t denominator)
     if (event->modifiers & (MODIFIER_PINNED | MODIFIER_EXCLUSIVE))
         return;
 
-    struct members unit = {0};
+    struct members unit = {};
     for (const struct ratio *ratio = hwt_ratios; ratio < hwt_ratios + RATIO_COUNT; ratio++) {
         size_t numerator = 0;
         if (!hwt_encodes(event, ratio->denominator) ||

@@ -4,7 +4,7 @@
 
 #include "plan/contents.h"
 
-/* `core` is NULL unless the CPU is hybrid. Fails only for want of memory or descriptors. */
+/* `core` is nullptr unless the CPU is hybrid. Fails only for want of memory or descriptors. */
 int hwt_pack(struct plan *plan, const struct pmu *core, uint8_t core_type, const struct members *members);
 
 #endif

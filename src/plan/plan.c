@@ -177,11 +177,11 @@ static int plan_events(struct plan *plan, hwtally_error *error)
     return result;
 }
 
-/* `text` is used if `parsed` is NULL. */
+/* `text` is used if `parsed` is nullptr. */
 static int make_plan(const char *text, const struct event_list *parsed, const hwtally_options *options,
                      enum cause without_perf, struct plan **plan, hwtally_error *error)
 {
-    struct pool pool = {0};
+    struct pool pool = {};
     struct plan *made = POOL_ARRAY(&pool, struct plan, 1);
     if (!made)
         return OUT_OF_MEMORY(error);
@@ -206,13 +206,13 @@ static int make_plan(const char *text, const struct event_list *parsed, const hw
 int hwt_plan(const char *events, const hwtally_options *options, enum cause without_perf, struct plan **plan,
              hwtally_error *error)
 {
-    return make_plan(events, NULL, options, without_perf, plan, error);
+    return make_plan(events, nullptr, options, without_perf, plan, error);
 }
 
 int hwt_plan_parsed(const struct event_list *events, enum cause without_perf, struct plan **plan,
                     hwtally_error *error)
 {
-    return make_plan(NULL, events, &(hwtally_options){0}, without_perf, plan, error);
+    return make_plan(nullptr, events, &(hwtally_options){}, without_perf, plan, error);
 }
 
 void hwt_plan_free(struct plan *plan)
@@ -234,8 +234,8 @@ void hwt_plan_allow_peak(struct plan *plan)
 /* The groups may be apart only because other sets were running, so they are tried as one, ahead of those. */
 static bool core_type_fits_at_once(const struct plan *plan, unsigned core_type)
 {
-    struct pool pool = {0};
-    struct members all = {0};
+    struct pool pool = {};
+    struct members all = {};
     size_t group_count = 0;
     for (const struct planned_group *group = plan->groups; group < END_OF(plan->groups, plan->group_count);
          group++) {

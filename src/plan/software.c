@@ -90,14 +90,14 @@ static struct planned_group *group_with_room(struct plan *plan)
 {
     bool may_share = !plan->target.follows_threads || plan->inherits_groups;
 
-    struct planned_group *found = NULL;
+    struct planned_group *found = nullptr;
     for (size_t i = 0; i < plan->group_count && may_share; i++)
         if (plan->groups[i].kind == GROUP_SOFTWARE && plan->groups[i].members.count < GROUP_LIMIT - 1)
             found = &plan->groups[i];
 
     if (found)
         return found;
-    return hwt_plan_add_group(plan, GROUP_SOFTWARE, NULL);
+    return hwt_plan_add_group(plan, GROUP_SOFTWARE, nullptr);
 }
 
 static void join_software_group(struct plan *plan, const struct member *member)

@@ -31,7 +31,7 @@ static int open_cgroup(struct pool *pool, const char *name, struct target *targe
 {
     const char *mount = hwt_sys_find_mount(pool, "cgroup", "perf_event");
     if (!mount)
-        mount = hwt_sys_find_mount(pool, "cgroup2", NULL);
+        mount = hwt_sys_find_mount(pool, "cgroup2", nullptr);
     if (!mount)
         return FAIL(error, ENOENT, "no cgroup file system with the perf_event controller is mounted");
 
@@ -142,7 +142,7 @@ static void add_threads(struct pool *pool, const struct target *target, struct p
     hwt_sys_list_directory(pool, directory, &threads);
 
     for (size_t i = 0; i < threads.count; i++)
-        add_place(pool, places, (struct place){.pid = (int)strtol(threads.items[i], NULL, 10), .cpu = -1});
+        add_place(pool, places, (struct place){.pid = (int)strtol(threads.items[i], nullptr, 10), .cpu = -1});
     if (places->count)
         qsort(places->items, places->count, sizeof *places->items, by_pid);
 
@@ -158,7 +158,7 @@ static void add_threads(struct pool *pool, const struct target *target, struct p
 int hwt_target_places(struct pool *pool, const struct target *target, struct places *places,
                       hwtally_error *error)
 {
-    *places = (struct places){0};
+    *places = (struct places){};
     if (target->kind == TARGET_OWN_PROCESS || target->kind == TARGET_PROCESS)
         add_threads(pool, target, places);
     else if (target->kind == TARGET_LAUNCHED)

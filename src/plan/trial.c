@@ -18,7 +18,7 @@ static bool can_read_register(perf_page *page)
 
 static void run(int leader, bool try_register, struct trial *trial)
 {
-    perf_page *page = NULL;
+    perf_page *page = nullptr;
     if (try_register)
         hwt_sys_perf_map(leader, 0, &page);
 
@@ -32,7 +32,7 @@ static void run(int leader, bool try_register, struct trial *trial)
 
     /* A pinned group that found no room reads as 0 bytes. */
     enum { COUNT, ENABLED, RUNNING, WORDS };
-    uint64_t words[WORDS] = {0};
+    uint64_t words[WORDS] = {};
     trial->fits = hwt_sys_perf_read(leader, words, sizeof words) == sizeof words;
     trial->ran = trial->fits && words[RUNNING] > 0;
     trial->leader_stayed_zero = trial->ran && words[COUNT] == 0;
@@ -63,7 +63,7 @@ struct trial hwt_trial(const struct member *members, size_t count, unsigned flag
     if (count > TRIAL_LIMIT)
         return (struct trial){.error = -EINVAL};
 
-    struct trial trial = {0};
+    struct trial trial = {};
     int descriptors[TRIAL_LIMIT];
     size_t opened = 0;
     while (opened < count && trial.error == 0) {

@@ -3,17 +3,14 @@
 #include "hwtally.h"
 
 #include <errno.h>
-#include <stdbool.h>
 
 #undef hwtally_region_begin
 #undef hwtally_region_end
 
 static bool session_is_open;
 
-int hwtally_session_configure(const hwtally_session_options *options, hwtally_error *error)
+int hwtally_session_configure(const hwtally_session_options *, hwtally_error *)
 {
-    (void)options;
-    (void)error;
     return 0;
 }
 
@@ -39,9 +36,8 @@ int hwtally_session_end(void)
     return 0;
 }
 
-int hwtally_region_begin(const char *name)
+int hwtally_region_begin([[maybe_unused]] const char *name)
 {
-    (void)name;
     return 0;
 }
 

@@ -63,19 +63,19 @@ static void add_events(hwtally_counters *set, const char *rest)
     }
 }
 
-/* The set lives in its own pool. NULL if memory runs out. */
+/* The set lives in its own pool. nullptr if memory runs out. */
 static hwtally_counters *new_set(const char *events)
 {
-    struct pool pool = {0};
+    struct pool pool = {};
     hwtally_counters *set = POOL_ARRAY(&pool, hwtally_counters, 1);
     if (!set)
-        return NULL;
+        return nullptr;
     set->pool = pool;
 
     add_events(set, events);
     if (set->pool.failed) {
         hwtally_close(set);
-        return NULL;
+        return nullptr;
     }
     return set;
 }
@@ -84,26 +84,25 @@ hwtally_counters *hwtally_open_with(const char *events, const hwtally_options *o
 {
     hwtally_options chosen;
     if (hwt_copy_options(&chosen, sizeof chosen, options, error) < 0)
-        return NULL;
+        return nullptr;
 
     hwtally_counters *set = new_set(events ? events : "@default");
     if (!set) {
         hwt_error_set(error, ENOMEM, "out of memory");
-        return NULL;
+        return nullptr;
     }
 
     if (chosen.flags & HWTALLY_REQUIRE_ALL) {
         hwt_error_set(error, ENOTSUP, "unavailable: %s", reason);
         hwtally_close(set);
-        return NULL;
+        return nullptr;
     }
     return set;
 }
 
-hwtally_counters *hwtally_open(const char *events, hwtally_scope scope, hwtally_error *error)
+hwtally_counters *hwtally_open(const char *events, hwtally_scope, hwtally_error *error)
 {
-    (void)scope;
-    return hwtally_open_with(events, NULL, error);
+    return hwtally_open_with(events, nullptr, error);
 }
 
 int hwtally_start(hwtally_counters *counters)
@@ -224,18 +223,15 @@ int hwtally_print_as(hwtally_counters *counters, FILE *stream, const char *forma
     return hwtally_print(counters, stream);
 }
 
-int hwtally_define(const char *name, uint32_t type, uint64_t config)
+int hwtally_define(const char *name, [[maybe_unused]] uint32_t type, [[maybe_unused]] uint64_t config)
 {
-    (void)type;
-    (void)config;
     return name ? 0 : -EINVAL;
 }
 
-int hwtally_define_metric_with(const char *name, const char *formula, hwtally_error *error)
+int hwtally_define_metric_with(const char *name, [[maybe_unused]] const char *formula, hwtally_error *error)
 {
-    (void)formula;
     if (error)
-        *error = (hwtally_error){0};
+        *error = (hwtally_error){};
     if (!name)
         return FAIL(error, EINVAL, "a metric needs a name");
     return 0;
@@ -243,13 +239,11 @@ int hwtally_define_metric_with(const char *name, const char *formula, hwtally_er
 
 int hwtally_define_metric(const char *name, const char *formula)
 {
-    return hwtally_define_metric_with(name, formula, NULL);
+    return hwtally_define_metric_with(name, formula, nullptr);
 }
 
-int hwtally_list(const char *pattern, int (*callback)(const hwtally_description *event, void *context),
-                 void *context)
+int hwtally_list([[maybe_unused]] const char *pattern,
+                 int (*callback)(const hwtally_description *event, void *context), void *)
 {
-    (void)pattern;
-    (void)context;
     return callback ? 0 : -EINVAL;
 }

@@ -5,7 +5,7 @@
 #include "sys/process.h"
 
 /* In place of a time that has not been read since the counters were switched. */
-#define UNKNOWN_TIME UINT64_MAX
+constexpr uint64_t UNKNOWN_TIME = UINT64_MAX;
 
 struct core_types {
     struct reader reader;
@@ -151,9 +151,8 @@ static void add_offsets(const struct core_types *types, struct destination to)
 /* The group that gives the enabled time is read last at an opening and first at a closing, and also first
  * when the thread has moved. The clocks lie between it and the other types' groups. So whatever runs between
  * two reads can add to running time alone, and never looks like multiplexing. */
-static void add(struct reader *reader, struct destination to, uint64_t now)
+static void add(struct reader *reader, struct destination to, [[maybe_unused]] uint64_t now)
 {
-    (void)now;
     struct core_types *types = (struct core_types *)reader;
     bool may_move = types->followed_thread && types->followed_thread == hwt_thread_token && !types->is_moving;
     if (may_move) {
@@ -203,7 +202,7 @@ struct reader *hwt_core_types_open(struct pool *pool, const struct plan *plan, s
     uint64_t *offsets = POOL_ARRAY(pool, uint64_t, 2 * plan->events.count);
     uint64_t *time_elsewhere = POOL_ARRAY(pool, uint64_t, clock_count);
     if (!types || !offsets || !time_elsewhere)
-        return NULL;
+        return nullptr;
 
     *types = (struct core_types){.reader.way = &way,
                                  .plan = plan,

@@ -14,7 +14,7 @@
 #include "read/group.h"
 #include "read/reader.h"
 
-/* `groups` are the core types' clocks, and then each type's groups in turn. NULL if there is no memory. */
+/* `groups` are the core types' clocks, and then each type's groups in turn. nullptr if there is no memory. */
 struct reader *hwt_core_types_open(struct pool *pool, const struct plan *plan, struct group *groups,
                                    size_t count);
 

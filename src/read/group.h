@@ -45,7 +45,7 @@ struct group_counts {
 
 /* For how long the times of a read() may be carried forward by our own clock. The kernel's clock and ours
  * drift apart, if only by parts in a million. */
-enum { READING_KEPT_FOR_NS = 100 * 1000 * 1000 };
+enum { READING_KEPT_FOR_NS = 100'000'000 };
 
 /* Closes the descriptor if it is still ours. */
 void hwt_counter_close(const struct counter *counter);

@@ -6,7 +6,7 @@
 
 #include <errno.h>
 
-#define ENDLESS_PERIOD (UINT64_C(1) << 62)
+constexpr uint64_t ENDLESS_PERIOD = UINT64_C(1) << 62;
 
 enum { ATTEMPTS = 8 };
 
@@ -58,7 +58,7 @@ static enum answer test_kernel(void)
         return UNKNOWN;
 
     enum answer answer = UNKNOWN;
-    perf_page *page = NULL;
+    perf_page *page = nullptr;
     if (hwt_sys_perf_map(faults, 1, &page) == 0) {
         answer = test_event(faults, page);
         hwt_sys_perf_unmap(page, 1);

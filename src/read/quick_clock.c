@@ -5,7 +5,7 @@ enum {
     SLOWEST_READING_NS = 1000,
     JITTER_NS = 52, /* a tick of Arm's usual 19.2 MHz timer */
     SHORTEST_STRETCH_NS = 4000,
-    LONGEST_STRETCH_NS = 2 * 1000 * 1000,
+    LONGEST_STRETCH_NS = 2'000'000,
     FEWEST_TICKS = 1000
 };
 

@@ -10,7 +10,7 @@
 
 struct reader;
 
-/* A reader that a set puts in a list needs `name` and `add`. The other functions may be NULL. */
+/* A reader that a set puts in a list needs `name` and `add`. The other functions may be nullptr. */
 struct way_of_reading {
     const char *name;      /* as `hwtally doctor` shows it */
     bool counts_while_off; /* its readings advance even if the set's counters were never enabled */

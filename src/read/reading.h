@@ -8,7 +8,7 @@
 
 /* Readings add and subtract modulo 2^64, and are scaled once at the end. */
 struct reading {
-    _Alignas(8) uint64_t raw; /* 32-bit x86 would settle for 4, and its atomic loads could then tear */
+    alignas(8) uint64_t raw; /* 32-bit x86 would settle for 4, and its atomic loads could then tear */
     uint64_t enabled;
     uint64_t running;
 };

@@ -17,13 +17,13 @@ struct mapped_group {
 
 /* Only a group that is on the PMU is sure to have its page written when the thread sleeps or moves. The
  * kernel never touches those of another core type. It also shows that a group with no register is off the
- * PMU, and not counting where it cannot be seen. NULL if there is no such group. */
+ * PMU, and not counting where it cannot be seen. nullptr if there is no such group. */
 static const struct group *any_group_on_pmu(const struct registers *registers)
 {
     for (size_t i = 0; i < registers->group_count; i++)
         if (registers->groups[i].page->index)
             return registers->groups[i].group;
-    return NULL;
+    return nullptr;
 }
 
 /* A group that is rotated out, or of another core type, keeps its counts until its page moves. */
@@ -102,7 +102,7 @@ static OUT_OF_LINE void read_times_again(struct registers *registers)
     memset(registers->kept, 0, registers->slot_count * sizeof *registers->kept);
     hwt_read_forwards(registers->system_calls, hwt_into_readings(registers->kept, EDGE_CLOSING), 0);
     registers->moment = hwt_sys_now();
-    STORE(registers->times_are_kept, on_pmu != NULL);
+    STORE(registers->times_are_kept, on_pmu != nullptr);
 }
 
 static void add_times(struct reader *reader, struct destination to, uint64_t now)
@@ -152,7 +152,7 @@ static int map_again(struct reader *reader)
     struct registers *registers = (struct registers *)reader;
     for (size_t i = 0; i < registers->count; i++) {
         struct mapped_counter *mapped = &registers->counters[i];
-        perf_page *page = NULL;
+        perf_page *page = nullptr;
         int result = hwt_sys_perf_map(mapped->owner->group->counters[mapped->position].descriptor, 0, &page);
         if (result < 0) {
             unmap_pages(reader);
@@ -173,7 +173,7 @@ static int map_counter(struct registers *registers, struct pool *pool, struct ma
     if (counter->member->needs_slots)
         return -EOPNOTSUPP;
 
-    perf_page *page = NULL;
+    perf_page *page = nullptr;
     int result = hwt_sys_perf_map(counter->descriptor, 0, &page);
     if (result < 0)
         return result;

@@ -53,7 +53,7 @@ static void gather_children(struct rusage_reader *rusage, enum edge edge, struct
     if (!LOAD(rusage->with_children))
         return;
 
-    struct usage children = {0};
+    struct usage children = {};
     if (hwt_sys_usage(USAGE_OF_REAPED_CHILDREN, &children) < 0)
         gathered->stale = true;
     for (size_t i = 0; i < USAGE_ITEMS; i++)
@@ -63,7 +63,7 @@ static void gather_children(struct rusage_reader *rusage, enum edge edge, struct
 static struct gathered gather(struct rusage_reader *rusage, enum edge edge)
 {
     const struct target *target = rusage->target;
-    struct gathered gathered = {0};
+    struct gathered gathered = {};
     if (hwt_target_includes_caller(target))
         gather_own(rusage, &gathered);
 
@@ -76,9 +76,8 @@ static struct gathered gather(struct rusage_reader *rusage, enum edge edge)
     return gathered;
 }
 
-static void add(struct reader *reader, struct destination to, uint64_t now)
+static void add(struct reader *reader, struct destination to, [[maybe_unused]] uint64_t now)
 {
-    (void)now;
     struct rusage_reader *rusage = (struct rusage_reader *)reader;
     int saved_errno = errno;
     struct gathered gathered = gather(rusage, (enum edge)to.edge);
@@ -106,7 +105,7 @@ struct reader *hwt_rusage_open(struct pool *pool, struct slot_items items, const
 
     struct rusage_reader *rusage = POOL_ARRAY(pool, struct rusage_reader, 1);
     if (!rusage)
-        return NULL;
+        return nullptr;
     *rusage = (struct rusage_reader){.reader.way = &way,
                                      .slots = items,
                                      .target = target,

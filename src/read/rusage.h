@@ -6,7 +6,7 @@
 #include "read/failures.h"
 #include "read/reader.h"
 
-/* Call it on the thread that opens the set. The items are usage_items. NULL if there is no memory. */
+/* Call it on the thread that opens the set. The items are usage_items. nullptr if there is no memory. */
 struct reader *hwt_rusage_open(struct pool *pool, struct slot_items items, const struct target *target,
                                struct failures *failures);
 

@@ -10,16 +10,15 @@ struct simulated_reader {
 };
 
 /* It takes the same instructions whatever the counts, so that the markers can subtract them. */
-static void add(struct reader *reader, struct destination to, uint64_t now)
+static void add(struct reader *reader, struct destination to, [[maybe_unused]] uint64_t now)
 {
-    (void)now;
     const struct simulated_reader *simulated = (struct simulated_reader *)reader;
-    struct tally tally = {0};
+    struct tally tally = {};
     hwt_sys_read_tally(simulated->tally, &tally);
 
     for (size_t i = 0; i < simulated->slots.count; i++) {
         struct slot_item slot = simulated->slots.items[i];
-        struct reading reading = {0};
+        struct reading reading = {};
         for (unsigned costs = slot.item; costs; costs &= costs - 1)
             reading.raw += tally.costs[__builtin_ctz(costs)];
         hwt_add_reading(to, slot.slot, reading);
@@ -48,12 +47,12 @@ struct reader *hwt_simulated_open(struct pool *pool, const struct plan *plan, st
     if (tally == 0) {
         for (size_t i = 0; i < slots.count; i++)
             hwt_outcome_refuse(&outcomes[slots.items[i].slot], hwt_diagnosis(CAUSE_SIMULATOR_FULL));
-        return NULL;
+        return nullptr;
     }
 
     struct simulated_reader *simulated = POOL_ARRAY(pool, struct simulated_reader, 1);
     if (!simulated)
-        return NULL;
+        return nullptr;
     *simulated = (struct simulated_reader){.reader.way = &way, .slots = slots, .tally = tally};
     return &simulated->reader;
 }

@@ -9,7 +9,7 @@ enum { RECORD_BYTES = 16, PAIR_BYTES = 2 * RECORD_BYTES, CPU_OFFSET = 8 };
 
 /* `progress` is one word, so that any thread can advance it atomically. Its low bits are a pair's number. */
 enum { POSITION_BITS = 28 };
-#define POSITION_MASK ((UINT64_C(1) << POSITION_BITS) - 1)
+constexpr uint64_t POSITION_MASK = (UINT64_C(1) << POSITION_BITS) - 1;
 
 /* Pairs with the kernel's barrier before it moves the head in perf_output_put_handle. */
 static uint64_t head_of(const struct switch_log *log)
@@ -73,9 +73,8 @@ void hwt_switch_log_add(struct switch_log *log, uint64_t time, struct destinatio
     }
 }
 
-static void add_with_group(struct reader *reader, struct destination to, uint64_t now)
+static void add_with_group(struct reader *reader, struct destination to, [[maybe_unused]] uint64_t now)
 {
-    (void)now;
     struct switch_log *log = (struct switch_log *)reader;
     hwt_switch_log_add(log, hwt_system_call_add(log->group, to), to);
 }

@@ -82,9 +82,8 @@ uint64_t hwt_system_call_add(struct group *group, struct destination to)
     return read_group(group, add_to_destination, &to);
 }
 
-static void add(struct reader *reader, struct destination to, uint64_t now)
+static void add(struct reader *reader, struct destination to, [[maybe_unused]] uint64_t now)
 {
-    (void)now;
     read_group(((struct system_call *)reader)->group, add_to_destination, &to);
 }
 
@@ -94,7 +93,7 @@ struct reader *hwt_system_call_open(struct pool *pool, struct group *group)
 
     struct system_call *call = POOL_ARRAY(pool, struct system_call, 1);
     if (!call)
-        return NULL;
+        return nullptr;
     *call = (struct system_call){.reader.way = &way, .group = group};
     return &call->reader;
 }

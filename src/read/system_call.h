@@ -7,7 +7,7 @@
 
 #define SYSTEM_CALL_NAME "read()"
 
-/* NULL if there is no memory. */
+/* nullptr if there is no memory. */
 struct reader *hwt_system_call_open(struct pool *pool, struct group *group);
 
 /* What such a reader does. Gives the enabled time of a group that is not inherited. */

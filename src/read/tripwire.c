@@ -54,13 +54,13 @@ static void unmap_pages(struct reader *reader)
     struct tripwire *tripwire = (struct tripwire *)reader;
     if (tripwire->page && !shares_page_with_first_wire(tripwire))
         hwt_sys_perf_unmap(tripwire->page, 0);
-    tripwire->page = NULL;
+    tripwire->page = nullptr;
     tripwire->is_open = false;
 
     for (size_t i = 0; i < tripwire->wire_count; i++) {
         if (tripwire->wires[i].page)
             hwt_sys_perf_unmap(tripwire->wires[i].page, 1);
-        tripwire->wires[i].page = NULL;
+        tripwire->wires[i].page = nullptr;
     }
 }
 
@@ -100,7 +100,7 @@ static int map_again(struct reader *reader)
 
     /* The new counters start from zero, so this once the clocks must be allowed to step back. */
     for (size_t i = tripwire->first_with_slot; i < tripwire->group->count; i++)
-        tripwire->kept[tripwire->group->counters[i].slot].base = (struct reading){0};
+        tripwire->kept[tripwire->group->counters[i].slot].base = (struct reading){};
     tripwire->time_base = 0;
     tripwire->latest = 0;
     tripwire->resting_until = 0;
@@ -233,7 +233,7 @@ static void keep_switch_log(struct tripwire *tripwire, uint64_t time)
 {
     const struct slot_items *slots = tripwire->log->slots;
     for (size_t i = 0; i < slots->count; i++)
-        tripwire->kept[slots->items[i].slot].base = (struct reading){0};
+        tripwire->kept[slots->items[i].slot].base = (struct reading){};
 
     struct destination into_kept = {(uint64_t *)tripwire->kept, sizeof(struct kept) / sizeof(uint64_t),
                                     EDGE_CLOSING};

@@ -21,7 +21,7 @@ struct kept {
     uint64_t position;   /* in its group */
 };
 
-_Static_assert(sizeof(struct kept) % sizeof(uint64_t) == 0, "a destination strides over these in words");
+static_assert(sizeof(struct kept) % sizeof(uint64_t) == 0, "a destination strides over these in words");
 
 /* An event that is armed. Each has a ring of its own: the mapping keeps the event alive if the host closes
  * its descriptor, so that it still trips, and the read that follows finds out. */
@@ -53,7 +53,7 @@ struct tripwire {
     uint64_t expires;
     struct group *group;
     size_t first_with_slot; /* 1 if the leader is only a dummy */
-    struct switch_log *log; /* or NULL */
+    struct switch_log *log; /* or nullptr */
     struct wire *wires;
     size_t wire_count;
     size_t tripped_count;

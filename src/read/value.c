@@ -72,7 +72,7 @@ const char *hwt_value_reason(const struct scaling *scaling, const hwtally_value 
                              const char *own_reason)
 {
     if (value->status > HWTALLY_PARTIAL)
-        return NULL;
+        return nullptr;
     if (LOAD(scaling->flags) & SCALING_INTERRUPTED)
         return "the program closed the counters' descriptors, and what they counted since their last read is "
                "lost";

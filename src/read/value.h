@@ -32,7 +32,7 @@ ALWAYS_INLINE void hwt_value_of(const struct scaling *scaling, struct reading re
                              .status = HWTALLY_COUNTED};
 }
 
-/* Why a value is weaker than estimated, given the event's own reason if it has one. Otherwise NULL. */
+/* Why a value is weaker than estimated, given the event's own reason if it has one. Otherwise nullptr. */
 const char *hwt_value_reason(const struct scaling *scaling, const hwtally_value *value,
                              const char *own_reason);
 

@@ -21,11 +21,11 @@ static const char *or_dummy(const char *events)
 /* Also true if they cannot be planned, since nothing then shows that a shorter list would help. */
 static bool fit_together(const char *first, const char *second, const char *third)
 {
-    struct pool pool = {0};
+    struct pool pool = {};
     const char *all = hwt_pool_text(&pool, "%s,%s,%s", first, or_dummy(second), or_dummy(third));
 
-    struct plan *plan = NULL;
-    int result = hwt_plan(all, &(hwtally_options){0}, CAUSE_NONE, &plan, NULL);
+    struct plan *plan = nullptr;
+    int result = hwt_plan(all, &(hwtally_options){}, CAUSE_NONE, &plan, nullptr);
     bool fits = result < 0 || hwt_plan_fits_at_once(plan);
 
     hwt_plan_free(plan);
@@ -43,7 +43,7 @@ void hwt_budget_split(const char **total_events, const char **region_events)
     /* The first that fits, or else the last. */
     const struct choice *choice = choices;
     const struct choice *last = &choices[LENGTH(choices) - 1];
-    while (choice < last && !fit_together(lists[choice->total], lists[choice->regions], NULL))
+    while (choice < last && !fit_together(lists[choice->total], lists[choice->regions], nullptr))
         choice++;
 
     *total_events = lists[choice->total];

@@ -6,7 +6,7 @@
 
 /* Chooses default lists for a total and its regions. Like the one below, they are static strings. */
 void hwt_budget_split(const char **total_events, const char **region_events);
-/* The fullest default list that fits beside two others, either of which may be NULL. */
+/* The fullest default list that fits beside two others, either of which may be nullptr. */
 const char *hwt_budget_remainder(const char *held, const char *also_held);
 
 #endif

@@ -72,13 +72,13 @@ static void least_counted(struct region_thread *thread, struct markers markers, 
 
 static void measure_overheads(struct region_thread *thread, struct markers markers)
 {
-    uint64_t inside[MOST_OVERHEADS] = {0};
+    uint64_t inside[MOST_OVERHEADS] = {};
     least_counted(thread, markers, false, inside);
     for (size_t i = 0; i < thread->overhead_count; i++)
         thread->overheads[i].inside = inside[i];
 
     /* The markers subtract `inside` from now on, so what the outer region still counts is `outside`. */
-    uint64_t outside[MOST_OVERHEADS] = {0};
+    uint64_t outside[MOST_OVERHEADS] = {};
     least_counted(thread, markers, true, outside);
     for (size_t i = 0; i < thread->overhead_count; i++)
         thread->overheads[i].outside = outside[i];
@@ -128,7 +128,7 @@ int64_t hwt_calibrate(struct region_thread *thread, struct markers markers)
         marker_ns = hwt_set_is_simulated(thread->set) ? 0 : (int64_t)time_a_pair(markers);
     }
 
-    thread->ledger = NULL;
-    thread->worker = NULL;
+    thread->ledger = nullptr;
+    thread->worker = nullptr;
     return marker_ns;
 }

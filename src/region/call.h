@@ -40,13 +40,13 @@ ALWAYS_INLINE void hwt_leave_marker(struct region_thread *thread)
     STORE_RELEASE(thread->busy, false);
 }
 
-/* The calling thread's state, marked busy. NULL if it is busy already, or if the thread has none for the
+/* The calling thread's state, marked busy. nullptr if it is busy already, or if the thread has none for the
  * present recording in this process. */
 ALWAYS_INLINE struct region_thread *hwt_enter_marker(void)
 {
     struct region_thread *thread = hwt_region_thread;
     if (UNLIKELY(!thread || LOAD(thread->busy)))
-        return NULL;
+        return nullptr;
 
     STORE(thread->busy, true);
     COMPILER_BARRIER();
@@ -54,7 +54,7 @@ ALWAYS_INLINE struct region_thread *hwt_enter_marker(void)
         return thread;
 
     hwt_leave_marker(thread);
-    return NULL;
+    return nullptr;
 }
 
 ALWAYS_INLINE struct frame *hwt_inner_frame(const struct region_thread *thread, struct frame *frame)
@@ -67,7 +67,7 @@ ALWAYS_INLINE struct frame *hwt_outer_frame(const struct region_thread *thread, 
     return (struct frame *)(void *)((char *)frame - thread->frame_size);
 }
 
-/* Finds or adds the entry of that name under the innermost open call. NULL if it cannot be added. */
+/* Finds or adds the entry of that name under the innermost open call. nullptr if it cannot be added. */
 ALWAYS_INLINE struct ledger_entry *hwt_find_entry(struct region_thread *thread, const char *name)
 {
     /* In a loop, the last call at this depth had the same entry, and its frame still points there. */
@@ -106,8 +106,8 @@ ALWAYS_INLINE void hwt_overhead_at_opening(struct region_thread *thread, struct 
 
 /* Subtracts the overhead from the call's new totals, which are in `scratch`, and starts measuring the rest of
  * the end. It is here and not in call.c so that the compiler knows how few registers a caller must save. */
-static OUT_OF_LINE __attribute__((unused)) void hwt_overhead_at_closing(struct region_thread *thread,
-                                                                        const struct frame *frame)
+[[maybe_unused]] static OUT_OF_LINE void hwt_overhead_at_closing(struct region_thread *thread,
+                                                                 const struct frame *frame)
 {
     for (struct overhead *each = thread->overheads; each < thread->overheads + thread->overhead_count;
          each++) {
@@ -138,7 +138,7 @@ ALWAYS_INLINE int hwt_call_begin(struct region_thread *thread, const char *name)
         hwt_overhead_start(thread);
 
     /* A call inside a skipped one is skipped too. */
-    struct ledger_entry *entry = NULL;
+    struct ledger_entry *entry = nullptr;
     if (LIKELY(!thread->skipped))
         entry = hwt_find_entry(thread, name);
     if (UNLIKELY(!entry))
@@ -160,7 +160,7 @@ ALWAYS_INLINE int hwt_call_begin(struct region_thread *thread, const char *name)
 }
 
 /* For hwt_call_end, to end a call whatever its name. */
-#define ANY_NAME NULL
+#define ANY_NAME nullptr
 
 /* After hwt_enter_marker: ends the innermost call if it has that name, and leaves the marker. */
 ALWAYS_INLINE int hwt_call_end(struct region_thread *thread, const char *name)

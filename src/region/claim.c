@@ -124,7 +124,7 @@ static struct ledger_entry *entry_after(struct ledger *ledger, const struct clai
 static size_t count_entries(struct ledger *ledger, const struct claimed_worker *claimed)
 {
     size_t count = 0;
-    const struct ledger_entry *entry = entry_after(ledger, claimed, NULL);
+    const struct ledger_entry *entry = entry_after(ledger, claimed, nullptr);
     while (entry) {
         count++;
         entry = entry_after(ledger, claimed, entry);
@@ -141,7 +141,7 @@ static void list_entries(struct ledger *ledger, struct pool *pool, struct claime
     if (!claimed->shares)
         return;
 
-    struct ledger_entry *entry = NULL;
+    struct ledger_entry *entry = nullptr;
     while (claimed->share_count < count) {
         entry = entry_after(ledger, claimed, entry);
         if (!entry)

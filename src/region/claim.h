@@ -15,7 +15,7 @@ enum claim_mode {
  * more. */
 struct share {
     const struct ledger_entry *now;
-    const struct ledger_entry *before; /* NULL if the share goes back to the entry's start */
+    const struct ledger_entry *before; /* nullptr if the share goes back to the entry's start */
     struct ledger_entry *entry;        /* as its worker writes it */
     ledger_offset reported_before;     /* the entry's `reported` before and after the claim */
     ledger_offset reported_now;

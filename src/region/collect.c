@@ -7,7 +7,7 @@
 #include "result/paths.h"
 
 /* A call this many times as long as its markers is wrong by at most a few percent. */
-enum { TRUSTED_MULTIPLE = 10 };
+constexpr int TRUSTED_MULTIPLE = 10;
 
 /* The limits for a report and for one region. Past either, only the spread over the workers is given. */
 enum { MOST_SHARES_LISTED = 200000, MOST_WORKERS_LISTED = 2048 };
@@ -33,7 +33,7 @@ struct collection {
     const struct path_node **results;
     size_t result_count;
     double marker_ns;
-    const char *lost_workers; /* the reason why every region is partial, or NULL */
+    const char *lost_workers; /* the reason why every region is partial, or nullptr */
 };
 
 /* ---- From shares to a result ---- */
@@ -49,8 +49,8 @@ static struct figure labels_of(struct ledger *ledger, const struct ledger_event 
                            .unit = unit ? unit : "",
                            .quantity = quantity,
                            .reason = hwt_ledger_text(ledger, event->reason),
-                           .mode = (uint8_t)(event->mode % MODE_COUNT),
-                           .source = (uint8_t)(event->source % SOURCE_COUNT)};
+                           .mode = (enum mode)(event->mode % MODE_COUNT),
+                           .source = (enum source)(event->source % SOURCE_COUNT)};
 }
 
 static struct figure figure_of_reading(const struct figure *labels, const struct scaling *scaling,
@@ -211,13 +211,13 @@ static void index_worker(struct collection *collection, struct pool *pool,
                          const struct claimed_worker *worker, enum result_kind kind)
 {
     /* The node of each share, in which its children find their parent's. */
-    struct pool scratch = {0};
+    struct pool scratch = {};
     struct path_node **nodes = POOL_ARRAY(&scratch, struct path_node *, worker->share_count);
 
     bool has_calls = false;
     for (size_t i = 0; nodes && i < worker->share_count; i++) {
         const struct share *share = &worker->shares[i];
-        struct path_node *parent = share->parent ? nodes[share->parent - worker->shares] : NULL;
+        struct path_node *parent = share->parent ? nodes[share->parent - worker->shares] : nullptr;
         if (parent && parent->depth == REGION_MAX_DEPTH)
             break;
 
@@ -279,7 +279,7 @@ static void claim_workers(struct collection *collection, ledger_offset program, 
                           struct document *document)
 {
     struct ledger *ledger = collection->ledger;
-    for (struct worker_walk walk = {0}; hwt_ledger_next_worker(ledger, &walk);) {
+    for (struct worker_walk walk = {}; hwt_ledger_next_worker(ledger, &walk);) {
         const struct ledger_process *process = hwt_roster_at(ledger, walk.worker->process);
         if (!process || !hwt_is_in_program(process, program))
             continue;
@@ -336,7 +336,7 @@ const struct collection *hwt_collect(struct ledger *ledger, ledger_offset progra
     struct collection *collection = POOL_ARRAY(&document->pool, struct collection, 1);
     if (!collection || !hwt_sys_shared_at(&ledger->mapping, farthest)) {
         document->pool.failed = true;
-        return NULL;
+        return nullptr;
     }
 
     collection->ledger = ledger;

@@ -12,7 +12,7 @@ struct collection;
  * pool, which also holds the collection. */
 const struct collection *hwt_collect(struct ledger *ledger, ledger_offset program, enum claim_mode mode,
                                      struct document *document);
-/* Leaves the calls that one program's collection has claimed to a later report. NULL is ignored. */
+/* Leaves the calls that one program's collection has claimed to a later report. nullptr is ignored. */
 void hwt_unclaim(const struct collection *collection);
 
 #endif

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+constexpr uint64_t GOLDEN_RATIO = 0x9e3779b97f4a7c15;
 
 ALWAYS_INLINE uint64_t hwt_mix(uint64_t hash, uint64_t word)
 {

@@ -33,12 +33,13 @@ static void unlock_interim(struct ledger_process *owner)
 static bool sum_begins_and_ends(struct ledger *ledger, ledger_offset program, uint32_t *sum)
 {
     size_t entries = 0;
-    for (struct worker_walk walk = {0}; hwt_ledger_next_worker(ledger, &walk);) {
+    for (struct worker_walk walk = {}; hwt_ledger_next_worker(ledger, &walk);) {
         const struct ledger_process *process = hwt_roster_at(ledger, walk.worker->process);
         if (!process || process->program != program)
             continue;
 
-        const struct ledger_entry *entry = hwt_ledger_next_entry(ledger, walk.worker, walk.event_count, NULL);
+        const struct ledger_entry *entry =
+            hwt_ledger_next_entry(ledger, walk.worker, walk.event_count, nullptr);
         while (entry) {
             entries++;
             if (entries > MOST_ENTRIES)
@@ -70,7 +71,7 @@ static void remove_file(struct ledger_process *owner)
     if (!has_file(owner))
         return;
 
-    struct pool pool = {0};
+    struct pool pool = {};
     struct output output = output_of(owner, &pool);
     if (!pool.failed && hwt_output_is_replaced(&output))
         hwt_sys_remove_file(output.path);
@@ -104,7 +105,7 @@ static bool replace_file(const struct ledger_process *owner, struct document *do
     if (document->pool.failed || !hwt_output_is_replaced(&output))
         return false;
 
-    return hwt_output_write(&output, &view, NULL) == 0;
+    return hwt_output_write(&output, &view, nullptr) == 0;
 }
 
 static bool write_document(struct ledger_process *owner, struct document *document)

@@ -31,7 +31,7 @@ int hwt_ledger_offer(struct ledger *ledger, struct pool *pool, const char **addr
     hwt_sys_pass_on(&ledger->mapping);
 
     /* If there can be no socket, programs can still inherit the descriptor or open it in /proc. */
-    struct ticket ticket = {0};
+    struct ticket ticket = {};
     hwt_sys_offer_descriptor(ledger->mapping.descriptor, &ticket);
 
     *address = hwt_pool_text(pool, "%" PRIu64 ":%d:%d:%" PRIu64 ":%" PRIu64 ":%" PRIu64,
@@ -48,7 +48,7 @@ void hwt_ledger_withdraw(struct ledger *ledger)
 
 static bool parse_address(const char *address, uint64_t numbers[ADDRESS_FIELDS])
 {
-    struct pool pool = {0};
+    struct pool pool = {};
     const char *fields[ADDRESS_FIELDS];
     hwt_split_fields(&pool, address, ':', fields, ADDRESS_FIELDS);
 
@@ -136,7 +136,7 @@ static bool should_join(struct search *search)
 static int map_descriptor_of(int pid, const char *number, struct pool *pool, struct ledger *ledger)
 {
     if (pid == THIS_PROCESS)
-        return hwt_sys_map_inherited((int)strtol(number, NULL, 10), ANY_INODE, &ledger->mapping);
+        return hwt_sys_map_inherited((int)strtol(number, nullptr, 10), ANY_INODE, &ledger->mapping);
 
     const char *path = hwt_pool_text(pool, "/proc/%d/fd/%s", pid, number);
     return hwt_sys_map_path(path, ANY_INODE, &ledger->mapping);
@@ -147,7 +147,7 @@ static bool look_in_process(int pid, void *context)
 {
     struct search *search = context;
     struct ledger *ledger = search->ledger;
-    struct pool pool = {0};
+    struct pool pool = {};
     struct names numbers = hwt_sys_list_shared(&pool, pid);
 
     bool joined = false;

@@ -5,7 +5,7 @@
 #include "sys/process.h"
 
 /* The last byte is the layout's version: a program with another one keeps a ledger of its own. */
-#define LEDGER_MAGIC UINT64_C(0x687774616c6c7904)
+constexpr uint64_t LEDGER_MAGIC = 0x687774616c6c7904;
 
 /* The largest value of a bit field. */
 #define MASK(bits) ((1U << (bits)) - 1)
@@ -13,12 +13,12 @@
 /* The longest record is the text of a list of events. */
 enum { LONGEST_RECORD = EVENT_LIST_MAX_BYTES + 1 };
 
-_Static_assert(sizeof(struct ledger_head) <= LEDGER_ALIGNMENT, "the head fits before the first record");
-_Static_assert(sizeof(struct ledger_event) == 40 && sizeof(struct ledger_worker) == 72 &&
-                   sizeof(struct ledger_entry) == 32,
-               "32-bit and 64-bit programs share ledgers");
-_Static_assert((int)LONGEST_RECORD <= (int)WINDOW_OVERLAP && LEDGER_SIZE <= MOST_WINDOWS * WINDOW_STEP,
-               "every record lies whole in a window");
+static_assert(sizeof(struct ledger_head) <= LEDGER_ALIGNMENT, "the head fits before the first record");
+static_assert(sizeof(struct ledger_event) == 40 && sizeof(struct ledger_worker) == 72 &&
+                  sizeof(struct ledger_entry) == 32,
+              "32-bit and 64-bit programs share ledgers");
+static_assert((int)LONGEST_RECORD <= (int)WINDOW_OVERLAP && LEDGER_SIZE <= MOST_WINDOWS * WINDOW_STEP,
+              "every record lies whole in a window");
 
 int hwt_ledger_create(struct ledger *ledger)
 {
@@ -69,9 +69,9 @@ void hwt_ledger_push(ledger_offset *newest, ledger_offset record, ledger_offset 
 void *hwt_ledger_at(struct ledger *ledger, ledger_offset offset, size_t size)
 {
     if (!offset || offset % LEDGER_ALIGNMENT != 0)
-        return NULL;
+        return nullptr;
     if (size > LONGEST_RECORD || (uint64_t)offset + size > ledger->mapping.size)
-        return NULL;
+        return nullptr;
 
     return hwt_sys_shared_at(&ledger->mapping, offset);
 }
@@ -79,7 +79,7 @@ void *hwt_ledger_at(struct ledger *ledger, ledger_offset offset, size_t size)
 const char *hwt_ledger_text(struct ledger *ledger, ledger_offset offset)
 {
     if (offset >= ledger->mapping.size)
-        return NULL;
+        return nullptr;
 
     size_t room = ledger->mapping.size - offset;
     if (room > LONGEST_RECORD)
@@ -87,7 +87,7 @@ const char *hwt_ledger_text(struct ledger *ledger, ledger_offset offset)
 
     const char *text = hwt_ledger_at(ledger, offset, room);
     if (!text || !memchr(text, '\0', room))
-        return NULL;
+        return nullptr;
     return text;
 }
 
@@ -168,7 +168,7 @@ struct ledger_worker *hwt_ledger_add_worker(struct ledger *ledger, ledger_offset
     ledger_offset offset = hwt_ledger_reserve(ledger, size);
     struct ledger_worker *worker = hwt_ledger_at(ledger, offset, size);
     if (!worker || !write_events(ledger, worker, set))
-        return NULL;
+        return nullptr;
 
     worker->process = process;
     worker->kind = (uint16_t)kind;
@@ -192,7 +192,7 @@ struct ledger_entry *hwt_ledger_add_entry(struct ledger *ledger, struct ledger_w
     ledger_offset offset = hwt_ledger_reserve(ledger, size);
     struct ledger_entry *entry = hwt_ledger_at(ledger, offset, size);
     if (!entry)
-        return NULL;
+        return nullptr;
 
     /* It is zero already, but its pages must be faulted in now and not while it is being measured. */
     memset(entry, 0, size);
@@ -222,7 +222,7 @@ bool hwt_ledger_next_worker(struct ledger *ledger, struct worker_walk *walk)
     walk->event_count = walk->worker->event_count;
     if (walk->event_count > EVENT_LIST_MAX_EVENTS)
         return false;
-    return hwt_ledger_at(ledger, offset, hwt_worker_size(walk->event_count)) != NULL;
+    return hwt_ledger_at(ledger, offset, hwt_worker_size(walk->event_count)) != nullptr;
 }
 
 struct ledger_entry *hwt_ledger_next_entry(struct ledger *ledger, const struct ledger_worker *worker,
@@ -232,17 +232,17 @@ struct ledger_entry *hwt_ledger_next_entry(struct ledger *ledger, const struct l
     ledger_offset offset = LOAD_ACQUIRE(*link);
     struct ledger_entry *next = hwt_ledger_at(ledger, offset, hwt_entry_size(event_count));
     if (!next)
-        return NULL;
+        return nullptr;
 
     /* Numbers must rise, so a damaged list cannot loop. */
     if (entry && next->number <= entry->number)
-        return NULL;
+        return nullptr;
 
     size_t length = next->name_length;
     bool has_name = length <= REGION_NAME_MAX_BYTES &&
                     hwt_ledger_at(ledger, offset, hwt_entry_size(event_count) + length + 1) &&
                     hwt_entry_name(next, event_count)[length] == '\0';
-    return has_name ? next : NULL;
+    return has_name ? next : nullptr;
 }
 
 bool hwt_worker_matches_set(struct ledger *ledger, const struct ledger_worker *worker,

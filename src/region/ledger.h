@@ -27,7 +27,7 @@ enum { LEDGER_ALIGNMENT = 64, LEDGER_MOST_RECORDS = LEDGER_SIZE / LEDGER_ALIGNME
 typedef uint32_t ledger_offset; /* 0 for none */
 
 /* For `output_owner`, and never a valid offset: the run's first program is in an earlier ledger. */
-#define OWNER_IN_ANOTHER_LEDGER UINT32_MAX
+constexpr uint32_t OWNER_IN_ANOTHER_LEDGER = UINT32_MAX;
 
 struct ledger_head {
     uint64_t magic;
@@ -106,7 +106,7 @@ struct ledger_worker {
 };
 
 /* For `reported`, and never a valid offset: the entry is final, and all of it has been reported. */
-#define WHOLLY_REPORTED UINT32_MAX
+constexpr uint32_t WHOLLY_REPORTED = UINT32_MAX;
 
 enum { ENTRY_NUMBER_BITS = 20, ENTRY_NAME_LENGTH_BITS = 12, ENTRY_PARENT_BITS = 24 };
 
@@ -149,7 +149,7 @@ static inline const char *hwt_entry_name(const struct ledger_entry *entry, size_
     return (const char *)(entry->totals + event_count);
 }
 
-/* `last` is NULL for a worker that has no entries yet. */
+/* `last` is nullptr for a worker that has no entries yet. */
 static inline uint32_t hwt_entry_number_after(const struct ledger_entry *last)
 {
     return last ? last->number + 1U : 1U;
@@ -161,7 +161,7 @@ void hwt_ledger_unmap(struct ledger *ledger, bool close_descriptor);
 /* For a mapping that another program made: true if it is a ledger with our layout. */
 bool hwt_ledger_is_valid(const struct ledger *ledger);
 
-/* These give 0 or NULL when the ledger is full. */
+/* These give 0 or nullptr when the ledger is full. */
 ledger_offset hwt_ledger_reserve(struct ledger *ledger, size_t size);
 ledger_offset hwt_ledger_add_text(struct ledger *ledger, const char *text);
 struct ledger_worker *hwt_ledger_add_worker(struct ledger *ledger, ledger_offset process,
@@ -171,8 +171,8 @@ struct ledger_entry *hwt_ledger_add_entry(struct ledger *ledger, struct ledger_w
 /* Makes a finished record the newest of a list. `previous` is its link. */
 void hwt_ledger_push(ledger_offset *newest, ledger_offset record, ledger_offset *previous);
 
-/* A crashing program may have written anywhere, so these check the offset. The first two give NULL if it is
- * 0 or leads nowhere, and for the third a NULL text matches such an offset. */
+/* A crashing program may have written anywhere, so these check the offset. The first two give nullptr if it
+ * is 0 or leads nowhere, and for the third a nullptr text matches such an offset. */
 void *hwt_ledger_at(struct ledger *ledger, ledger_offset offset, size_t size);
 const char *hwt_ledger_text(struct ledger *ledger, ledger_offset offset);
 bool hwt_ledger_holds_text(struct ledger *ledger, ledger_offset offset, const char *text);
@@ -184,7 +184,7 @@ struct worker_walk {
     size_t steps;
 };
 bool hwt_ledger_next_worker(struct ledger *ledger, struct worker_walk *walk);
-/* The entry after `entry`, or the worker's first if that is NULL. Its name has been checked. */
+/* The entry after `entry`, or the worker's first if that is nullptr. Its name has been checked. */
 struct ledger_entry *hwt_ledger_next_entry(struct ledger *ledger, const struct ledger_worker *worker,
                                            size_t event_count, const struct ledger_entry *entry);
 

@@ -27,9 +27,8 @@ static bool has_handlers; /* for fork, quick_exit and the exit of threads */
 /* ---- Fork ---- */
 
 /* A worker leaves its calls to its parent's report only if the parent has a record in the ledger. */
-static int add_record_of_parent(void *unused)
+static int add_record_of_parent(void *)
 {
-    (void)unused;
     hwt_lock(RECORDING_LOCK);
     if (hwt_process_check() == 0 && hwt_recording)
         hwt_recording_process(hwt_recording);
@@ -40,12 +39,11 @@ static int add_record_of_parent(void *unused)
 static void before_fork(void)
 {
     if (hwt_is_recording() && !hwt_holds_a_lock())
-        hwt_sys_isolate(add_record_of_parent, NULL, WITHOUT_MALLOC);
+        hwt_sys_isolate(add_record_of_parent, nullptr, WITHOUT_MALLOC);
 }
 
-static int catch_up_with_fork(void *unused)
+static int catch_up_with_fork(void *)
 {
-    (void)unused;
     hwt_lock(RECORDING_LOCK);
     hwt_process_check();
     hwt_unlock(RECORDING_LOCK);
@@ -55,16 +53,16 @@ static int catch_up_with_fork(void *unused)
 static void in_forked_child(void)
 {
     if (!hwt_holds_a_lock())
-        hwt_sys_isolate(catch_up_with_fork, NULL, WITHOUT_MALLOC);
+        hwt_sys_isolate(catch_up_with_fork, nullptr, WITHOUT_MALLOC);
 }
 
 /* ---- The end of a recording ---- */
 
-/* With the recording lock. Gives the recording that it ended, or NULL if this process has none to end. */
+/* With the recording lock. Gives the recording that it ended, or nullptr if this process has none to end. */
 static struct recording *end_recording(bool at_exit)
 {
     if (hwt_process_check() < 0 || !hwt_recording)
-        return NULL;
+        return nullptr;
 
     struct recording *recording = hwt_recording;
     if (at_exit)
@@ -98,9 +96,8 @@ int hwt_regions_finish(void)
     return finish(false);
 }
 
-static int finish_at_exit(void *unused)
+static int finish_at_exit(void *)
 {
-    (void)unused;
     hwt_lock(SESSION_LOCK);
     hwt_record_session();
     int result = finish(true);
@@ -115,7 +112,7 @@ static void report_at_exit(void)
         return;
 
     hwt_unwind_all();
-    hwt_sys_isolate(finish_at_exit, NULL, MAY_BLOCK);
+    hwt_sys_isolate(finish_at_exit, nullptr, MAY_BLOCK);
 }
 
 /* At exit, or when a plugin that holds the static library is closed. It comes just before AT_UNLOAD, since it
@@ -133,7 +130,7 @@ static int install_handlers(void)
     if (has_handlers)
         return 0;
 
-    if (pthread_atfork(before_fork, NULL, in_forked_child) != 0)
+    if (pthread_atfork(before_fork, nullptr, in_forked_child) != 0)
         return -ENOMEM;
     at_quick_exit(report_at_exit);
     hwt_thread_watch_exits();
@@ -144,7 +141,7 @@ static int install_handlers(void)
 /* A program that cannot reach stat keeps a ledger of its own, and reports beside stat's report. */
 static int begin_recording(void)
 {
-    struct ledger ledger = {0};
+    struct ledger ledger = {};
     const char *address = hwt_sys_environment(LEDGER_VARIABLE);
     if (address)
         hwt_ledger_join_stat(&ledger, address);
@@ -172,9 +169,8 @@ static int wake(void)
     return 0;
 }
 
-static int wake_for_session(void *unused)
+static int wake_for_session(void *)
 {
-    (void)unused;
     hwt_lock(RECORDING_LOCK);
     int result = wake();
     hwt_unlock(RECORDING_LOCK);
@@ -183,12 +179,11 @@ static int wake_for_session(void *unused)
 
 int hwt_regions_wake(void)
 {
-    return hwt_sys_isolate(wake_for_session, NULL, WITHOUT_MALLOC);
+    return hwt_sys_isolate(wake_for_session, nullptr, WITHOUT_MALLOC);
 }
 
-static int wake_from_environment(void *unused)
+static int wake_from_environment(void *)
 {
-    (void)unused;
     if (!hwt_has_locks())
         return -ENOMEM;
 
@@ -209,7 +204,7 @@ void hwt_regions_start_up(void)
         return;
 
     if (hwt_sys_environment(LEDGER_VARIABLE) || hwt_sys_environment(OUTPUT_VARIABLE)) {
-        int result = hwt_sys_isolate(wake_from_environment, NULL, WITHOUT_MALLOC);
+        int result = hwt_sys_isolate(wake_from_environment, nullptr, WITHOUT_MALLOC);
         if (result == -ENOMEM)
             hwt_complain(&(hwtally_error){ENOMEM, "regions stay dormant: out of memory"}, 0);
     }

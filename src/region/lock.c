@@ -14,7 +14,7 @@ static pthread_mutex_t *mutex_of(enum region_lock lock)
 
 bool hwt_has_locks(void)
 {
-    return hwt_sys_wiped_by_fork() != NULL;
+    return hwt_sys_wiped_by_fork() != nullptr;
 }
 
 void hwt_lock(enum region_lock lock)

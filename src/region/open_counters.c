@@ -8,7 +8,7 @@
 
 void hwt_parse_events_ahead(struct recording *recording, const char *events, const char *origin)
 {
-    struct pool pool = {0};
+    struct pool pool = {};
     struct parsed_events *parsed = POOL_ARRAY(&pool, struct parsed_events, 1);
     if (!parsed)
         return;
@@ -43,7 +43,7 @@ static int plan_region_events(const struct recording *recording, enum cause with
                               hwtally_error *error)
 {
     if (!is_parsed_already(recording))
-        return hwt_plan(recording->region_events, &(hwtally_options){0}, without_perf, plan, error);
+        return hwt_plan(recording->region_events, &(hwtally_options){}, without_perf, plan, error);
 
     *error = recording->parsed->error;
     if (error->code)
@@ -60,7 +60,7 @@ static int make_plan(struct recording *recording, enum cause without_perf, struc
         return result;
 
     hwt_recording_note(recording, ONLY_TIME_PREFACE, &error);
-    return hwt_plan("duration_time", &(hwtally_options){0}, without_perf, plan, NULL);
+    return hwt_plan("duration_time", &(hwtally_options){}, without_perf, plan, nullptr);
 }
 
 static int open_planned(struct recording *recording, enum cause without_perf, size_t most_descriptors,
@@ -83,7 +83,7 @@ static int open_planned(struct recording *recording, enum cause without_perf, si
         STORE_RELEASE(recording->plans, cached);
     }
 
-    return hwt_set_open(cached->plan, most_descriptors, set, NULL);
+    return hwt_set_open(cached->plan, most_descriptors, set, nullptr);
 }
 
 int hwt_open_thread_counters(struct recording *recording, hwtally_counters **set)

@@ -28,11 +28,11 @@ struct call {
     enum result_kind kind;
     const char *name;
     const hwtally_counters *set;
-    hwtally_value *values; /* NULL if there was no memory for them */
+    hwtally_value *values; /* nullptr if there was no memory for them */
     uint64_t wall_ns;
 };
 
-/* The pointer to the call's node, or else the NULL where that node belongs. */
+/* The pointer to the call's node, or else the nullptr where that node belongs. */
 static struct recorded **find_link(struct recording *recording, const struct call *call, int thread)
 {
     uint64_t hash = hwt_region_hash(call->name, strlen(call->name), (uint32_t)thread);
@@ -48,7 +48,7 @@ static struct recorded **find_link(struct recording *recording, const struct cal
     return link;
 }
 
-/* NULL if there is no room or no memory. */
+/* nullptr if there is no room or no memory. */
 static struct recorded *find_or_add_node(struct recording *recording, const struct call *call)
 {
     int thread = hwt_sys_thread_id();
@@ -58,16 +58,16 @@ static struct recorded *find_or_add_node(struct recording *recording, const stru
 
     struct ledger_worker *worker = hwt_recording_add_worker(recording, call->kind, call->set);
     if (!worker)
-        return NULL;
-    struct ledger_entry *entry = hwt_ledger_add_entry(&recording->ledger, worker, NULL, 0, call->name);
+        return nullptr;
+    struct ledger_entry *entry = hwt_ledger_add_entry(&recording->ledger, worker, nullptr, 0, call->name);
     if (!entry)
-        return NULL;
+        return nullptr;
 
     if (!*link)
         *link = POOL_ARRAY(&recording->pool, struct recorded, 1);
     struct recorded *node = *link;
     if (!node)
-        return NULL;
+        return nullptr;
 
     node->thread = thread;
     node->kind = call->kind;
@@ -90,7 +90,7 @@ static void add_totals(struct ledger_entry *entry, const struct call *call)
 
 static int add_call(struct recording *recording, const struct call *call)
 {
-    const struct recorded *node = NULL;
+    const struct recorded *node = nullptr;
     if (call->values)
         node = find_or_add_node(recording, call);
     if (!node) {

@@ -11,7 +11,7 @@ enum { THREADS_LISTED_APART = 1024 };
 
 struct spare_worker {
     struct spare_worker *next;
-    struct ledger_worker *worker; /* NULL in a node that is free for the next spare */
+    struct ledger_worker *worker; /* nullptr in a node that is free for the next spare */
 };
 
 struct recording *hwt_recording;
@@ -51,7 +51,7 @@ int hwt_recording_begin(const struct ledger *ledger)
     fresh.owner = hwt_roster_at(&fresh.ledger, fresh.program);
 
     /* The recording lives in its own pool. */
-    struct recording *recording = NULL;
+    struct recording *recording = nullptr;
     if (fresh.owner)
         recording = POOL_ARRAY(&fresh.pool, struct recording, 1);
     if (!recording) {
@@ -69,7 +69,7 @@ int hwt_recording_begin(const struct ledger *ledger)
 void hwt_recording_end(void)
 {
     __atomic_store_n(&hwt_recording_number, 0, __ATOMIC_SEQ_CST);
-    STORE(hwt_recording, NULL);
+    STORE(hwt_recording, nullptr);
 }
 
 void hwt_recording_release(struct recording *recording)
@@ -91,8 +91,8 @@ void hwt_recording_after_fork(struct recording *recording)
     if (recording->process)
         recording->ancestor = recording->process;
     recording->process = 0;
-    recording->spares = NULL;
-    recording->recorded = NULL;
+    recording->spares = nullptr;
+    recording->recorded = nullptr;
     recording->threads_seen = 0;
 
     /* Another thread of the parent may have been halfway through an allocation, so start a new chunk. */
@@ -111,11 +111,11 @@ struct ledger_worker *hwt_recording_add_worker(struct recording *recording, enum
 {
     ledger_offset process = hwt_recording_process(recording);
     if (!process)
-        return NULL;
+        return nullptr;
     return hwt_ledger_add_worker(&recording->ledger, process, kind, set);
 }
 
-/* NULL if no spare has the set's events. */
+/* nullptr if no spare has the set's events. */
 static struct ledger_worker *take_spare(struct recording *recording, const hwtally_counters *set)
 {
     for (struct spare_worker *spare = recording->spares; spare; spare = spare->next) {
@@ -123,11 +123,11 @@ static struct ledger_worker *take_spare(struct recording *recording, const hwtal
         if (!worker || !hwt_worker_matches_set(&recording->ledger, worker, set))
             continue;
 
-        spare->worker = NULL;
+        spare->worker = nullptr;
         STORE(worker->threads, worker->threads + 1);
         return worker;
     }
-    return NULL;
+    return nullptr;
 }
 
 struct ledger_worker *hwt_recording_take_worker(struct recording *recording, const hwtally_counters *set)

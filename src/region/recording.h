@@ -35,8 +35,8 @@ struct recording {
     ledger_offset process;        /* 0 in a forked child that has had no need of a record */
     ledger_offset ancestor;       /* the nearest that has a record; 0 in the owner */
 
-    const char *region_events;    /* NULL until hwt_settings_finalize_events */
-    struct parsed_events *parsed; /* NULL if there are none */
+    const char *region_events;    /* nullptr until hwt_settings_finalize_events */
+    struct parsed_events *parsed; /* nullptr if there are none */
     struct cached_plan *plans;
     size_t threads_seen;
     struct spare_worker *spares; /* left by threads that have exited */
@@ -44,7 +44,7 @@ struct recording {
     struct pool pool;
 };
 
-/* NULL and 0 while regions are dormant. Markers read the number without the lock. */
+/* nullptr and 0 while regions are dormant. Markers read the number without the lock. */
 extern struct recording *hwt_recording;
 extern uint64_t hwt_recording_number;
 
@@ -76,7 +76,7 @@ static inline bool hwt_recording_is_owned_here(const struct recording *recording
 /* This process's record, which is added if it has none yet. 0 if the ledger is full. */
 ledger_offset hwt_recording_process(struct recording *recording);
 
-/* A new worker's record. NULL if the ledger is full. */
+/* A new worker's record. nullptr if the ledger is full. */
 struct ledger_worker *hwt_recording_add_worker(struct recording *recording, enum result_kind kind,
                                                const hwtally_counters *set);
 /* The same for a thread's regions, but after very many threads it may be one that was returned. */

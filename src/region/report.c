@@ -48,7 +48,7 @@ static int deliver(struct recording *recording, const struct ledger_process *own
      * stderr. */
     struct view view = hwt_result_view(document);
     if (!is_own_program && LOAD(owner->has_failed_report))
-        return hwt_output_write(&output, &view, NULL);
+        return hwt_output_write(&output, &view, nullptr);
     return hwt_output_deliver(&output, &view);
 }
 
@@ -79,7 +79,7 @@ static void report_abandoned_programs(struct recording *recording, bool has_fail
     struct ledger *ledger = &recording->ledger;
     bool count_unseen = recording->process != LOAD(hwt_ledger_head(ledger)->output_owner);
 
-    for (struct roster_walk walk = {0}; hwt_roster_next(ledger, &walk);) {
+    for (struct roster_walk walk = {}; hwt_roster_next(ledger, &walk);) {
         struct ledger_process *owner = walk.process;
         uint32_t process_count = LOAD_ACQUIRE(owner->process_count);
         bool is_another_owner = owner->program == walk.offset && walk.offset != recording->program;

@@ -1,7 +1,7 @@
 /* The records form one list, from the newest. Whether a process still runs is looked up in /proc. */
 #include "region/roster.h"
 
-_Static_assert(sizeof(struct ledger_process) <= LEDGER_ALIGNMENT, "a process takes one cache line");
+static_assert(sizeof(struct ledger_process) <= LEDGER_ALIGNMENT, "a process takes one cache line");
 
 struct ledger_process *hwt_roster_at(struct ledger *ledger, ledger_offset process)
 {
@@ -65,7 +65,7 @@ ledger_offset hwt_roster_find_self(struct ledger *ledger)
     bool under_stat = hwt_ledger_head(ledger)->belongs_to_stat;
 
     struct process_identity self = hwt_sys_own_identity();
-    for (struct roster_walk walk = {0}; hwt_roster_next(ledger, &walk);) {
+    for (struct roster_walk walk = {}; hwt_roster_next(ledger, &walk);) {
         if (under_stat && walk.steps > MOST_STEPS_UNDER_STAT)
             break;
         if (!hwt_same_process(walk.process->identity, self) ||
@@ -113,7 +113,7 @@ bool hwt_roster_has_running(struct ledger *ledger, ledger_offset program, bool c
     if (owner && is_still_to_leave(owner, count_unseen))
         return true;
 
-    for (struct roster_walk walk = {0}; hwt_roster_next(ledger, &walk);) {
+    for (struct roster_walk walk = {}; hwt_roster_next(ledger, &walk);) {
         if (walk.process == owner || !hwt_is_in_program(walk.process, program))
             continue;
         if (is_still_to_leave(walk.process, count_unseen))

@@ -16,14 +16,14 @@ static inline bool hwt_is_in_program(const struct ledger_process *process, ledge
     return program == ALL_PROGRAMS || process->program == program;
 }
 
-/* NULL if the offset is 0 or leads nowhere. */
+/* nullptr if the offset is 0 or leads nowhere. */
 struct ledger_process *hwt_roster_at(struct ledger *ledger, ledger_offset process);
 
 /* Adds the calling process, as a worker of `parent`'s program, or as an owner if that is 0. Gives 0 if the
  * ledger is full. */
 ledger_offset hwt_roster_add(struct ledger *ledger, ledger_offset parent);
 
-/* NULL is ignored. */
+/* nullptr is ignored. */
 void hwt_roster_set_stage(struct ledger_process *process, enum stage stage);
 enum stage hwt_roster_stage(const struct ledger_process *process);
 

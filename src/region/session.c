@@ -71,7 +71,7 @@ static int configure(void *context)
 
 int hwt_session_configure(const hwtally_session_options *options, hwtally_error *error)
 {
-    struct configuration chosen = {0};
+    struct configuration chosen = {};
     int result = hwt_copy_options(&chosen.options, sizeof chosen.options, options, error);
     if (result < 0)
         return result;
@@ -88,9 +88,8 @@ int hwt_session_configure(const hwtally_session_options *options, hwtally_error 
                 "counting has begun; configure before the session starts and before any region");
 }
 
-static int start(void *unused)
+static int start(void *)
 {
-    (void)unused;
     int result = hwt_regions_wake();
     if (result == 0 && !hwt_session_total_is_open())
         result = hwt_session_total_open();
@@ -104,7 +103,7 @@ static int start(void *unused)
 
 int hwt_session_start(void)
 {
-    return run_step(start, NULL, 0);
+    return run_step(start, nullptr, 0);
 }
 
 /* Not isolated, which would only add to what the total counts. */
@@ -123,9 +122,8 @@ int hwt_session_pause(void)
     return result;
 }
 
-static int end(void *unused)
+static int end(void *)
 {
-    (void)unused;
     if (!hwt_session_total_is_open())
         return -EINVAL;
 
@@ -145,5 +143,5 @@ static int end(void *unused)
 
 int hwt_session_end(void)
 {
-    return run_step(end, NULL, MAY_BLOCK);
+    return run_step(end, nullptr, MAY_BLOCK);
 }

@@ -7,14 +7,14 @@
 #include "sys/isolate.h"
 
 static struct {
-    hwtally_counters *set; /* NULL unless a session is open */
+    hwtally_counters *set; /* nullptr unless a session is open */
     bool is_inherited;
     struct childrens_usage children;
 } total;
 
 bool hwt_session_total_is_open(void)
 {
-    return total.set != NULL;
+    return total.set != nullptr;
 }
 
 bool hwt_session_total_is_inherited(void)
@@ -42,19 +42,19 @@ static int open_set(const char *events, hwtally_counters **set)
 
     if (result < 0) {
         hwt_recording_note(hwt_recording, ONLY_TIME_PREFACE, &error);
-        hwt_set_plan_and_open("duration_time", &options, CAUSE_DESCRIPTORS, set, NULL);
+        hwt_set_plan_and_open("duration_time", &options, CAUSE_DESCRIPTORS, set, nullptr);
     }
     return result;
 }
 
 int hwt_session_total_open(void)
 {
-    const char *events = NULL;
+    const char *events = nullptr;
     if (!hwt_recording->parsed)
         hwt_settings_parse_events();
     hwt_sys_isolate(finalize_events, &events, WITHOUT_MALLOC);
 
-    hwtally_counters *set = NULL;
+    hwtally_counters *set = nullptr;
     int result = open_set(events, &set);
     if (!set)
         return result;
@@ -63,7 +63,7 @@ int hwt_session_total_open(void)
         return -ENOMEM;
     }
 
-    total.children = (struct childrens_usage){0};
+    total.children = (struct childrens_usage){};
     STORE_RELEASE(total.set, set);
     if (hwt_recording_is_owned_here(hwt_recording))
         STORE(hwt_recording->owner->has_session, true);
@@ -87,7 +87,7 @@ int hwt_session_total_pause(void)
 
 static void look_for_missed_children(hwtally_counters *set)
 {
-    struct pool pool = {0};
+    struct pool pool = {};
     hwtally_value *values = POOL_ARRAY(&pool, hwtally_value, hwt_set_size(set));
     int result = hwtally_read(set, values, hwt_set_size(set));
 
@@ -99,7 +99,7 @@ static void look_for_missed_children(hwtally_counters *set)
 hwtally_counters *hwt_session_total_stop(void)
 {
     if (hwt_set_check(total.set) < 0)
-        return NULL;
+        return nullptr;
 
     hwt_session_total_pause();
     look_for_missed_children(total.set);
@@ -110,7 +110,7 @@ void hwt_session_total_close(void)
 {
     /* The pointer goes first, because a child that another thread forks just now closes what it points to. */
     hwtally_counters *set = total.set;
-    STORE_RELEASE(total.set, NULL);
+    STORE_RELEASE(total.set, nullptr);
     hwtally_close(set);
 }
 
@@ -121,5 +121,5 @@ void hwt_session_total_after_fork(void)
 
     total.is_inherited = true;
     hwtally_close(total.set);
-    total.set = NULL;
+    total.set = nullptr;
 }

@@ -16,8 +16,8 @@ int hwt_session_total_open(void);
 int hwt_session_total_start(void);
 /* -EINVAL if there is none. */
 int hwt_session_total_pause(void);
-/* Pauses the total for the last time, and gives its set, to be read before hwt_session_total_close. NULL if
- * this process has none open. */
+/* Pauses the total for the last time, and gives its set, to be read before hwt_session_total_close. nullptr
+ * if this process has none open. */
 hwtally_counters *hwt_session_total_stop(void);
 void hwt_session_total_close(void);
 

@@ -20,7 +20,7 @@ static struct settings {
     const char *events;
     const char *pattern;   /* of the output's path, with its %p and the like */
     const char *directory; /* the working directory when the pattern was given, with its last slash */
-    const char *variable;  /* the pattern as HWTALLY_OUTPUT has it; NULL if it came from elsewhere */
+    const char *variable;  /* the pattern as HWTALLY_OUTPUT has it; nullptr if it came from elsewhere */
     bool belongs_to_stat;  /* the pattern is the output of `hwtally stat`, for use once that has gone */
     writer *write;
     struct run run;
@@ -48,7 +48,7 @@ static void take_environment(struct settings *into)
     } else if (stat_output && hwt_sys_environment(LEDGER_VARIABLE)) {
         const char *format = hwt_next_field(&into->pool, &stat_output, ':');
         if (!into->write)
-            hwt_choose_format(format, &into->write, NULL);
+            hwt_choose_format(format, &into->write, nullptr);
         take_pattern(into, stat_output ? stat_output : "-");
         into->belongs_to_stat = true;
     }
@@ -59,17 +59,17 @@ void hwt_settings_from_environment(void)
     take_environment(&settings);
 }
 
-/* NULL for stderr. */
+/* nullptr for stderr. */
 static const char *path_of(struct pool *pool, const struct settings *chosen, int pid)
 {
     if (!chosen->pattern || strcmp(chosen->pattern, "-") == 0)
-        return NULL;
+        return nullptr;
     return hwt_pool_text(pool, "%s%s", chosen->directory, hwt_expand_path(pool, chosen->pattern, pid));
 }
 
 static int check_events(const char *events, hwtally_error *error)
 {
-    struct event_list list = {0};
+    struct event_list list = {};
     int result = hwt_parse_events(&list, events, error);
     hwt_pool_free(&list.pool);
     return result;
@@ -88,7 +88,7 @@ static int make_settings(const hwtally_session_options *options, struct settings
     fresh->events = hwt_pool_copy(&fresh->pool, options->events);
     if (options->output) {
         take_pattern(fresh, options->output);
-        fresh->run = hwt_sys_find_run(NULL, NULL);
+        fresh->run = hwt_sys_find_run(nullptr, nullptr);
     } else {
         take_environment(fresh);
     }
@@ -104,7 +104,7 @@ static int make_settings(const hwtally_session_options *options, struct settings
 
 int hwt_settings_change(const hwtally_session_options *options, hwtally_error *error)
 {
-    struct settings fresh = {0};
+    struct settings fresh = {};
     int result = make_settings(options, &fresh, error);
     struct pool unused = fresh.pool;
 
@@ -152,7 +152,7 @@ void hwt_settings_announce_output(struct recording *recording)
     set_if_unset(&head->output_owner, recording->program);
 }
 
-/* NULL for the default. */
+/* nullptr for the default. */
 static const char *chosen_events(struct recording *recording, bool for_total)
 {
     if (settings.events)
@@ -176,9 +176,9 @@ static const char *with_events_for_metrics(struct recording *recording, struct p
     if (!text)
         return events;
 
-    struct metric_list metrics = {0};
-    hwt_parse_metrics(pool, &metrics, text, NULL);
-    hwt_add_topdown(pool, &metrics, NULL);
+    struct metric_list metrics = {};
+    hwt_parse_metrics(pool, &metrics, text, nullptr);
+    hwt_add_topdown(pool, &metrics, nullptr);
 
     /* If the list itself is at fault it stays as it was, and opening it says so. */
     hwtally_error error;
@@ -195,10 +195,9 @@ static const char *origin_of(struct pool *pool, const char *events)
     return hwt_pool_text(pool, "%s\n%s", events, metrics ? metrics : "");
 }
 
-static int parse_events(void *unused)
+static int parse_events(void *)
 {
-    (void)unused;
-    struct pool pool = {0};
+    struct pool pool = {};
     const char *chosen = chosen_events(hwt_recording, false);
     const char *metrics = hwt_program_metrics(&pool);
 
@@ -217,12 +216,12 @@ static int parse_events(void *unused)
 void hwt_settings_parse_events(void)
 {
     if (hwt_recording && !LOAD(hwt_recording->region_events))
-        hwt_sys_isolate(parse_events, NULL, WITHOUT_MALLOC);
+        hwt_sys_isolate(parse_events, nullptr, WITHOUT_MALLOC);
 }
 
 void hwt_settings_announce_metrics(struct recording *recording)
 {
-    struct pool pool = {0};
+    struct pool pool = {};
     struct ledger *ledger = &recording->ledger;
     const char *metrics = hwt_program_metrics(&pool);
     if (metrics && !pool.failed && !hwt_ledger_holds_text(ledger, LOAD(recording->owner->metrics), metrics)) {
@@ -237,7 +236,7 @@ void hwt_settings_announce_metrics(struct recording *recording)
  * holds. */
 static void set_region_events(struct recording *recording, const char *events, enum event_choice choice)
 {
-    struct pool pool = {0};
+    struct pool pool = {};
     const struct parsed_events *parsed = recording->parsed;
     if (parsed && strcmp(parsed->origin, origin_of(&pool, events)) == 0)
         events = parsed->text;
@@ -258,7 +257,7 @@ const char *hwt_settings_finalize_events(struct recording *recording, bool for_s
     /* With the default events, the total and the regions divide the hardware counters between them. */
     if (!for_regions && for_session) {
         if (recording->region_events)
-            for_total = hwt_budget_remainder(recording->region_events, NULL);
+            for_total = hwt_budget_remainder(recording->region_events, nullptr);
         else
             hwt_budget_split(&for_total, &for_regions);
     }
@@ -266,7 +265,7 @@ const char *hwt_settings_finalize_events(struct recording *recording, bool for_s
     if (!recording->region_events)
         set_region_events(recording, for_regions ? for_regions : DEFAULT_EVENTS, choice);
     if (!for_session)
-        return NULL;
+        return nullptr;
     return with_events_for_metrics(recording, &recording->pool, for_total ? for_total : DEFAULT_EVENTS,
                                    choice);
 }

@@ -10,7 +10,7 @@ void hwt_settings_from_environment(void);
 /* With the session lock alone. */
 int hwt_settings_change(const hwtally_session_options *options, hwtally_error *error);
 
-/* HWTALLY_OUTPUT, if that is where the output comes from. Otherwise NULL. */
+/* HWTALLY_OUTPUT, if that is where the output comes from. Otherwise nullptr. */
 const char *hwt_settings_output_variable(void);
 /* True if there is an output, and it is not just stat's. */
 bool hwt_settings_have_own_output(void);

@@ -21,9 +21,8 @@ static THREAD_LOCAL bool destructor_has_run;
 static pthread_key_t exit_key;
 static bool has_exit_key;
 
-static int remove_state(void *unused)
+static int remove_state(void *)
 {
-    (void)unused;
     hwt_lock(RECORDING_LOCK);
     if (hwt_process_check() != -ECHILD)
         hwt_thread_list_remove_own();
@@ -37,7 +36,7 @@ static void end_calls_and_remove_state(void)
         return;
 
     hwt_unwind_all();
-    hwt_sys_isolate(remove_state, NULL, WITHOUT_MALLOC);
+    hwt_sys_isolate(remove_state, nullptr, WITHOUT_MALLOC);
 }
 
 /* The host's own key destructors may mark regions too. So the first time, this sets the key again, which
@@ -123,9 +122,9 @@ static bool make_ready(struct region_thread *thread, struct markers markers)
 static int replace_state(void *context)
 {
     const struct markers *markers = context;
-    remove_state(NULL);
+    remove_state(nullptr);
 
-    struct region_thread *thread = NULL;
+    struct region_thread *thread = nullptr;
     hwt_lock(RECORDING_LOCK);
     int result = add_state(&thread);
     hwt_unlock(RECORDING_LOCK);
@@ -137,7 +136,7 @@ static int replace_state(void *context)
         return REGIONS_AWAKE;
 
     result = give_up(thread->recording);
-    remove_state(NULL);
+    remove_state(nullptr);
     return result;
 }
 

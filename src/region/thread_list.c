@@ -71,15 +71,15 @@ static void destroy_some_that_exited(void)
     }
 }
 
-/* NULL if there is no memory. */
+/* nullptr if there is no memory. */
 static struct region_thread *make_state(struct recording *recording, hwtally_counters *set)
 {
     struct reading *scratch = POOL_ARRAY(hwt_set_pool(set), struct reading, hwt_set_size(set));
     if (!scratch)
-        return NULL;
+        return nullptr;
     struct region_thread *thread = hwt_sys_map_pages(sizeof *thread);
     if (!thread)
-        return NULL;
+        return nullptr;
 
     recording->references++;
     *thread = (struct region_thread){
@@ -97,14 +97,14 @@ struct region_thread *hwt_thread_list_add(struct recording *recording)
     destroy_some_that_exited();
 
     hwt_settings_finalize_events(recording, false);
-    hwtally_counters *set = NULL;
+    hwtally_counters *set = nullptr;
     if (hwt_open_thread_counters(recording, &set) < 0)
-        return NULL;
+        return nullptr;
 
     struct region_thread *thread = make_state(recording, set);
     if (!thread) {
         hwtally_close(set);
-        return NULL;
+        return nullptr;
     }
 
     link_state(thread);
@@ -117,7 +117,7 @@ void hwt_thread_list_remove_own(void)
     if (!own)
         return;
 
-    hwt_region_thread = NULL;
+    hwt_region_thread = nullptr;
     destroy_state(own);
 }
 
@@ -129,7 +129,7 @@ void hwt_thread_list_after_fork(void)
 
     /* A closed state is not on the list, so the loop would miss it. */
     struct region_thread *own = hwt_region_thread;
-    hwt_region_thread = NULL;
+    hwt_region_thread = nullptr;
     if (own && own->is_closed)
         destroy_state(own);
 
@@ -161,7 +161,7 @@ void hwt_thread_list_close_all(void)
         hwt_sys_nap(NAP_US);
 
     int naps = 0;
-    struct region_thread *next = NULL;
+    struct region_thread *next = nullptr;
     for (struct region_thread *thread = threads; thread; thread = next) {
         next = thread->next;
         if (!thread->is_ready)

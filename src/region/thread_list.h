@@ -5,8 +5,8 @@
 
 #include "region/thread_state.h"
 
-/* Opens the calling thread's counters, and lists a state for them that is not ready yet. NULL if there is no
- * memory. */
+/* Opens the calling thread's counters, and lists a state for them that is not ready yet. nullptr if there is
+ * no memory. */
 struct region_thread *hwt_thread_list_add(struct recording *recording);
 /* Closes and frees the calling thread's state, if it has one. */
 void hwt_thread_list_remove_own(void);

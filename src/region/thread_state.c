@@ -96,17 +96,17 @@ struct ledger_entry *hwt_thread_add_entry(struct region_thread *thread, const ch
     size_t entries = hwt_entry_number_after(thread->last_entry);
     if (thread->depth >= REGION_MAX_DEPTH || entries > REGIONS_PER_THREAD ||
         strlen(name) > REGION_NAME_MAX_BYTES)
-        return NULL;
+        return nullptr;
 
     bool has_room = index_can_hold(thread->index_mask + 1, entries) &&
                     frames_can_hold(thread->frame_capacity, thread->depth + 1);
     if (!has_room && hwt_sys_isolate(make_room_for_another_entry, thread, WITHOUT_MALLOC) < 0)
-        return NULL;
+        return nullptr;
 
     struct ledger_entry *entry = hwt_ledger_add_entry(thread->ledger, thread->worker, thread->last_entry,
                                                       thread->top->entry->number, name);
     if (!entry)
-        return NULL;
+        return nullptr;
 
     thread->last_entry = entry;
     insert(thread->index, thread->index_mask, (struct index_slot){hash, entry});
@@ -136,9 +136,9 @@ bool hwt_thread_use_worker(struct region_thread *thread, struct ledger *ledger, 
 {
     thread->ledger = ledger;
     thread->worker = worker;
-    thread->last_entry = NULL;
-    thread->index = NULL;
-    thread->frames = NULL;
+    thread->last_entry = nullptr;
+    thread->index = nullptr;
+    thread->frames = nullptr;
     thread->frame_capacity = 0;
 
     if (!make_room_in_index(thread, 1))

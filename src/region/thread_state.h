@@ -8,7 +8,8 @@
  * adding the readings at the end gives the new totals. */
 struct frame {
     struct ledger_entry *entry;
-    const char *name; /* the caller's pointer: only compared, never read. NULL before the frame's first use */
+    const char
+        *name; /* the caller's pointer: only compared, never read. nullptr before the frame's first use */
     uint64_t wall_ns;
     struct reading base[];
 };
@@ -33,7 +34,7 @@ enum { MOST_OVERHEADS = 4 };
 
 /* No recording has this number. Giving it to a state makes the thread's next begin replace that state. A flag
  * would cost every marker a second test. */
-#define NO_RECORDING UINT64_MAX
+constexpr uint64_t NO_RECORDING = UINT64_MAX;
 
 /* The index, frames and scratch are in the set's pool. Like the set, they may be gone once the state is not
  * current. */
@@ -64,7 +65,7 @@ struct region_thread {
     struct region_thread **link; /* the pointer to it in the list of threads */
 };
 
-/* The calling thread's state, or NULL. */
+/* The calling thread's state, or nullptr. */
 extern THREAD_LOCAL struct region_thread *hwt_region_thread;
 
 /* True if the state was made for the recording that is going on now, and is not to be replaced. */
@@ -87,7 +88,7 @@ static inline bool hwt_is_in_a_marker(void)
 
 /* Makes the thread write to a worker's record, which may have entries already. False without memory. */
 bool hwt_thread_use_worker(struct region_thread *thread, struct ledger *ledger, struct ledger_worker *worker);
-/* Adds an entry under the innermost open call, and makes room for a frame for it. NULL past a limit, or if
+/* Adds an entry under the innermost open call, and makes room for a frame for it. nullptr past a limit, or if
  * there is no memory. */
 struct ledger_entry *hwt_thread_add_entry(struct region_thread *thread, const char *name, uint64_t hash);
 

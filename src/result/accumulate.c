@@ -11,13 +11,14 @@ static void copy_labels(struct pool *pool, struct figure *total, const struct fi
     total->quantity = part->quantity;
 }
 
-/* The figure of the total that a part's figure adds to, which is created if need be. NULL if the pool fails.
- * If a part repeats a name, as when one event was asked for twice, each repeat gets a figure of its own. */
+/* The figure of the total that a part's figure adds to, which is created if need be. nullptr if the pool
+ * fails. If a part repeats a name, as when one event was asked for twice, each repeat gets a figure of its
+ * own. */
 static struct figure *find_or_add_figure(struct pool *pool, struct result *total, const struct figure *part,
                                          size_t index)
 {
     bool is_first_part = total->parts == 1;
-    struct figure *found = is_first_part ? NULL : hwt_find_figure(total, part, index);
+    struct figure *found = is_first_part ? nullptr : hwt_find_figure(total, part, index);
 
     /* Skip the figures that this part has added to already. */
     while (found && found->last_part == total->parts) {
@@ -64,7 +65,7 @@ static void merge_labels(struct pool *pool, struct figure *total, const struct f
         total->coverage = part->coverage;
         total->has_self = part->has_self;
         if (total->idle)
-            total->reason = NULL;
+            total->reason = nullptr;
         total->idle = false;
     }
 
@@ -135,8 +136,8 @@ static struct figure workers_figure(struct pool *pool, const struct figure *tota
     struct figure figure = *part;
     figure.name = total->name;
     figure.unit = total->unit;
-    figure.samples = (struct samples){0};
-    figure.spread = NULL;
+    figure.samples = (struct samples){};
+    figure.spread = nullptr;
 
     if (part->reason && total->reason && strcmp(part->reason, total->reason) == 0)
         figure.reason = total->reason;
@@ -149,19 +150,19 @@ static struct result *add_worker(struct pool *pool, struct result *total, const 
 {
     struct figure *figures = POOL_ARRAY(pool, struct figure, part->figure_count);
     if (!figures)
-        return NULL;
+        return nullptr;
     struct result *worker = POOL_APPEND(pool, total->workers, total->worker_count);
     if (!worker)
-        return NULL;
+        return nullptr;
 
     *worker = *part;
     worker->path = total->path;
     worker->depth = total->depth;
     worker->figures = figures;
-    worker->warning = NULL;
-    worker->profile = NULL;
-    worker->first_half = NULL;
-    worker->workers = NULL;
+    worker->warning = nullptr;
+    worker->profile = nullptr;
+    worker->first_half = nullptr;
+    worker->workers = nullptr;
     worker->worker_count = 0;
     return worker;
 }
@@ -190,7 +191,7 @@ static void accumulate_profile(struct pool *pool, struct result *total, const st
                                unsigned flags)
 {
     if (!part->profile)
-        total->profile = NULL;
+        total->profile = nullptr;
     else if (total->parts == 1)
         total->profile = POOL_ARRAY(pool, struct profile, 1);
     if (!total->profile)
@@ -204,7 +205,7 @@ static void accumulate_profile(struct pool *pool, struct result *total, const st
 /* Several runs have no one first half. */
 static void keep_lone_first_half(struct pool *pool, struct result *total, const struct result *part)
 {
-    total->first_half = NULL;
+    total->first_half = nullptr;
     if (total->parts == 1 && part->first_half)
         total->first_half = POOL_ARRAY(pool, double, part->figure_count);
     if (total->first_half)
@@ -217,7 +218,7 @@ void hwt_accumulate(struct pool *pool, struct result *total, const struct result
     accumulate_profile(pool, total, part, flags);
     keep_lone_first_half(pool, total, part);
 
-    struct result *worker = NULL;
+    struct result *worker = nullptr;
     if (flags & ACCUMULATE_WORKER)
         worker = add_worker(pool, total, part);
 
@@ -256,7 +257,7 @@ static void settle_figure(struct pool *pool, struct figure *figure, uint64_t par
     }
 
     if (figure->status > HWTALLY_PARTIAL)
-        figure->reason = NULL;
+        figure->reason = nullptr;
 }
 
 void hwt_settle(struct pool *pool, struct result *total)

@@ -55,13 +55,13 @@ static enum verdict combine_verdicts(const struct compared *row)
     return more_serious(more_serious(of_times, of_counts), of_others);
 }
 
-/* Advice for when a change is too noisy to rely on, or the duration's too small. NULL if there is none. */
+/* Advice for when a change is too noisy to rely on, or the duration's too small. nullptr if there is none. */
 static const char *note_on_time(const struct compared *row, const struct rules *rules)
 {
     if (!row->changes || !hwt_has_value(&row->before->duration))
-        return NULL;
+        return nullptr;
     if (row->verdict == VERDICT_SAME || row->verdict == VERDICT_CANNOT_COMPARE)
-        return NULL;
+        return nullptr;
 
     const struct change *time = &row->changes[0];
     if (row->verdict == VERDICT_INCONCLUSIVE) {
@@ -75,7 +75,7 @@ static const char *note_on_time(const struct compared *row, const struct rules *
     if (time->verdict == row->verdict && fabs(time->effect) < LAYOUT_EFFECT && rules->design != DESIGN_SAVED)
         return "a difference in time under 3% can come from the layout of code or data alone; "
                "--sim counts the work itself";
-    return NULL;
+    return nullptr;
 }
 
 static double most_noise(const struct compared *row)
@@ -86,12 +86,12 @@ static double most_noise(const struct compared *row)
     return noise;
 }
 
-/* For simulated counts that may not repeat. NULL for any others. */
+/* For simulated counts that may not repeat. nullptr for any others. */
 static const char *note_on_noise(struct pool *pool, const struct compared *row)
 {
     double noise = most_noise(row);
     if (noise == 0 || row->verdict == VERDICT_CANNOT_COMPARE)
-        return NULL;
+        return nullptr;
 
     if (hwt_leading_figure(row->before)->samples.count > 1 ||
         hwt_leading_figure(row->after)->samples.count > 1)
@@ -100,7 +100,7 @@ static const char *note_on_noise(struct pool *pool, const struct compared *row)
     if (row->verdict == VERDICT_INCONCLUSIVE)
         return "the program uses threads or random numbers, so its counts may not repeat; `compare` and "
                "`stat -r` find out";
-    return NULL;
+    return nullptr;
 }
 
 static bool is_simulated_benchmark(const struct result *result)
@@ -143,7 +143,7 @@ static const struct result *with_iterations_of(struct pool *pool, const struct r
     for (size_t i = 0; i < result->figure_count; i++) {
         figures[i] = result->figures[i];
         figures[i].value = result->first_half[i];
-        figures[i].samples = (struct samples){0};
+        figures[i].samples = (struct samples){};
     }
     *half = *result;
     half->figures = figures;
@@ -163,12 +163,12 @@ static const struct result *with_metrics(struct comparison *comparison, const st
         return result;
 
     *copy = *result;
-    copy->figures = NULL;
+    copy->figures = nullptr;
     copy->figure_count = 0;
     for (size_t i = 0; i < result->figure_count; i++)
         hwt_result_add_figure(pool, copy, result->figures[i]);
 
-    struct derivation derivation = {&rules->metrics, rules->cpu, .with_samples = rules->judged != NULL};
+    struct derivation derivation = {&rules->metrics, rules->cpu, .with_samples = rules->judged != nullptr};
     struct metrics metrics = hwt_derive_metrics(pool, result, &derivation);
     for (size_t i = 0; i < metrics.count; i++)
         if (metrics.items[i].metric || hwt_is_judged(pool, &metrics.items[i], rules))
@@ -192,7 +192,7 @@ static void judge_row(struct comparison *comparison, struct compared *row)
     if (!comparison->allow_new) {
         for (size_t i = 0; i < after->figure_count; i++)
             if (!hwt_find_figure(before, &after->figures[i], i))
-                add_change(comparison, row, NULL, &after->figures[i]);
+                add_change(comparison, row, nullptr, &after->figures[i]);
     }
 
     row->verdict = combine_verdicts(row);
@@ -208,7 +208,7 @@ static void judge_row(struct comparison *comparison, struct compared *row)
         row->verdict = more_serious(row->verdict, VERDICT_CANNOT_COMPARE);
 }
 
-/* `cpu_mismatch` is NULL, or the note that says that the two results come from different CPUs. */
+/* `cpu_mismatch` is nullptr, or the note that says that the two results come from different CPUs. */
 static void add_row(struct comparison *comparison, const struct result *before, const struct result *after,
                     const char *cpu_mismatch)
 {
@@ -240,7 +240,7 @@ static void add_row(struct comparison *comparison, const struct result *before, 
 void hwt_compare_results(struct comparison *comparison, const struct result *before,
                          const struct result *after)
 {
-    add_row(comparison, before, after, NULL);
+    add_row(comparison, before, after, nullptr);
 }
 
 struct standing hwt_standing_of(const struct rules *rules, const struct result *before,
@@ -256,7 +256,7 @@ struct standing hwt_standing_of(const struct rules *rules, const struct result *
     return standing;
 }
 
-/* True for each word of "@ 2.50GHz" and of "@ 2.50 GHz". `rest` is the text after the word, or NULL. */
+/* True for each word of "@ 2.50GHz" and of "@ 2.50 GHz". `rest` is the text after the word, or nullptr. */
 static bool is_clock_speed(const char *word, const char *rest)
 {
     const char *after_number = word + strspn(word, "@0123456789.");
@@ -281,15 +281,15 @@ static const char *model_of(struct pool *pool, const char *cpu)
     return model;
 }
 
-/* Why results from these two CPUs must not be compared, or NULL if they may be. */
+/* Why results from these two CPUs must not be compared, or nullptr if they may be. */
 static const char *describe_cpu_mismatch(struct comparison *comparison, const char *before, const char *after)
 {
     struct pool *pool = &comparison->pool;
 
     if (comparison->any_cpu || strcmp(before, after) == 0)
-        return NULL;
+        return nullptr;
     if (hwt_same_word(model_of(pool, before), model_of(pool, after)))
-        return NULL;
+        return nullptr;
     return hwt_pool_text(pool, "the CPU changed from %s to %s; --any-cpu compares all the same", before,
                          after);
 }
@@ -313,8 +313,8 @@ static int by_kind_and_path(const void *one, const void *other)
     return 0;
 }
 
-/* For each old result, the new one of the same kind and path, or NULL. Each new one is used at most once, and
- * is then marked in `matched`. */
+/* For each old result, the new one of the same kind and path, or nullptr. Each new one is used at most once,
+ * and is then marked in `matched`. */
 static const struct result **match_results(struct pool *pool, const struct document *before,
                                            const struct document *after, bool *matched)
 {
@@ -322,7 +322,7 @@ static const struct result **match_results(struct pool *pool, const struct docum
     entry *sorted = POOL_ARRAY(pool, entry, after->result_count);
     entry *matches = POOL_ARRAY(pool, entry, before->result_count);
     if (!sorted || !matches)
-        return NULL;
+        return nullptr;
 
     for (size_t i = 0; i < after->result_count; i++)
         sorted[i] = &after->results[i];
@@ -412,7 +412,7 @@ void hwt_compare_documents(struct comparison *comparison, const struct document 
     for (size_t i = 0; i < before->result_count; i++) {
         const struct result *old = &before->results[i];
         comparison->rules.cpu = before->machines[old->machine].cpu;
-        const char *cpu_mismatch = NULL;
+        const char *cpu_mismatch = nullptr;
         if (matches[i])
             cpu_mismatch = describe_cpu_mismatch(comparison, before->machines[old->machine].cpu,
                                                  after->machines[matches[i]->machine].cpu);
@@ -420,7 +420,7 @@ void hwt_compare_documents(struct comparison *comparison, const struct document 
     }
     for (size_t i = 0; i < after->result_count; i++)
         if (!matched[i])
-            add_row(comparison, NULL, &after->results[i], NULL);
+            add_row(comparison, nullptr, &after->results[i], nullptr);
 
     if (comparison->verdict == VERDICT_NOT_JUDGED)
         comparison->verdict = VERDICT_CANNOT_COMPARE;

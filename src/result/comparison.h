@@ -6,7 +6,7 @@
 
 /* One row of a comparison: a result on its old and new sides, and how each of its figures changed. */
 struct compared {
-    const struct result *before; /* either may be NULL */
+    const struct result *before; /* either may be nullptr */
     const struct result *after;
     struct change *changes;
     size_t change_count;

@@ -8,7 +8,7 @@ const char *const hwt_variation_names[] = {"nothing", "threads", "randomness"};
 
 void hwt_document_begin(struct document *document)
 {
-    *document = (struct document){0};
+    *document = (struct document){};
 
     struct machine *machine = POOL_APPEND(&document->pool, document->machines, document->machine_count);
     if (machine)
@@ -50,7 +50,7 @@ const struct result *hwt_next_result(struct result_walk *walk)
 
     hwt_pool_free(&walk->pools[0]);
     hwt_pool_free(&walk->pools[1]);
-    return NULL;
+    return nullptr;
 }
 
 void hwt_document_note(struct document *document, const char *note)
@@ -137,7 +137,7 @@ struct figure *hwt_find_figure(const struct result *result, const struct figure 
     for (size_t i = 0; i < result->figure_count; i++)
         if (is_like(&result->figures[i], like))
             return &result->figures[i];
-    return NULL;
+    return nullptr;
 }
 
 const struct figure *hwt_leading_figure(const struct result *result)

@@ -33,12 +33,12 @@ struct spread {
 struct figure {
     const char *name;
     const char *unit;
-    const char *reason; /* why the value is missing or partial; may be NULL */
+    const char *reason; /* why the value is missing or partial; may be nullptr */
     struct quantity quantity;
     uint8_t status; /* HWTALLY_COUNTED or the like; a lower status is less trustworthy */
-    uint8_t mode;   /* an enum mode */
-    uint8_t source; /* an enum source */
-    bool idle;      /* not counted only because the target never ran, so it takes nothing from a sum */
+    enum mode mode;
+    enum source source;
+    bool idle; /* not counted only because the target never ran, so it takes nothing from a sum */
     bool has_self;
     bool has_interval;
     bool is_metric;
@@ -82,8 +82,8 @@ struct result {
     int exit_status;
     bool has_exit_status;
     uint8_t variation;       /* an enum variation; for a simulated command or benchmark, as is the profile */
-    struct profile *profile; /* may be NULL */
-    double *first_half; /* a simulated benchmark's events over the first half of its iterations, or NULL */
+    struct profile *profile; /* may be nullptr */
+    double *first_half; /* a simulated benchmark's events over the first half of its iterations, or nullptr */
     double items;       /* for each iteration; 0 if not given, as for bytes */
     double bytes;
     const char *warning;
@@ -121,18 +121,18 @@ static inline bool hwt_has_value(const struct figure *figure)
     return figure->status > HWTALLY_NOT_COUNTED;
 }
 
-/* hwt_has_value for a figure that may be NULL. */
+/* hwt_has_value for a figure that may be nullptr. */
 static inline bool hwt_is_measured(const struct figure *figure)
 {
     return figure && hwt_has_value(figure);
 }
 
-/* NULL unless the figure is divided among two or more workers. */
+/* nullptr unless the figure is divided among two or more workers. */
 static inline const struct spread *hwt_spread_of(const struct figure *figure)
 {
     if (figure->spread && figure->spread->workers > 1)
         return figure->spread;
-    return NULL;
+    return nullptr;
 }
 
 static inline bool hwt_is_time(const struct figure *figure)
@@ -192,7 +192,7 @@ static inline void hwt_make_partial(struct figure *figure, const char *reason)
 /* A document of this machine with no results yet. Its pool records any failure. */
 void hwt_document_begin(struct document *document);
 void hwt_document_add(struct document *document, const struct result *result);
-/* Adds a list of metrics as a program gave it, which may be NULL. A fault in it becomes a note. */
+/* Adds a list of metrics as a program gave it, which may be nullptr. A fault in it becomes a note. */
 void hwt_document_add_metrics(struct document *document, const char *metrics);
 /* Copies the note, unless the document has it already. */
 void hwt_document_note(struct document *document, const char *note);
@@ -212,7 +212,7 @@ struct result_walk {
     struct pool pools[2];
 };
 
-/* NULL at the end. */
+/* nullptr at the end. */
 const struct result *hwt_next_result(struct result_walk *walk);
 
 /* A result with a path of one name, no figures and no duration. If the pool fails, its name is empty. */
@@ -222,7 +222,7 @@ struct figure hwt_duration_of(uint64_t nanoseconds);
 void hwt_result_add_figure(struct pool *pool, struct result *result, struct figure figure);
 void hwt_add_sample(struct pool *pool, struct samples *samples, double value);
 
-/* The event of that name and unit, or NULL. The event at index `hint` is tried first. */
+/* The event of that name and unit, or nullptr. The event at index `hint` is tried first. */
 struct figure *hwt_find_figure(const struct result *result, const struct figure *like, size_t hint);
 /* The path with " / " between its names. */
 const char *hwt_path_text(struct pool *pool, const struct result *result);

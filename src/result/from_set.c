@@ -10,8 +10,8 @@ struct figure hwt_labels_of(const struct event *event, const struct outcome *out
                            .unit = event->unit,
                            .quantity = event->quantity,
                            .reason = outcome->diagnosis.reason,
-                           .mode = (uint8_t)outcome->mode,
-                           .source = (uint8_t)outcome->source};
+                           .mode = outcome->mode,
+                           .source = outcome->source};
 }
 
 struct figure hwt_labels_of_slot(const hwtally_counters *set, size_t slot)

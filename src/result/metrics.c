@@ -109,7 +109,7 @@ static bool count_the_same_code(const struct figure *numerator, const struct fig
     return strcmp(hwt_builtin_suffix(numerator->name), hwt_builtin_suffix(denominator->name)) == 0;
 }
 
-/* NULL unless the ratio of these two would not mean what its name says. */
+/* nullptr unless the ratio of these two would not mean what its name says. */
 static const char *why_ratio_misleads(const struct deriver *deriver, const struct ratio *ratio,
                                       const struct figure *const pair[2])
 {
@@ -118,7 +118,7 @@ static const char *why_ratio_misleads(const struct deriver *deriver, const struc
         return "on this CPU its divisor counts only some of the accesses; `hwtally list cache` says which";
     if (!count_the_same_code(pair[0], pair[1]))
         return "one of its events is counted in user mode only, and the other is not";
-    return NULL;
+    return nullptr;
 }
 
 static bool is_name_taken(const struct deriver *deriver, const char *name)
@@ -126,7 +126,7 @@ static bool is_name_taken(const struct deriver *deriver, const char *name)
     for (size_t i = 0; i < deriver->metrics.count; i++)
         if (strcmp(deriver->metrics.items[i].name, name) == 0)
             return true;
-    return hwt_find_metric(deriver->derivation->asked, name) != NULL;
+    return hwt_find_metric(deriver->derivation->asked, name) != nullptr;
 }
 
 /* The figures of a result that a ratio could use: those of built-in events that have a value. */
@@ -201,7 +201,7 @@ const struct figure *hwt_figure_for_input(const struct result *result, const str
     for (size_t i = 0; i < result->figure_count; i++)
         if (hwt_input_names(input, result->figures[i].name, result->figures[i].quantity))
             return &result->figures[i];
-    return NULL;
+    return nullptr;
 }
 
 static void refuse(struct figure *metric, const char *reason)
@@ -230,11 +230,11 @@ static void evaluate_asked(struct deriver *deriver, struct figure *figure, const
 {
     /* A command's or a benchmark's figures are those of one call already. */
     const struct result *result = deriver->result;
-    struct figure calls = labelled(CALLS_NAME, "", (struct quantity){0});
+    struct figure calls = labelled(CALLS_NAME, "", (struct quantity){});
     calls.value = hwt_is_per_call(result) ? 1 : result->calls;
 
     const struct formula *formula = &metric->formula;
-    const struct figure *inputs[FORMULA_MAX_INPUTS] = {0};
+    const struct figure *inputs[FORMULA_MAX_INPUTS] = {};
     bool inputs_have_values = true;
     for (size_t i = 0; i < formula->input_count; i++) {
         const struct formula_input *input = &formula->inputs[i];
@@ -250,7 +250,7 @@ static void evaluate_asked(struct deriver *deriver, struct figure *figure, const
     if (metric->is_share)
         finish_share(figure, inputs_have_values);
 
-    const char *fault = NULL;
+    const char *fault = nullptr;
     if (metric->ratio && hwt_has_value(figure) && inputs[0] && inputs[1])
         fault = why_ratio_misleads(deriver, metric->ratio, inputs);
     if (fault)

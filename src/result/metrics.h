@@ -26,7 +26,7 @@ struct metrics hwt_derive_metrics(struct pool *pool, const struct result *result
 struct metrics hwt_metrics_of(struct pool *pool, const struct document *document,
                               const struct result *result);
 
-/* The result's event or duration that a formula's input names, or NULL. */
+/* The result's event or duration that a formula's input names, or nullptr. */
 const struct figure *hwt_figure_for_input(const struct result *result, const struct formula_input *input);
 
 /* The figure's value over the result's duration. False if either is missing, the duration is 0, or the figure

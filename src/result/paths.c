@@ -36,12 +36,12 @@ struct path_node *hwt_path_node(struct path_tree *tree, struct pool *pool, struc
 
     struct path_node *node = POOL_ARRAY(pool, struct path_node, 1);
     if (!node)
-        return NULL;
+        return nullptr;
     *node = key;
     node->name = hwt_pool_copy(pool, name);
     if (pool->failed || !tsearch(node, &tree->index, compare_nodes)) {
         pool->failed = true;
-        return NULL;
+        return nullptr;
     }
 
     if (parent)
@@ -54,7 +54,7 @@ struct path_node *hwt_path_node(struct path_tree *tree, struct pool *pool, struc
 void hwt_path_tree_finish(struct path_tree *tree)
 {
     tdestroy(tree->index, hwt_leave_to_the_pool);
-    tree->index = NULL;
+    tree->index = nullptr;
 }
 
 struct path_node *hwt_next_path(const struct path_node *node)
@@ -64,7 +64,7 @@ struct path_node *hwt_next_path(const struct path_node *node)
 
     while (node && !node->next)
         node = node->parent;
-    return node ? node->next : NULL;
+    return node ? node->next : nullptr;
 }
 
 struct result hwt_result_at_path(struct pool *pool, const struct path_node *node)

@@ -21,7 +21,8 @@ struct path_tree {
     void *index; /* for tsearch */
 };
 
-/* Finds or adds the node of that name under `parent`, which is NULL at the top. NULL if the pool fails. */
+/* Finds or adds the node of that name under `parent`, which is nullptr at the top. nullptr if the pool fails.
+ */
 struct path_node *hwt_path_node(struct path_tree *tree, struct pool *pool, struct path_node *parent,
                                 enum result_kind kind, const char *name);
 /* Frees the search index, once no more nodes are to be found or added. The nodes stay. */

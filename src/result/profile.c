@@ -54,7 +54,7 @@ void hwt_profile_tidy(struct profile *profile)
 
 static struct function *find(const struct function *wanted, struct function *items, size_t count)
 {
-    return count ? bsearch(wanted, items, count, sizeof *items, by_name) : NULL;
+    return count ? bsearch(wanted, items, count, sizeof *items, by_name) : nullptr;
 }
 
 void hwt_profile_add(struct pool *pool, struct profile *total, const struct profile *part)
@@ -146,7 +146,7 @@ static int by_change(const void *one, const void *other)
 struct changed_functions hwt_changed_functions(struct pool *pool, const struct profile *before,
                                                const struct profile *after)
 {
-    struct changed_functions changes = {0};
+    struct changed_functions changes = {};
     for (size_t i = 0; i < before->count; i++) {
         const struct function *match = find(&before->items[i], after->items, after->count);
         if (match)

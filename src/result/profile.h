@@ -12,7 +12,7 @@ struct function {
 };
 
 /* For `shown`: all of them, as far as the format has room. */
-#define ALL_FUNCTIONS SIZE_MAX
+constexpr size_t ALL_FUNCTIONS = SIZE_MAX;
 
 struct profile {
     struct function *items; /* in order of name and object, once it has been tidied */
@@ -29,7 +29,7 @@ void hwt_profile_tidy(struct profile *profile);
 void hwt_profile_add(struct pool *pool, struct profile *total, const struct profile *part);
 void hwt_profile_divide(struct profile *profile, double divisor);
 
-/* A copy of all the functions, the dearest first. NULL if the pool fails. */
+/* A copy of all the functions, the dearest first. nullptr if the pool fails. */
 struct function *hwt_dearest_first(struct pool *pool, const struct profile *profile);
 
 struct changed_function {

@@ -18,7 +18,7 @@ struct samples hwt_sorted(struct pool *pool, struct samples samples)
 {
     double *copy = POOL_ARRAY(pool, double, samples.count);
     if (!copy || !samples.count)
-        return (struct samples){0};
+        return (struct samples){};
 
     memcpy(copy, samples.items, samples.count * sizeof *copy);
     qsort(copy, samples.count, sizeof *copy, ascending);
@@ -93,7 +93,7 @@ static double t_value(size_t degrees)
 static struct estimate median_with_interval(struct pool *pool, struct samples samples)
 {
     const double risk = 0.05;
-    struct pool scratch = {0};
+    struct pool scratch = {};
     struct estimate estimate = hwt_median(hwt_sorted(&scratch, samples), risk);
 
     hwt_pool_free_scratch(&scratch, pool);

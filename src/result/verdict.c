@@ -38,14 +38,14 @@ const char *const hwt_verdict_names[] = {"not-judged",   "same",           "fast
 enum { FEWEST_TO_SHOW_NOISE = 3, FIRST_LOOK = 8 };
 enum { OLD, NEW, SIDES };
 
-/* Takes the next name off a list of those to be judged, and leaves `*rest` NULL after the last. */
+/* Takes the next name off a list of those to be judged, and leaves `*rest` nullptr after the last. */
 static const char *next_name(struct pool *pool, const char **rest)
 {
     const char *start = *rest + strspn(*rest, BLANKS);
     size_t length = hwt_event_length(start);
     length += strcspn(start + length, ",");
 
-    *rest = start[length] ? start + length + 1 : NULL;
+    *rest = start[length] ? start + length + 1 : nullptr;
     return hwt_trimmed(pool, start, length);
 }
 
@@ -77,7 +77,7 @@ const char *hwt_judged_but_missing(struct pool *pool, const struct result *resul
         if (!has_value_named(result, name))
             return name;
     }
-    return NULL;
+    return nullptr;
 }
 
 static double threshold_for(const struct figure *figure, const struct rules *rules)
@@ -97,11 +97,6 @@ static bool is_of_both_simulators(const struct figure *one, const struct figure 
 static const char *why_incomparable(struct pool *pool, const struct figure *before,
                                     const struct figure *after, bool judged)
 {
-    if (!hwt_is_measured(before))
-        return "it has no old value";
-    if (!hwt_is_measured(after))
-        return "it has no new value";
-
     if (is_of_both_simulators(before, after))
         return "an earlier release simulated one side under Callgrind, which counts differently; record the "
                "baseline again";
@@ -113,14 +108,14 @@ static const char *why_incomparable(struct pool *pool, const struct figure *befo
                              hwt_mode_names[before->mode], hwt_mode_names[after->mode]);
 
     if (!judged)
-        return NULL;
+        return nullptr;
     if (hwt_weaker(before->status, after->status) == HWTALLY_PARTIAL)
         return before->is_metric ? "one of its events is only a lower bound" : "it is only a lower bound";
     if (before->value < 0 || after->value < 0)
         return "it is negative, so a change in it is no percentage";
     if (before->has_unpaired_inputs || after->has_unpaired_inputs)
         return "its events were not all counted in the same runs";
-    return NULL;
+    return nullptr;
 }
 
 static double effect_of(double before, double after)
@@ -371,8 +366,14 @@ struct change hwt_judge(struct pool *pool, const struct figure *before, const st
                         const struct rules *rules)
 {
     struct change change = {.before = before, .after = after};
-    struct pool scratch = {0};
-    bool judged = hwt_is_judged(&scratch, before ? before : after, rules);
+    if (!hwt_is_measured(before) || !hwt_is_measured(after)) {
+        change.verdict = VERDICT_CANNOT_COMPARE;
+        change.reason = hwt_is_measured(before) ? "it has no new value" : "it has no old value";
+        return change;
+    }
+
+    struct pool scratch = {};
+    bool judged = hwt_is_judged(&scratch, before, rules);
     change.reason = why_incomparable(pool, before, after, judged);
 
     if (change.reason) {

@@ -29,8 +29,8 @@ enum design {
 
 struct rules {
     enum design design;
-    double threshold;           /* the least change that matters, as a fraction; negative for the defaults */
-    const char *judged;         /* names separated by commas; NULL for wall time, CPU time and instructions */
+    double threshold;   /* the least change that matters, as a fraction; negative for the defaults */
+    const char *judged; /* names separated by commas; nullptr for wall time, CPU time and instructions */
     struct metric_list metrics; /* those that are derived for both sides, besides any ratio that is judged */
     const char *cpu;            /* that both were measured on */
     size_t suite_size;     /* how many results are judged together, and share the risk of a false alarm */
@@ -56,13 +56,13 @@ struct change {
     const char *reason; /* why it cannot be compared */
 };
 
-/* One of the figures must have been measured. The other may be NULL. */
+/* One of the figures must have been measured. The other may be nullptr. */
 struct change hwt_judge(struct pool *pool, const struct figure *before, const struct figure *after,
                         const struct rules *rules);
 
 bool hwt_is_judged(struct pool *pool, const struct figure *figure, const struct rules *rules);
 
-/* The first of the names given as `judged` that the result has no value for, or NULL. */
+/* The first of the names given as `judged` that the result has no value for, or nullptr. */
 const char *hwt_judged_but_missing(struct pool *pool, const struct result *result, const struct rules *rules);
 
 /* True at the numbers of pairs where an interim verdict may be asked for. Each look is one more chance of a

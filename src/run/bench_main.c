@@ -11,7 +11,7 @@
 
 enum { OPTION_FILTER = FIRST_OWN_OPTION, OPTION_ONLY, OPTION_LIST, OPTION_COMPARE, OPTION_ITERATIONS };
 enum { FAILURE = 2 }; /* the exit status */
-enum { BENCHMARK_NS = 120 * 1000 * 1000, COMPARISON_NS = 36 * 1000 * 1000 };
+enum { BENCHMARK_NS = 120'000'000, COMPARISON_NS = 36'000'000 };
 
 struct program {
     struct options options;
@@ -35,17 +35,17 @@ static const char help[] =
     "enough)\n" EVENT_HELP FUNCTIONS_HELP VERDICT_HELP OUTPUT_HELP
     "\nExit status: 0 done, the same or faster; 1 slower; 2 failed or cannot compare; 3 inconclusive.\n";
 
-static const struct option long_options[] = {{"filter", required_argument, NULL, OPTION_FILTER},
-                                             {"only", required_argument, NULL, OPTION_ONLY},
-                                             {"list", no_argument, NULL, OPTION_LIST},
-                                             {"compare", required_argument, NULL, OPTION_COMPARE},
-                                             {"time", required_argument, NULL, OPTION_TIME},
-                                             {"iterations", required_argument, NULL, OPTION_ITERATIONS},
+static const struct option long_options[] = {{"filter", required_argument, nullptr, OPTION_FILTER},
+                                             {"only", required_argument, nullptr, OPTION_ONLY},
+                                             {"list", no_argument, nullptr, OPTION_LIST},
+                                             {"compare", required_argument, nullptr, OPTION_COMPARE},
+                                             {"time", required_argument, nullptr, OPTION_TIME},
+                                             {"iterations", required_argument, nullptr, OPTION_ITERATIONS},
                                              EVENT_OPTIONS,
                                              FUNCTIONS_OPTION,
                                              VERDICT_OPTIONS,
                                              OUTPUT_OPTIONS,
-                                             {0}};
+                                             {}};
 
 static int take_option(void *context, int option, const char *value, hwtally_error *error)
 {
@@ -95,7 +95,7 @@ static bool passes_filter(const char *name, const char *filter)
 static int choose_benchmarks(struct program *program, struct benchmarks *chosen)
 {
     struct options *options = &program->options;
-    const struct benchmark *only = NULL;
+    const struct benchmark *only = nullptr;
     struct benchmarks all;
     int result = hwt_benchmarks(&all, &options->error);
     if (result == 0 && program->only)
@@ -162,7 +162,7 @@ static int run_suite(struct program *program, const struct benchmarks *chosen)
 static int measure_compared(struct program *program, struct comparison *comparison, struct result results[2])
 {
     hwtally_error *error = &program->options.error;
-    const struct benchmark *benchmarks[2] = {NULL, NULL};
+    const struct benchmark *benchmarks[2] = {nullptr, nullptr};
     for (size_t side = 0; side < 2; side++) {
         int result = hwt_find_benchmark(program->compared[side], &benchmarks[side], error);
         if (result < 0)
@@ -235,7 +235,7 @@ static int run(struct program *program, int argc, char **argv)
     if (options->wants_help)
         return 0;
 
-    struct benchmarks chosen = {0};
+    struct benchmarks chosen = {};
     if (choose_benchmarks(program, &chosen) < 0)
         return hwt_complain(&options->error, FAILURE);
     if (choose_events(options) < 0)

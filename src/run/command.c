@@ -15,8 +15,8 @@ void hwt_command_add(struct pool *pool, struct command *command, const char *arg
             return;
     }
 
-    /* The array has one more element than the command counts: its NULL. The argument takes the place of
-     * that, and the appended element is the new NULL. */
+    /* The array has one more element than the command counts: its nullptr. The argument takes the place of
+     * that, and the appended element is the new nullptr. */
     size_t length = command->count + 1;
     if (!POOL_APPEND(pool, command->arguments, length))
         return;
@@ -78,7 +78,7 @@ int hwt_command_run(const struct command *command, const struct ticker *ticker, 
                     struct ending *ending, hwtally_error *error)
 {
     hwt_sys_begin_supervising();
-    *ending = (struct ending){0};
+    *ending = (struct ending){};
     uint64_t next_tick_ns = 0;
     if (ticker)
         next_tick_ns = hwt_sys_now() + ticker->period_ns;
@@ -112,7 +112,7 @@ int hwt_command_run(const struct command *command, const struct ticker *ticker, 
 
 void hwt_wait_for_orphans(void)
 {
-    enum { LONGEST_WAIT_NS = 1000 * 1000 * 1000, STEP_NS = 2 * 1000 * 1000 };
+    enum { LONGEST_WAIT_NS = 1'000'000'000, STEP_NS = 2'000'000 };
     uint64_t start = hwt_sys_now();
 
     while (hwt_sys_has_unreaped_children()) {

@@ -7,10 +7,10 @@
 #include "sys/starter.h"
 
 struct command {
-    char **arguments; /* ends with NULL */
+    char **arguments; /* ends with nullptr */
     size_t count;
     bool quiet;              /* its standard streams are /dev/null */
-    struct starter *starter; /* that is to start it, or NULL */
+    struct starter *starter; /* that is to start it, or nullptr */
 };
 
 /* How a program ended. */
@@ -36,7 +36,7 @@ void hwt_command_add(struct pool *pool, struct command *command, const char *arg
 void hwt_command_add_all(struct pool *pool, struct command *command, const struct command *other);
 
 /* Fails only if the program could not be started. A command with no arguments starts nothing, and waits for
- * Ctrl-C or for the ticker to end the wait. `ticker` and `drain` may be NULL. */
+ * Ctrl-C or for the ticker to end the wait. `ticker` and `drain` may be nullptr. */
 int hwt_command_run(const struct command *command, const struct ticker *ticker, drain_function *drain,
                     struct ending *ending, hwtally_error *error);
 /* Fails in the same way, without starting anything, if the program is missing or may not be run. */

@@ -16,7 +16,7 @@
 int hwt_parse_count(const char *option, const char *text, uint64_t least, uint64_t most, uint64_t *count,
                     hwtally_error *error)
 {
-    struct pool pool = {0};
+    struct pool pool = {};
     bool is_number = hwt_parse_integer(hwt_trimmed(&pool, text, strlen(text)), count);
     bool lacks_memory = pool.failed;
     hwt_pool_free(&pool);
@@ -54,7 +54,7 @@ static int parse_time(struct options *options, const char *text)
     return 0;
 }
 
-/* The text is NULL if no number was given. */
+/* The text is nullptr if no number was given. */
 static int parse_functions(struct options *options, const char *text)
 {
     uint64_t count = ALL_FUNCTIONS;
@@ -63,7 +63,7 @@ static int parse_functions(struct options *options, const char *text)
     return result;
 }
 
-/* The list may be NULL. */
+/* The list may be nullptr. */
 static const char *append_to_list(struct pool *pool, const char *list, const char *item)
 {
     if (!list)
@@ -87,8 +87,8 @@ static int add_judged(struct options *options, const char *text)
 {
     struct pool *pool = &options->pool;
     const char **judged = &options->rules.judged;
-    const char *name = NULL;
-    const char *formula = NULL;
+    const char *name = nullptr;
+    const char *formula = nullptr;
     if (!text[strspn(text, BLANKS ",;")])
         return FAIL(&options->error, EINVAL, "--judge needs an event or a metric");
 
@@ -188,7 +188,7 @@ int hwt_parse_options(int argc, char **argv, const struct syntax *syntax, void *
 
     int result = 0;
     while (result == 0 && !options->wants_help) {
-        int option = getopt_long(argc, argv, syntax->letters, syntax->words, NULL);
+        int option = getopt_long(argc, argv, syntax->letters, syntax->words, nullptr);
         if (option == -1)
             break;
         result = take_option(options, syntax, context, option, argv[optind - 1]);

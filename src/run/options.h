@@ -22,39 +22,31 @@ enum {
 
 /* Rows for a getopt_long table, and their help. */
 #define OUTPUT_OPTIONS                                                                                       \
-    {"output", required_argument, NULL, 'o'}, {"format", required_argument, NULL, OPTION_FORMAT},            \
-    {                                                                                                        \
-        "help", no_argument, NULL, 'h'                                                                       \
-    }
+    {"output", required_argument, nullptr, 'o'}, {"format", required_argument, nullptr, OPTION_FORMAT},      \
+        {"help", no_argument, nullptr, 'h'}
 #define OUTPUT_HELP                                                                                          \
     "  -o, --output FILE       write to a file; %p is the pid, %h the host, %r the MPI or Slurm rank\n"      \
     "      --format FORMAT     " FORMAT_NAMES "; by default the file's ending says\n"                        \
     "  -h, --help\n"
-#define METRIC_OPTION                                                                                        \
-    {                                                                                                        \
-        "metrics", required_argument, NULL, 'M'                                                              \
-    }
+#define METRIC_OPTION {"metrics", required_argument, nullptr, 'M'}
 #define METRIC_HELP                                                                                          \
     "  -M, --metrics METRICS   ipc, topdown, topdown2 and the like, or NAME=FORMULA; may be repeated\n"
 #define EVENT_OPTIONS                                                                                        \
-    {"event", required_argument, NULL, 'e'}, METRIC_OPTION,                                                  \
+    {"event", required_argument, nullptr, 'e'}, METRIC_OPTION,                                               \
     {                                                                                                        \
-        "sim", no_argument, NULL, OPTION_SIM                                                                 \
+        "sim", no_argument, nullptr, OPTION_SIM                                                              \
     }
 #define EVENT_HELP                                                                                           \
     "  -e, --event EVENTS      what to count, in perf's syntax (default @default); may be "                  \
     "repeated\n" METRIC_HELP                                                                                 \
     "      --sim               count instructions, branches and cache misses on a simulated PMU\n"
-#define FUNCTIONS_OPTION                                                                                     \
-    {                                                                                                        \
-        "functions", optional_argument, NULL, OPTION_FUNCTIONS                                               \
-    }
+#define FUNCTIONS_OPTION {"functions", optional_argument, nullptr, OPTION_FUNCTIONS}
 #define FUNCTIONS_HELP                                                                                       \
     "      --functions[=N]     with --sim, show the functions that ran the most instructions\n"
 #define VERDICT_OPTIONS                                                                                      \
-    {"threshold", required_argument, NULL, OPTION_THRESHOLD},                                                \
+    {"threshold", required_argument, nullptr, OPTION_THRESHOLD},                                             \
     {                                                                                                        \
-        "judge", required_argument, NULL, OPTION_JUDGE                                                       \
+        "judge", required_argument, nullptr, OPTION_JUDGE                                                    \
     }
 #define VERDICT_HELP                                                                                         \
     "      --threshold PERCENT the least change that matters (default 3 for time between programs,\n"        \
@@ -66,7 +58,7 @@ struct options {
     struct pool pool;
     hwtally_error error;
     struct output output;
-    const char *events; /* every -e, joined by commas; NULL if there was none */
+    const char *events; /* every -e, joined by commas; nullptr if there was none */
     bool has_event_option;
     const char *metrics; /* the same for -M. They are parsed into `rules.metrics`. */
     bool simulate;
@@ -81,7 +73,7 @@ struct syntax {
     const char *letters;        /* as for getopt, starting with "+" or ":" */
     const struct option *words; /* as for getopt_long */
     const char *help;
-    /* Called for each option that is not one of the shared ones. May be NULL. */
+    /* Called for each option that is not one of the shared ones. May be nullptr. */
     int (*take)(void *context, int option, const char *value, hwtally_error *error);
 };
 
@@ -92,9 +84,9 @@ int hwt_parse_options(int argc, char **argv, const struct syntax *syntax, void *
 /* Adds a list of metrics, as -M does. */
 int hwt_add_metrics_option(struct options *options, const char *text);
 /* For a command that measures on this machine: gives top-down its shares, and adds to `*events` those that
- * the metrics need. `*events` is the user's own if `choice` says so, and otherwise a default or NULL. */
+ * the metrics need. `*events` is the user's own if `choice` says so, and otherwise a default or nullptr. */
 int hwt_choose_events(struct options *options, enum event_choice choice, const char **events);
-/* The same for `options->events`, which stays NULL without metrics or --sim. */
+/* The same for `options->events`, which stays nullptr without metrics or --sim. */
 int hwt_prepare_to_measure(struct options *options);
 
 /* Parses a whole number from `least` to `most`. `option` is the name to give in the message. */

@@ -18,11 +18,11 @@ enum { PAIRS_TO_SHOW_REPEATING = 2, PAIRS_TO_SHOW_CHANGE = 3, PAIRS_FOR_NOISY_CO
 static int run_pair(const struct pairing *pairing, bool new_first, struct pool *pool, struct result totals[2],
                     hwtally_error *error)
 {
-    struct pool scratch = {0};
+    struct pool scratch = {};
     int result = 0;
     for (int turn = 0; turn < 2 && result == 0; turn++) {
         int side = new_first ? 1 - turn : turn;
-        struct result sample = {0};
+        struct result sample = {};
         result = pairing->sample(pairing->context, side, &scratch, &sample, error);
         if (result == 0 && !scratch.failed)
             hwt_accumulate(pool, &totals[side], &sample, ACCUMULATE_AS_SAMPLE);

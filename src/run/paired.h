@@ -8,7 +8,7 @@ struct pairing {
     /* Measures side 0 (old) or 1 (new) once. What it puts in the pool is freed afterwards. */
     int (*sample)(void *context, int side, struct pool *pool, struct result *result, hwtally_error *error);
     void *context;
-    void (*progress)(void *context, double share_done); /* may be NULL */
+    void (*progress)(void *context, double share_done); /* may be nullptr */
     void *progress_context;
     const struct rules *rules;
     uint64_t budget_ns;   /* an inconclusive comparison goes on for twice and then four times as long */

@@ -19,14 +19,14 @@ static int first_crash(const char *log)
 {
     static const char label[] = "Process terminating with default action of signal";
     for (const char *found = strstr(log, label); found; found = strstr(found + 1, label)) {
-        long signal = strtol(found + sizeof label - 1, NULL, 10);
+        long signal = strtol(found + sizeof label - 1, nullptr, 10);
         if (is_crash(signal))
             return (int)signal;
     }
     return 0;
 }
 
-/* The start of what Valgrind says when it gives up, on one line. NULL if it has not. */
+/* The start of what Valgrind says when it gives up, on one line. nullptr if it has not. */
 static const char *last_words(struct pool *pool, const char *log)
 {
     enum { ENOUGH = 240 };
@@ -34,14 +34,14 @@ static const char *last_words(struct pool *pool, const char *log)
         "valgrind: ",    "Valgrind: ",        "vex: ",
         "hwtally-sim: ", "Unsupported clone", "Valgrind's memory management",
         "EXEC FAILED"};
-    const char *start = NULL;
+    const char *start = nullptr;
     for (size_t i = 0; i < LENGTH(openings); i++) {
         const char *found = strstr(log, openings[i]);
         if (found && (!start || found < start))
             start = found;
     }
     if (!start)
-        return NULL;
+        return nullptr;
 
     /* Most lines start with the pid between pairs of signs. */
     const char *words = "";
@@ -59,7 +59,7 @@ static int explain_unfinished(struct pool *pool, const struct sim_run *run, cons
 {
     const char *words = last_words(pool, log);
     if (words || (run->unfinished_execs != 0 && !ending->signal))
-        *ending = (struct ending){0};
+        *ending = (struct ending){};
 
     if (words)
         return FAIL(error, ECHILD, "Valgrind failed while it ran %.150s" REJECTED ". It said:%s", program,
@@ -109,7 +109,7 @@ int hwt_check_simulated_ending(const struct sim_files *files, const char *progra
     if (LOAD(files->run->unfinished_processes) != 0)
         hwt_wait_for_orphans();
 
-    struct pool pool = {0};
+    struct pool pool = {};
     const char *log = hwt_sys_read_sim_log(&pool, files);
     int result = 0;
     if (log)

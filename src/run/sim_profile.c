@@ -47,10 +47,10 @@ struct profile *hwt_profile_of_run(struct pool *pool, const struct sim_run *run,
 {
     struct profile *profile = POOL_ARRAY(pool, struct profile, 1);
     if (!profile)
-        return NULL;
+        return nullptr;
     profile->shown = shown;
 
-    struct pool scratch = {0};
+    struct pool scratch = {};
     for (size_t number = 0; number < run->function_count && number < SIM_MOST_FUNCTIONS; number++)
         if (run->functions[number].instructions)
             hwt_profile_append(pool, profile, function_at(&scratch, run, number));

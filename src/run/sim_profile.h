@@ -5,7 +5,7 @@
 #include "base/sim_protocol.h"
 #include "result/profile.h"
 
-/* NULL if the pool fails. */
+/* nullptr if the pool fails. */
 struct profile *hwt_profile_of_run(struct pool *pool, const struct sim_run *run, size_t shown);
 
 #endif

@@ -130,17 +130,17 @@ static void take_results(const struct simulation *simulation, const struct sim_r
 static int run_tool(const struct simulation *simulation, const struct sim_files *files,
                     struct simulated_run *run, hwtally_error *error)
 {
-    struct pool pool = {0};
+    struct pool pool = {};
     struct command wrapped = under_tool(&pool, simulation, files, run->command);
     describe_run(simulation, run, files->run);
 
     /* If it is the tool that cannot be started, the status is not the command's. */
-    struct ending ending = {0};
+    struct ending ending = {};
     int result = 0;
     if (pool.failed)
         result = OUT_OF_MEMORY(error);
     else
-        result = hwt_command_run(&wrapped, NULL, NULL, &ending, error);
+        result = hwt_command_run(&wrapped, nullptr, nullptr, &ending, error);
     hwt_pool_free(&pool);
     if (result < 0)
         return result;

@@ -260,7 +260,7 @@ static const struct planned_group *first_software_group(const struct plan *plan)
     for (size_t i = 0; i < plan->group_count; i++)
         if (plan->groups[i].kind == GROUP_SOFTWARE)
             return &plan->groups[i];
-    return NULL;
+    return nullptr;
 }
 
 int hwt_groups_open(struct opening *opening)

@@ -62,8 +62,8 @@ static int collect_all(void *context)
  * ms. An alias that needs a parameter cannot be opened as it stands, and the parser's message says so. */
 static int try_event(struct pool *pool, const struct entry *entry, hwtally_description *found)
 {
-    struct plan *plan = NULL;
-    hwtally_counters *set = NULL;
+    struct plan *plan = nullptr;
+    hwtally_counters *set = nullptr;
     hwtally_error error;
     int result =
         hwt_plan(entry->name, &(hwtally_options){.flags = HWTALLY_DESCENDANTS}, CAUSE_NONE, &plan, &error);
@@ -78,7 +78,7 @@ static int try_event(struct pool *pool, const struct entry *entry, hwtally_descr
         const struct outcome *outcome = set ? hwt_set_outcome(set, 0) : &plan->outcomes[0];
         *found = hwt_describe(&plan->events.events[0], outcome);
         if (hwt_is_available(outcome))
-            found->reason = NULL;
+            found->reason = nullptr;
     }
 
     found->unit = hwt_pool_copy(pool, found->unit);
@@ -139,7 +139,7 @@ int hwtally_list(const char *pattern, int (*callback)(const hwtally_description 
 {
     if (!callback)
         return -EINVAL;
-    struct catalogue catalogue = {0};
+    struct catalogue catalogue = {};
     use_pattern(&catalogue, pattern ? pattern : "*");
 
     /* The caller's function runs outside the isolation. */

@@ -27,14 +27,14 @@ static bool note_opener(struct opener *opener)
 
 static hwtally_counters *allocate(const struct plan *plan)
 {
-    struct pool pool = {0};
+    struct pool pool = {};
     size_t size = plan->events.count;
     hwtally_counters *set = POOL_ARRAY(&pool, hwtally_counters, 1);
     struct reading *readings = POOL_ARRAY(&pool, struct reading, 3 * size);
     struct outcome *outcomes = POOL_ARRAY(&pool, struct outcome, size);
     if (!set || !readings || !outcomes || !note_opener(&set->opener)) {
         hwt_pool_free(&pool);
-        return NULL;
+        return nullptr;
     }
 
     set->pool = pool;
@@ -189,7 +189,7 @@ int hwt_set_open_and_own(struct plan *plan, size_t most_descriptors, hwtally_cou
 int hwt_set_plan_and_open(const char *events, const hwtally_options *options, enum cause without_perf,
                           hwtally_counters **set, hwtally_error *error)
 {
-    struct plan *plan = NULL;
+    struct plan *plan = nullptr;
     int result = hwt_plan(events, options, without_perf, &plan, error);
     if (result != 0)
         return result;
@@ -225,13 +225,13 @@ static int open_for_host(void *context)
 hwtally_counters *hwtally_open_with(const char *events, const hwtally_options *options, hwtally_error *error)
 {
     if (error)
-        *error = (hwtally_error){0};
+        *error = (hwtally_error){};
 
     struct open_request request = {.events = events, .error = error};
     if (hwt_copy_options(&request.options, sizeof request.options, options, error) < 0)
-        return NULL;
+        return nullptr;
     if (hwt_sys_isolate(open_for_host, &request, 0) != 0)
-        return NULL;
+        return nullptr;
 
     if (request.set->plan->target.starts_at_exec)
         hwtally_start(request.set);

@@ -16,7 +16,7 @@ static void adopt(struct readers *readers, struct reader *reader)
     readers->any_counts_while_off |= reader->way->counts_while_off;
 }
 
-/* A NULL reader is one that found no memory, which the pool has recorded. */
+/* A nullptr reader is one that found no memory, which the pool has recorded. */
 static void append(struct pool *pool, struct reader_list *list, struct reader *reader)
 {
     if (!reader)
@@ -92,7 +92,7 @@ static void add_system_calls(struct readers *readers, const struct opening *open
 {
     struct open_groups *groups = opening->groups;
     for (size_t i = 0; i < groups->first_core; i++) {
-        struct reader *reader = NULL;
+        struct reader *reader = nullptr;
         if (i == 0 && readers->log)
             reader = &readers->log->reader;
         else

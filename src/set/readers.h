@@ -12,7 +12,7 @@
 #include "set/set.h"
 
 /* In place of a thread's token, and never one. With it, one comparison admits a thread to the fast path. */
-#define NO_THREAD UINT64_MAX
+constexpr uint64_t NO_THREAD = UINT64_MAX;
 
 struct readers {
     uint64_t fast_thread; /* the token of the thread that may take the fast path, or NO_THREAD */

@@ -52,7 +52,7 @@ static void install(const struct replacement *replacement)
         for (size_t member = 0; member < group->count; member++) {
             STORE(group->counters[member].descriptor, replacement->fresh[i][member].descriptor);
             STORE(group->counters[member].id, replacement->fresh[i][member].id);
-            hwt_store_reading(&group->counters[member].last, (struct reading){0});
+            hwt_store_reading(&group->counters[member].last, (struct reading){});
         }
         STORE(group->closed, false);
     }

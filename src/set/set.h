@@ -23,7 +23,7 @@ int hwt_set_discount_simulated(hwtally_counters *set);
  * so they can save those system calls. */
 void hwt_set_close(hwtally_counters *set, bool switch_off);
 
-/* 0, or why the handle cannot be used: -EINVAL for NULL, and -ESTALE in a forked child. */
+/* 0, or why the handle cannot be used: -EINVAL for nullptr, and -ESTALE in a forked child. */
 int hwt_set_check(const hwtally_counters *set);
 /* Fails, naming the first event that is unavailable. Adds the number of the others to `*available`. */
 int hwt_set_require_all(const hwtally_counters *set, size_t *available, hwtally_error *error);

@@ -48,7 +48,7 @@ static void add_waiting_hardware(hwtally_counters *set, struct destination to)
                 continue;
 
             hwt_add_reading(to, slot, hardware[slot]);
-            hardware[slot] = (struct reading){0};
+            hardware[slot] = (struct reading){};
         }
     }
 }

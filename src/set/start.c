@@ -191,7 +191,7 @@ int hwtally_reset(hwtally_counters *counters)
     uint64_t state = LOAD(counters->state);
     struct totals *spare = hwt_spare_totals(counters, state);
     for (size_t slot = 0; slot < counters->size; slot++)
-        hwt_store_reading(&spare->readings[slot], (struct reading){0});
+        hwt_store_reading(&spare->readings[slot], (struct reading){});
     STORE(spare->wall_ns, 0);
 
     /* Totals of zero are right for a paused set, so a running one is paused and started again. */

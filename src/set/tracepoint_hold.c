@@ -24,16 +24,16 @@ static bool is_ours(const struct hold *hold, const struct wiped_by_fork *process
     return process && LOAD_ACQUIRE(hold->process_mark) == LOAD(process->mark);
 }
 
-/* NULL if it cannot be done. */
+/* nullptr if it cannot be done. */
 static perf_page *map_idle_event(uint64_t id)
 {
     struct perf_event_attr attr = {
         .type = PERF_TYPE_TRACEPOINT, .config = id, .disabled = 1, .exclude_kernel = 1};
     int descriptor = hwt_sys_perf_open(&attr, CALLING_THREAD, -1);
     if (descriptor < 0)
-        return NULL;
+        return nullptr;
 
-    perf_page *page = NULL;
+    perf_page *page = nullptr;
     hwt_sys_perf_map(descriptor, 0, &page);
     hwt_sys_close(descriptor);
     return page;

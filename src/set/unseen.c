@@ -30,7 +30,7 @@ static bool is_all_page_faults(const struct event *event)
 bool hwt_set_missed_a_child(const hwtally_counters *set, const hwtally_value *values,
                             const struct childrens_usage *children)
 {
-    enum { SLACK_NS = 20 * 1000 * 1000, SLACK_FAULTS = 10000 };
+    enum { SLACK_NS = 20'000'000, SLACK_FAULTS = 10000 };
     uint64_t enabled_ns = 0;
 
     for (size_t slot = 0; slot < hwt_set_size(set); slot++) {

@@ -3,7 +3,7 @@
 #include "set/snapshot.h"
 #include "set/totals.h"
 
-/* Right for any set and any caller. `wall_ns` may be NULL. */
+/* Right for any set and any caller. `wall_ns` may be nullptr. */
 static OUT_OF_LINE int read_in_general(hwtally_counters *set, hwtally_value *values, uint64_t *wall_ns)
 {
     struct destination to = hwt_into_values(values);
@@ -14,7 +14,7 @@ static OUT_OF_LINE int read_in_general(hwtally_counters *set, hwtally_value *val
 
         uint64_t now = 0;
         if (state & STATE_RUNNING) {
-            now = hwt_snapshot(set, totals->readings, to, wall_ns != NULL);
+            now = hwt_snapshot(set, totals->readings, to, wall_ns != nullptr);
         } else {
             for (size_t slot = 0; slot < set->size; slot++)
                 hwt_store_reading(hwt_destination_slot(to, slot), hwt_load_reading(&totals->readings[slot]));
@@ -77,7 +77,7 @@ static OUT_OF_LINE int read_past_tripwire(hwtally_counters *set, uint64_t state,
     bool has_counts = hwt_group_read(tripwire->group, &counts);
     hwt_leave_fast_path(&set->readers);
     if (!has_counts)
-        return read_in_general(set, values, NULL);
+        return read_in_general(set, values, nullptr);
 
     for (size_t slot = 0; slot < set->size; slot++) {
         struct reading present = {counts.raw[tripwire->kept[slot].position], counts.enabled, counts.running};
@@ -85,7 +85,7 @@ static OUT_OF_LINE int read_past_tripwire(hwtally_counters *set, uint64_t state,
     }
 
     if (hwt_state_has_changed(set, state))
-        return read_in_general(set, values, NULL);
+        return read_in_general(set, values, nullptr);
     return 0;
 }
 
@@ -102,7 +102,7 @@ int hwtally_read(hwtally_counters *counters, hwtally_value *values, size_t capac
     struct readers *readers = &counters->readers;
     uint64_t state = LOAD_ACQUIRE(counters->state);
     if (readers->has_extras || !(state & STATE_RUNNING) || !hwt_enter_fast_path(readers))
-        return read_in_general(counters, values, NULL);
+        return read_in_general(counters, values, nullptr);
 
     struct tripwire *tripwire = &readers->tripwire;
     if (hwt_tripwire_rests(tripwire))
@@ -116,7 +116,7 @@ int hwtally_read(hwtally_counters *counters, hwtally_value *values, size_t capac
     hwt_leave_fast_path(readers);
 
     if (hwt_state_has_changed(counters, state))
-        return read_in_general(counters, values, NULL);
+        return read_in_general(counters, values, nullptr);
     return 0;
 }
 

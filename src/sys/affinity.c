@@ -8,7 +8,7 @@ enum { MOST_CPUS = 8192, SETS = MOST_CPUS / CPU_SETSIZE };
 
 struct numbers hwt_sys_allowed_cpus(struct pool *pool)
 {
-    struct numbers cpus = {0};
+    struct numbers cpus = {};
     cpu_set_t mask[SETS];
     if (sched_getaffinity(0, sizeof mask, mask) < 0)
         return cpus;

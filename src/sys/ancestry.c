@@ -39,9 +39,9 @@ static struct process_stat read_stat(int pid)
     hwt_sys_read_text(path, text, sizeof text);
 
     return (struct process_stat){
-        .identity.pid = (int32_t)strtol(text, NULL, 10),
-        .identity.started = (uint32_t)strtoull(hwt_stat_field(text, START_FIELD), NULL, 10),
-        .parent = (int)strtol(hwt_stat_field(text, PARENT_FIELD), NULL, 10),
+        .identity.pid = (int32_t)strtol(text, nullptr, 10),
+        .identity.started = (uint32_t)strtoull(hwt_stat_field(text, START_FIELD), nullptr, 10),
+        .parent = (int)strtol(hwt_stat_field(text, PARENT_FIELD), nullptr, 10),
     };
 }
 
@@ -99,7 +99,7 @@ static bool started_with(int pid, const char *name, const char *value)
     char path[PROC_PATH_SIZE];
     path_in_proc(pid, "environ", path);
 
-    struct pool pool = {0};
+    struct pool pool = {};
     const char *wanted = hwt_pool_text(&pool, "%s=%s", name, value);
     size_t length = 0;
     const char *environment = hwt_sys_read_whole(&pool, path, &length);
@@ -111,7 +111,7 @@ static bool started_with(int pid, const char *name, const char *value)
 
 static int64_t nanoseconds_on(clockid_t clock)
 {
-    struct timespec now = {0};
+    struct timespec now = {};
     clock_gettime(clock, &now);
     return (int64_t)hwt_timespec_ns(now);
 }

@@ -12,7 +12,7 @@
 #define MODEL_LABEL ", model "
 #define IMPLEMENTER_LABEL " (implementer "
 
-/* The value of the first "label : value" line with this label, or NULL. */
+/* The value of the first "label : value" line with this label, or nullptr. */
 static const char *field(struct pool *pool, const char *cpuinfo, const char *label)
 {
     while (cpuinfo) {
@@ -21,7 +21,7 @@ static const char *field(struct pool *pool, const char *cpuinfo, const char *lab
         if (rest && strcmp(line_label, label) == 0)
             return hwt_trimmed(pool, rest, strlen(rest));
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Clouds give one name to several generations of a CPU, so the family and model numbers are part of ours. */
@@ -38,7 +38,7 @@ const char *hwt_sys_cpu_name(struct pool *pool)
         return hwt_pool_text(pool, "%s" FAMILY_LABEL "%s" MODEL_LABEL "%s)", name, family, model);
 
     /* Arm has these. */
-    struct utsname names = {0};
+    struct utsname names = {};
     uname(&names);
     const char *implementer = field(pool, cpuinfo, "CPU implementer");
     const char *part = field(pool, cpuinfo, "CPU part");
@@ -55,7 +55,7 @@ const char *hwt_sys_cpu_name(struct pool *pool)
 static unsigned number_after(const char *name, const char *label)
 {
     const char *found = strstr(name, label);
-    return found ? (unsigned)strtoul(found + strlen(label), NULL, 10) : 0;
+    return found ? (unsigned)strtoul(found + strlen(label), nullptr, 10) : 0;
 }
 
 struct cpu_model hwt_cpu_model_of(const char *name)
@@ -78,7 +78,7 @@ bool hwt_sys_is_x86_guest(void)
 {
     char cpuinfo[2048];
     hwt_sys_read_text("/proc/cpuinfo", cpuinfo, sizeof cpuinfo);
-    return strstr(cpuinfo, " hypervisor") != NULL;
+    return strstr(cpuinfo, " hypervisor") != nullptr;
 }
 
 uint64_t hwt_sys_arm_main_id(unsigned cpu)

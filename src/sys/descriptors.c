@@ -13,7 +13,7 @@ enum { HIGHEST_START = 8192 - 512 };
 
 uint64_t hwt_sys_descriptor_limit(void)
 {
-    struct rlimit limit = {0};
+    struct rlimit limit = {};
     getrlimit(RLIMIT_NOFILE, &limit);
     return limit.rlim_cur;
 }

@@ -61,17 +61,17 @@ int hwt_sys_read_text(const char *path, char *text, size_t size)
 static const char *read_to_end(struct pool *pool, int descriptor, size_t *length)
 {
     enum { FIRST_SIZE = 4096, GROWTH = 4 };
-    const char *text = NULL;
+    const char *text = nullptr;
     size_t filled = 0;
 
     for (size_t size = FIRST_SIZE;; size *= GROWTH) {
         char *larger = POOL_ARRAY(pool, char, size + 1);
         if (!larger)
-            return NULL;
+            return nullptr;
 
         long got = fill(descriptor, larger + filled, size - filled);
         if (got < 0)
-            return NULL;
+            return nullptr;
         if (text)
             memcpy(larger, text, filled);
         text = larger;
@@ -89,7 +89,7 @@ const char *hwt_sys_read_whole(struct pool *pool, const char *path, size_t *leng
     *length = 0;
     int descriptor = open_to_read(path, 0);
     if (descriptor < 0)
-        return NULL;
+        return nullptr;
 
     const char *text = read_to_end(pool, descriptor, length);
     hwt_sys_close(descriptor);
@@ -134,7 +134,7 @@ static void add_entries(struct pool *pool, const char *entries, long size, struc
 
 int hwt_sys_list_directory(struct pool *pool, const char *path, struct names *names)
 {
-    *names = (struct names){0};
+    *names = (struct names){};
     int directory = open_to_read(path, O_DIRECTORY);
     if (directory < 0)
         return directory;
@@ -164,7 +164,7 @@ static const char *unescaped(struct pool *pool, const char *text)
     enum { OCTAL_DIGITS = 3 };
     char *plain = POOL_ARRAY(pool, char, strlen(text) + 1);
     if (!plain)
-        return NULL;
+        return nullptr;
 
     for (char *end = plain; *text; end++) {
         bool is_escape = *text == '\\' && strspn(text + 1, "01234567") >= OCTAL_DIGITS;
@@ -190,11 +190,11 @@ static bool has_option(struct pool *pool, const char *options, const char *optio
 const char *hwt_sys_find_mount(struct pool *pool, const char *type, const char *option)
 {
     enum { DEVICE, DIRECTORY, TYPE, OPTIONS, FIELDS };
-    struct pool scratch = {0};
+    struct pool scratch = {};
     size_t length = 0;
     const char *table = hwt_sys_read_whole(&scratch, "/proc/self/mounts", &length);
 
-    const char *found = NULL;
+    const char *found = nullptr;
     while (table && !found) {
         const char *line = hwt_next_field(&scratch, &table, '\n');
         const char *fields[FIELDS];

@@ -20,13 +20,13 @@ static void wipe(void)
 static struct wiped_by_fork *make_page(void)
 {
     struct wiped_by_fork *fresh =
-        mmap(NULL, sizeof *fresh, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        mmap(nullptr, sizeof *fresh, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (fresh == MAP_FAILED)
-        return NULL;
+        return nullptr;
     bool wiped_by_kernel = madvise(fresh, sizeof *fresh, MADV_WIPEONFORK) == 0;
 
     /* If another thread has made a page meanwhile, that one is used. */
-    struct wiped_by_fork *other = NULL;
+    struct wiped_by_fork *other = nullptr;
     if (!COMPARE_EXCHANGE(page, other, fresh)) {
         munmap(fresh, sizeof *fresh);
         return other;
@@ -34,7 +34,7 @@ static struct wiped_by_fork *make_page(void)
 
     /* Sandboxes such as gVisor lack MADV_WIPEONFORK. There, only a fork through libc is noticed. */
     if (!wiped_by_kernel)
-        pthread_atfork(NULL, NULL, wipe);
+        pthread_atfork(nullptr, nullptr, wipe);
     return fresh;
 }
 
@@ -44,7 +44,7 @@ struct wiped_by_fork *hwt_sys_wiped_by_fork(void)
     if (!wiped)
         wiped = make_page();
     if (!wiped)
-        return NULL;
+        return nullptr;
 
     /* The mark is 0 in a new page and after a fork. Of several threads that find it so, the first sets it. */
     uint64_t unmarked = 0;

@@ -13,7 +13,7 @@ struct wiped_by_fork {
     pthread_mutex_t recording_lock;
 };
 
-/* The process's one copy, with its mark set. NULL if there is no memory, but never after a call has
+/* The process's one copy, with its mark set. nullptr if there is no memory, but never after a call has
  * succeeded. */
 struct wiped_by_fork *hwt_sys_wiped_by_fork(void);
 

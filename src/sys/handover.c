@@ -19,7 +19,7 @@ struct reply {
     struct msghdr message;
     struct iovec part;
     char byte;
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
+    alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
 };
 
 static struct {
@@ -32,7 +32,7 @@ static struct {
 
 static void prepare_reply(struct reply *reply)
 {
-    *reply = (struct reply){0};
+    *reply = (struct reply){};
     reply->part = (struct iovec){.iov_base = &reply->byte, .iov_len = 1};
 
     reply->message.msg_iov = &reply->part;
@@ -75,7 +75,7 @@ static bool is_the_secret(const uint64_t secret[2])
 static void *answer_requests(void *unused)
 {
     while (LOAD(offer.is_open)) {
-        uint64_t secret[2] = {0};
+        uint64_t secret[2] = {};
         struct sockaddr_un asker;
         socklen_t length = sizeof asker;
         ssize_t got = recvfrom(offer.socket, secret, sizeof secret, 0, (struct sockaddr *)&asker, &length);
@@ -97,8 +97,8 @@ static int start_answering(void)
     /* The thread inherits this mask, and so never takes a signal that is meant for the process. */
     sigset_t before = hwt_sys_block_all_signals();
     offer.is_open = true;
-    int result = -pthread_create(&offer.thread, NULL, answer_requests, NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    int result = -pthread_create(&offer.thread, nullptr, answer_requests, nullptr);
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
 
     if (result < 0)
         offer.is_open = false;
@@ -130,7 +130,7 @@ void hwt_sys_withdraw_offer(void)
     /* The shutdown wakes the thread from its recvfrom. */
     STORE(offer.is_open, false);
     shutdown(offer.socket, SHUT_RD);
-    pthread_join(offer.thread, NULL);
+    pthread_join(offer.thread, nullptr);
     hwt_sys_close(offer.socket);
 }
 

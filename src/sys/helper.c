@@ -62,28 +62,27 @@ __attribute__((no_sanitize("thread"))) static bool run_thread(struct helper_job 
 
     /* When the thread exits, the kernel clears this word and wakes the futex. */
     int running = 1;
-    if (CLONE(run_job, stack + OWN_STACK_SIZE, flags, job, NULL, NULL, &running) < 0)
+    if (CLONE(run_job, stack + OWN_STACK_SIZE, flags, job, nullptr, nullptr, &running) < 0)
         return false;
 
     while (LOAD_ACQUIRE(running))
-        syscall(SYS_futex, &running, FUTEX_WAIT, 1, NULL, NULL, 0);
+        syscall(SYS_futex, &running, FUTEX_WAIT, 1, nullptr, nullptr, 0);
     return true;
 }
 #else
 static void *run_job_as_pthread(void *job)
 {
     run_job(job);
-    return NULL;
+    return nullptr;
 }
 
 /* musl's clone refuses to make a bare thread, but its pthread_create needs no malloc. */
-static bool run_thread(struct helper_job *job, char *stack)
+static bool run_thread(struct helper_job *job, [[maybe_unused]] char *stack)
 {
-    (void)stack;
     pthread_t thread;
-    if (pthread_create(&thread, NULL, run_job_as_pthread, job) != 0)
+    if (pthread_create(&thread, nullptr, run_job_as_pthread, job) != 0)
         return false;
-    return pthread_join(thread, NULL) == 0;
+    return pthread_join(thread, nullptr) == 0;
 }
 #endif
 
@@ -109,7 +108,7 @@ static int run_on_helper(void *argument)
     bool ran = false;
     if (stack)
         ran = run_thread(job, stack);
-    pthread_sigmask(SIG_SETMASK, &signals, NULL);
+    pthread_sigmask(SIG_SETMASK, &signals, nullptr);
 
     if (ran)
         wait_until_gone(job->helper_id);
@@ -150,15 +149,15 @@ static bool next_child_may_be_init(void)
 /* Before Linux 5.16, a signal that dumps core kills every process that shares the victim's memory. */
 static bool may_share_memory(void)
 {
-    struct utsname names = {0};
+    struct utsname names = {};
     uname(&names);
 
-    char *rest = NULL;
+    char *rest = nullptr;
     long major = strtol(names.release, &rest, 10);
     if (major != 5)
         return major > 5;
 
-    long minor = *rest ? strtol(rest + 1, NULL, 10) : 0;
+    long minor = *rest ? strtol(rest + 1, nullptr, 10) : 0;
     return minor >= 16;
 }
 
@@ -217,7 +216,7 @@ bool hwt_sys_child_survives(void (*work)(void))
     bool survived = false;
     if (pid > 0)
         survived = wait_for_clean_exit(pid);
-    pthread_sigmask(SIG_SETMASK, &signals, NULL);
+    pthread_sigmask(SIG_SETMASK, &signals, nullptr);
 
     hwt_sys_give_back_stack(stack);
     return survived;

@@ -22,7 +22,7 @@ static THREAD_LOCAL struct job *current_job;
 
 bool hwt_sys_is_isolated(void)
 {
-    return current_job != NULL;
+    return current_job != nullptr;
 }
 
 static void run_current_job(void)
@@ -54,9 +54,8 @@ static void run_on(char *stack)
 }
 #else
 /* musl has no makecontext, and its functions need little stack. */
-static void run_on(char *stack)
+static void run_on([[maybe_unused]] char *stack)
 {
-    (void)stack;
     run_current_job();
 }
 #endif
@@ -94,7 +93,7 @@ static int run_outermost(struct job job)
     current_job = &job;
 
     /* Valgrind would take the switch of stacks for a huge frame, and mark all that lies between as unset. */
-    char *stack = NULL;
+    char *stack = nullptr;
     if (!hwt_sys_under_valgrind())
         stack = hwt_sys_take_stack();
 
@@ -104,7 +103,7 @@ static int run_outermost(struct job job)
         run_current_job();
     hwt_sys_give_back_stack(stack);
 
-    current_job = NULL;
+    current_job = nullptr;
     return job.result;
 }
 
@@ -129,7 +128,7 @@ int hwt_sys_isolate(isolated_work *work, void *context, unsigned flags)
         result = run_outermost((struct job){.work = work, .context = context, .result = 0});
 
     hwt_chunk_source = saved_source;
-    pthread_sigmask(SIG_SETMASK, &saved_signals, NULL);
+    pthread_sigmask(SIG_SETMASK, &saved_signals, nullptr);
     pthread_setcancelstate(saved_cancel_state, &saved_cancel_state);
     errno = saved_errno;
     return result;

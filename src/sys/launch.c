@@ -54,7 +54,7 @@ static bool should_watch(int interruption)
         return true;
 
     struct sigaction action;
-    if (sigaction(SIGHUP, NULL, &action) < 0)
+    if (sigaction(SIGHUP, nullptr, &action) < 0)
         return false;
     return action.sa_handler != SIG_IGN;
 }
@@ -99,7 +99,7 @@ int hwt_sys_execute(char *const *arguments, bool quiet)
     if (launcher.limit_raised)
         setrlimit(RLIMIT_NOFILE, &launcher.old_limit);
     if (launcher.supervising)
-        sigprocmask(SIG_SETMASK, &launcher.old_mask, NULL);
+        sigprocmask(SIG_SETMASK, &launcher.old_mask, nullptr);
 
     execvp(arguments[0], arguments);
     return errno;
@@ -111,7 +111,7 @@ int hwt_sys_spawn(char *const *arguments, bool quiet)
 {
     /* The child shares our memory until its exec, and so can leave its errno here. */
     volatile int exec_errno = 0;
-    pid_t child = vfork(); // NOLINT(clang-analyzer-security.insecureAPI.vfork)
+    pid_t child = vfork(); // NOLINT(clang-analyzer-security.insecureAPI.vfork,bugprone-unsafe-functions)
     if (child == 0) {
         exec_errno = hwt_sys_execute(arguments, quiet); // NOLINT(clang-analyzer-unix.Vfork)
         _exit(STATUS_EXEC_FAILED);
@@ -120,7 +120,7 @@ int hwt_sys_spawn(char *const *arguments, bool quiet)
     if (child < 0)
         return -errno;
     if (exec_errno) {
-        waitpid(child, NULL, 0);
+        waitpid(child, nullptr, 0);
         return -exec_errno;
     }
     return child;
@@ -137,7 +137,8 @@ int hwt_sys_find_program(const char *program, char path[PATH_MAX])
         directories = "/bin:/usr/bin";
 
     for (;;) {
-        int length = (int)strcspn(directories, ":");
+        const char *end = strchrnul(directories, ':');
+        int length = (int)(end - directories);
         snprintf(path, PATH_MAX, "%.*s%s%s", length, directories, length ? "/" : "", program);
         struct stat status;
         if (stat(path, &status) == 0) {
@@ -146,9 +147,9 @@ int hwt_sys_find_program(const char *program, char path[PATH_MAX])
             failure = -EACCES;
         }
 
-        if (!directories[length])
+        if (!*end)
             return failure;
-        directories += length + 1;
+        directories = end + 1;
     }
 }
 
@@ -159,7 +160,7 @@ bool hwt_sys_exec_drops_counters(const char *program)
     if (hwt_sys_find_program(program, path) < 0 || stat(path, &status) < 0)
         return false;
 
-    bool gains_capabilities = geteuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0;
+    bool gains_capabilities = geteuid() != 0 && getxattr(path, "security.capability", nullptr, 0) > 0;
     if ((status.st_mode & S_ISUID) && status.st_uid != geteuid())
         return true;
     if ((status.st_mode & S_ISGID) && status.st_gid != getegid())
@@ -181,7 +182,7 @@ static void note_peak(uint64_t *peak, const struct rusage *usage)
 struct peaks hwt_sys_take_peaks(void)
 {
     struct peaks peaks = launcher.peaks;
-    launcher.peaks = (struct peaks){0};
+    launcher.peaks = (struct peaks){};
     return peaks;
 }
 
@@ -228,7 +229,7 @@ bool hwt_sys_wait(int child, int64_t timeout_ns, int *status, int *signal)
     for (;;) {
         struct timespec timeout = time_until(deadline);
         siginfo_t info;
-        int received = sigtimedwait(&launcher.watched, &info, timeout_ns == FOREVER ? NULL : &timeout);
+        int received = sigtimedwait(&launcher.watched, &info, timeout_ns == FOREVER ? nullptr : &timeout);
         if (received < 0 && errno == EAGAIN)
             return false;
         if (received < 0)
@@ -254,17 +255,18 @@ bool hwt_sys_wait(int child, int64_t timeout_ns, int *status, int *signal)
 static void close_all_but_counters(void)
 {
     DIR *directory = opendir("/proc/self/fd");
-    if (!directory)
+    int listing = directory ? dirfd(directory) : -1;
+    if (listing < 0)
         _exit(0);
 
     for (const struct dirent *entry = readdir(directory); entry; entry = readdir(directory)) {
-        int descriptor = (int)strtol(entry->d_name, NULL, 10);
+        int descriptor = (int)strtol(entry->d_name, nullptr, 10);
         char target[32] = "";
-        if (readlinkat(dirfd(directory), entry->d_name, target, sizeof target - 1) <= 0)
+        if (readlinkat(listing, entry->d_name, target, sizeof target - 1) <= 0)
             continue;
 
         bool is_counter = strcmp(target, "anon_inode:[perf_event]") == 0;
-        if (!is_counter && descriptor != dirfd(directory))
+        if (!is_counter && descriptor != listing)
             close(descriptor);
     }
     closedir(directory);
@@ -284,11 +286,11 @@ void hwt_sys_close_after_exit(void)
     if (chdir("/") < 0)
         _exit(0);
 
-    nanosleep(&(struct timespec){.tv_sec = 1}, NULL);
+    nanosleep(&(struct timespec){.tv_sec = 1}, nullptr);
     _exit(0);
 }
 
 bool hwt_sys_own_program(char path[PATH_MAX])
 {
-    return realpath("/proc/self/exe", path) != NULL;
+    return realpath("/proc/self/exe", path) != nullptr;
 }

@@ -7,7 +7,7 @@
 
 struct machine hwt_sys_machine(struct pool *pool)
 {
-    struct utsname names = {0};
+    struct utsname names = {};
     uname(&names);
 
     return (struct machine){

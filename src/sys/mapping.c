@@ -31,7 +31,7 @@ static size_t window_length(const struct mapping *mapping, size_t index)
 
 static char *map_window_of_file(const struct mapping *mapping, size_t index)
 {
-    return mmap(NULL, window_length(mapping, index), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE,
+    return mmap(nullptr, window_length(mapping, index), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE,
                 mapping->descriptor, (off_t)(index * WINDOW_STEP));
 }
 
@@ -47,7 +47,7 @@ static int add_window(struct mapping *mapping, size_t index, char *window)
     madvise(window, length, MADV_DONTDUMP);
 
     /* If another thread has mapped this window meanwhile, its mapping is the one that stays. */
-    char *none = NULL;
+    char *none = nullptr;
     if (!COMPARE_EXCHANGE(mapping->windows[index], none, window))
         munmap(window, length);
     return 0;
@@ -75,12 +75,12 @@ char *hwt_sys_shared_at(struct mapping *mapping, size_t offset)
 {
     size_t index = offset / WINDOW_STEP;
     if (offset >= mapping->size || index >= MOST_WINDOWS)
-        return NULL;
+        return nullptr;
 
     char *window = LOAD_ACQUIRE(mapping->windows[index]);
     while (!window) {
         if (hwt_sys_isolate(map_next_window, mapping, WITHOUT_MALLOC) < 0)
-            return NULL;
+            return nullptr;
         window = LOAD_ACQUIRE(mapping->windows[index]);
     }
     return window + offset % WINDOW_STEP;
@@ -99,7 +99,7 @@ int hwt_sys_map_file(int descriptor, uint64_t inode, size_t size, struct mapping
  * window. That mapping is PROT_NONE, or a host that has called mlockall would make all of it resident. */
 int hwt_sys_map_without_file(size_t size, struct mapping *mapping)
 {
-    char *whole = mmap(NULL, size, PROT_NONE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    char *whole = mmap(nullptr, size, PROT_NONE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (whole == MAP_FAILED)
         return -errno;
 
@@ -132,5 +132,5 @@ void hwt_sys_unmap(struct mapping *mapping)
 {
     for (size_t index = 0; index < MOST_WINDOWS && mapping->windows[index]; index++)
         munmap(mapping->windows[index], window_length(mapping, index));
-    *mapping = (struct mapping){0};
+    *mapping = (struct mapping){};
 }

@@ -4,7 +4,6 @@
 #ifndef HWT_SYS_MAPPING_H
 #define HWT_SYS_MAPPING_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -21,7 +20,7 @@ struct mapping {
 
 static inline bool hwt_is_mapped(const struct mapping *mapping)
 {
-    return mapping->windows[0] != NULL;
+    return mapping->windows[0] != nullptr;
 }
 
 /* These map the first window: of a sealed memfd, and of new zeroed memory. */
@@ -30,8 +29,8 @@ int hwt_sys_map_without_file(size_t size, struct mapping *mapping);
 
 /* Lets the programs that this process starts or becomes inherit the descriptor. */
 void hwt_sys_pass_on(const struct mapping *mapping);
-/* The address of an offset, which is always the same. Every lower offset is mapped too from then on. NULL if
- * it is past the end or cannot be mapped. Any thread may call it. */
+/* The address of an offset, which is always the same. Every lower offset is mapped too from then on. nullptr
+ * if it is past the end or cannot be mapped. Any thread may call it. */
 char *hwt_sys_shared_at(struct mapping *mapping, size_t offset);
 /* Closes the descriptor, unless the host has already closed it. */
 void hwt_sys_close_shared(struct mapping *mapping);

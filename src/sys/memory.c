@@ -174,12 +174,12 @@ static bool is_first_window(struct pool *pool, const char *line, uint64_t inode)
 
     const char *fields[FIELDS];
     hwt_split_fields(pool, line, ' ', fields, FIELDS);
-    return strtoull(fields[OFFSET], NULL, 16) == 0 && strtoull(fields[INODE], NULL, 10) == inode;
+    return strtoull(fields[OFFSET], nullptr, 16) == 0 && strtoull(fields[INODE], nullptr, 10) == inode;
 }
 
 size_t hwt_sys_count_mappings(const struct mapping *mapping)
 {
-    struct pool pool = {0};
+    struct pool pool = {};
     size_t length = 0;
     const char *maps = hwt_sys_read_whole(&pool, "/proc/self/maps", &length);
 

@@ -7,10 +7,10 @@
 void *hwt_sys_map_pages(size_t size)
 {
     int saved_errno = errno;
-    void *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     errno = saved_errno;
 
-    return pages == MAP_FAILED ? NULL : pages;
+    return pages == MAP_FAILED ? nullptr : pages;
 }
 
 void hwt_sys_unmap_pages(void *pages, size_t size)

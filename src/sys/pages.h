@@ -4,7 +4,7 @@
 
 #include "base/compiler.h"
 
-/* Zeroed memory, or NULL. Both leave errno alone. */
+/* Zeroed memory, or nullptr. Both leave errno alone. */
 void *hwt_sys_map_pages(size_t size);
 void hwt_sys_unmap_pages(void *pages, size_t size);
 

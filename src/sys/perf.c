@@ -60,7 +60,7 @@ static size_t mapping_size(unsigned ring_pages)
 int hwt_sys_perf_map(int descriptor, unsigned ring_pages, perf_page **page)
 {
     size_t size = mapping_size(ring_pages);
-    const volatile char *bytes = mmap(NULL, size, PROT_READ, MAP_SHARED, descriptor, 0);
+    const volatile char *bytes = mmap(nullptr, size, PROT_READ, MAP_SHARED, descriptor, 0);
     if (bytes == MAP_FAILED)
         return -errno;
 

@@ -78,8 +78,8 @@ bool hwt_sys_task_is_alive(int id)
         return kill(id, 0) == 0 || errno == EPERM;
 
     /* A main thread that has exited looks like a zombie while the others run on. */
-    bool is_zombie = strstr(text, "\nState:\tZ") != NULL;
-    bool is_only_thread = strstr(text, "\nThreads:\t1\n") != NULL;
+    bool is_zombie = strstr(text, "\nState:\tZ") != nullptr;
+    bool is_only_thread = strstr(text, "\nThreads:\t1\n") != nullptr;
     return !(is_zombie && is_only_thread);
 }
 
@@ -96,7 +96,7 @@ bool hwt_sys_has_other_threads(void)
 const char *hwt_sys_environment(const char *name)
 {
     const char *value = secure_getenv(name);
-    return value && *value ? value : NULL;
+    return value && *value ? value : nullptr;
 }
 
 int hwt_sys_set_environment(const char *name, const char *value)
@@ -108,7 +108,7 @@ int hwt_sys_set_environment(const char *name, const char *value)
 
 bool hwt_sys_has_environment(void)
 {
-    return environ != NULL;
+    return environ != nullptr;
 }
 
 sigset_t hwt_sys_block_all_signals(void)

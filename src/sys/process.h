@@ -26,7 +26,7 @@ bool hwt_sys_thread_exists(int id);
 bool hwt_sys_task_is_alive(int id);
 bool hwt_sys_has_other_threads(void);
 
-/* NULL if the variable is unset or empty, and always in a setuid, setgid or file-capability program. */
+/* nullptr if the variable is unset or empty, and always in a setuid, setgid or file-capability program. */
 const char *hwt_sys_environment(const char *name);
 
 /* For the command alone: a host's other threads may be reading the environment. */

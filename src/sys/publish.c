@@ -91,7 +91,7 @@ int hwt_sys_check_writable(const char *path)
     }
 
     /* The draft will be made in the destination's directory. */
-    struct draft draft = {0};
+    struct draft draft = {};
     int result = find_destination(&draft, path);
     if (result == 0 && access(draft.directory, W_OK | X_OK) < 0)
         result = -errno;
@@ -109,7 +109,7 @@ static void hold_signals(void)
     for (size_t i = 0; i < LENGTH(fatal); i++)
         sigaddset(&held, fatal[i]);
 
-    pthread_sigmask(SIG_BLOCK, &held, NULL);
+    pthread_sigmask(SIG_BLOCK, &held, nullptr);
 }
 
 static int open_draft(struct draft *draft)
@@ -212,7 +212,7 @@ static const char *run_label(struct pool *pool, const struct run *run)
 }
 
 /* The label decides if there is one, because a start time is too coarse to tell this run's first file from
- * the last of the run before. `origin` is NULL if the file's RUN_ATTRIBUTE cannot be read: the file system
+ * the last of the run before. `origin` is nullptr if the file's RUN_ATTRIBUTE cannot be read: the file system
  * may have no attributes, or a sandbox may refuse them to the writer or to this process. */
 static bool is_of_run(struct pool *pool, const struct run *run, const char *origin, int64_t written_ns)
 {
@@ -235,7 +235,7 @@ static int pid_of_file_to_keep(struct pool *pool, const char *path, const struct
 
     char origin[64] = "";
     bool has_origin = getxattr(path, RUN_ATTRIBUTE, origin, sizeof origin - 1) >= 0;
-    bool of_this_run = is_of_run(pool, &rule->run, has_origin ? origin : NULL, written_ns);
+    bool of_this_run = is_of_run(pool, &rule->run, has_origin ? origin : nullptr, written_ns);
 
     /* A file that appeared while this process ran is kept too, since an orphan cannot see where its run
      * began. */
@@ -244,7 +244,7 @@ static int pid_of_file_to_keep(struct pool *pool, const char *path, const struct
         return 0;
 
     const char *last_colon = strrchr(origin, ':');
-    long writer = last_colon ? strtol(last_colon + 1, NULL, 10) : 0;
+    long writer = last_colon ? strtol(last_colon + 1, nullptr, 10) : 0;
     return writer > 0 ? (int)writer : rule->pid;
 }
 
@@ -321,7 +321,7 @@ static void copy_owner_and_mode(const struct draft *draft, const struct stat *ol
     fchmod(draft->descriptor, mode);
 }
 
-/* `old` is the file that the draft will replace, or NULL. The caller cleans up, whatever the result. */
+/* `old` is the file that the draft will replace, or nullptr. The caller cleans up, whatever the result. */
 static int publish_draft(struct draft *draft, const struct clash_rule *rule, const struct stat *old,
                          file_writer *write, const void *context)
 {
@@ -347,7 +347,7 @@ static void clean_up(struct draft *draft)
     if (draft->is_open)
         hwt_sys_close(draft->descriptor);
 
-    pthread_sigmask(SIG_SETMASK, &draft->signals, NULL);
+    pthread_sigmask(SIG_SETMASK, &draft->signals, nullptr);
     hwt_pool_free(&draft->pool);
 }
 
@@ -367,11 +367,11 @@ int hwt_sys_write_file(const char *path, const struct clash_rule *rule, file_wri
     if (replaces && access(path, W_OK) < 0)
         return -errno;
 
-    struct draft draft = {0};
-    pthread_sigmask(SIG_BLOCK, NULL, &draft.signals);
+    struct draft draft = {};
+    pthread_sigmask(SIG_BLOCK, nullptr, &draft.signals);
     int result = find_destination(&draft, path);
     if (result == 0)
-        result = publish_draft(&draft, rule, replaces ? &old : NULL, write, context);
+        result = publish_draft(&draft, rule, replaces ? &old : nullptr, write, context);
 
     clean_up(&draft);
     return result;

@@ -59,12 +59,11 @@ ALWAYS_INLINE bool hwt_sys_read_register(uint32_t index, uint64_t *value)
 #else
 
 #define SYS_REGISTER_INSTRUCTION "none"
-#define SYS_REGISTER_REMEDY NULL
+#define SYS_REGISTER_REMEDY nullptr
 #define SYS_REGISTER_REQUEST 0
 
-ALWAYS_INLINE bool hwt_sys_read_register(uint32_t index, uint64_t *value)
+ALWAYS_INLINE bool hwt_sys_read_register([[maybe_unused]] uint32_t index, uint64_t *value)
 {
-    (void)index;
     *value = 0;
     return false;
 }

@@ -24,7 +24,7 @@ static long count_filters(void)
     hwt_sys_read_text("/proc/thread-self/status", status, sizeof status);
 
     const char *line = strstr(status, label);
-    return line ? strtol(line + strlen(label), NULL, 10) : 0;
+    return line ? strtol(line + strlen(label), nullptr, 10) : 0;
 }
 
 /* The kernel refuses a pid and a CPU of -1 at once, so nothing is opened. The filter sees the call before

@@ -17,7 +17,7 @@
 
 static const char *if_runnable(const char *path)
 {
-    return path && access(path, X_OK) == 0 ? path : NULL;
+    return path && access(path, X_OK) == 0 ? path : nullptr;
 }
 
 /* `file` is the command or the library, in the build tree or in a prefix that may have been moved. */
@@ -26,10 +26,10 @@ static const char *find_near(struct pool *pool, const char *file)
     static const char *const folders[] = {".", SIM_FOLDER_FROM_COMMAND, SIM_FOLDER_FROM_LIBRARY};
     char path[PATH_MAX];
     if (!realpath(file, path))
-        return NULL;
+        return nullptr;
     *strrchr(path, '/') = '\0';
 
-    const char *tool = NULL;
+    const char *tool = nullptr;
     for (size_t i = 0; i < LENGTH(folders) && !tool; i++)
         tool = if_runnable(hwt_pool_text(pool, "%s/%s/" SIM_TOOL_NAME, path, folders[i]));
     return tool;
@@ -52,7 +52,7 @@ static const char *find_in_build_tree(void)
     struct stat status;
     bool is_trusted = lstat(path, &status) == 0 && S_ISREG(status.st_mode) &&
                       (status.st_uid == 0 || status.st_uid == geteuid());
-    return is_trusted ? if_runnable(path) : NULL;
+    return is_trusted ? if_runnable(path) : nullptr;
 }
 
 /* A program with the static library has nothing of ours beside it, and needs the places after the first. */
@@ -103,7 +103,8 @@ int hwt_sys_open_sim_files(struct sim_files *files)
         fcntl(files->log_descriptor, F_SETFL, O_APPEND) < 0)
         return -errno;
 
-    void *run = mmap(NULL, sizeof *files->run, PROT_READ | PROT_WRITE, MAP_SHARED, files->run_descriptor, 0);
+    void *run =
+        mmap(nullptr, sizeof *files->run, PROT_READ | PROT_WRITE, MAP_SHARED, files->run_descriptor, 0);
     if (run == MAP_FAILED)
         return -errno;
     files->run = run;

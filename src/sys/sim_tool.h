@@ -8,7 +8,7 @@
 /* Says where the tool is to a program that cannot tell from its own place. */
 #define SIM_TOOL_VARIABLE "HWTALLY_SIM_TOOL"
 
-/* NULL if it is nowhere to be found. */
+/* nullptr if it is nowhere to be found. */
 const char *hwt_sys_find_sim_tool(struct pool *pool);
 
 /* Both are in memory, and are inherited by the programs that this process starts. */
@@ -21,7 +21,7 @@ struct sim_files {
 /* Gives 0 or a negative errno. They must be closed in either case. */
 int hwt_sys_open_sim_files(struct sim_files *files);
 void hwt_sys_close_sim_files(struct sim_files *files);
-/* All of the log so far, or NULL. */
+/* All of the log so far, or nullptr. */
 const char *hwt_sys_read_sim_log(struct pool *pool, const struct sim_files *files);
 
 #endif

@@ -10,15 +10,15 @@ static char *spares[2];
 char *hwt_sys_take_stack(void)
 {
     for (size_t i = 0; i < LENGTH(spares); i++) {
-        char *stack = __atomic_exchange_n(&spares[i], NULL, __ATOMIC_ACQ_REL);
+        char *stack = __atomic_exchange_n(&spares[i], nullptr, __ATOMIC_ACQ_REL);
         if (stack)
             return stack;
     }
 
     char *stack =
-        mmap(NULL, OWN_STACK_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+        mmap(nullptr, OWN_STACK_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
     if (stack == MAP_FAILED)
-        return NULL;
+        return nullptr;
 
     mprotect(stack, (size_t)sysconf(_SC_PAGESIZE), PROT_NONE);
     return stack;
@@ -38,7 +38,7 @@ void hwt_sys_give_back_stack(char *stack)
 AT_UNLOAD static void free_spare_stacks(void)
 {
     for (size_t i = 0; i < LENGTH(spares); i++) {
-        char *stack = __atomic_exchange_n(&spares[i], NULL, __ATOMIC_ACQ_REL);
+        char *stack = __atomic_exchange_n(&spares[i], nullptr, __ATOMIC_ACQ_REL);
         if (stack)
             munmap(stack, OWN_STACK_SIZE);
     }

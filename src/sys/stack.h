@@ -6,7 +6,7 @@
 
 enum { OWN_STACK_SIZE = 256 << 10 };
 
-/* The lowest address of OWN_STACK_SIZE bytes that start with a guard page, or NULL. */
+/* The lowest address of OWN_STACK_SIZE bytes that start with a guard page, or nullptr. */
 char *hwt_sys_take_stack(void);
 void hwt_sys_give_back_stack(char *stack);
 

@@ -19,7 +19,7 @@
 enum { STACK_SIZE = 8 * 1024 * 1024, STARTERS_OWN_STACK = 64 * 1024 };
 
 struct start_request {
-    char *const *arguments; /* NULL to start nothing */
+    char *const *arguments; /* nullptr to start nothing */
     int16_t quiet;
     int16_t wants_spare;
     int32_t unused;
@@ -44,7 +44,7 @@ static bool receive_request(struct service *service)
     struct start_request *request = &service->request;
     service->has_request = recv(service->sockets[1], request, sizeof *request, 0) == sizeof *request;
     if (!service->has_request)
-        *request = (struct start_request){0};
+        *request = (struct start_request){};
     return service->has_request;
 }
 
@@ -53,7 +53,7 @@ static void drop_pending_signals(void)
 {
     sigset_t all;
     sigfillset(&all);
-    while (sigtimedwait(&all, NULL, &(struct timespec){0}) > 0)
+    while (sigtimedwait(&all, nullptr, &(struct timespec){}) > 0)
         continue;
 }
 
@@ -118,7 +118,7 @@ static bool may_count_children(void)
 
 static int fork_starter(struct service *service)
 {
-    service->stack = mmap(NULL, STACK_SIZE, PROT_READ | PROT_WRITE,
+    service->stack = mmap(nullptr, STACK_SIZE, PROT_READ | PROT_WRITE,
                           MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1, 0);
     if (service->stack == MAP_FAILED)
         return -1;
@@ -132,7 +132,7 @@ static int fork_starter(struct service *service)
 
 bool hwt_sys_starter_open(struct starter *starter)
 {
-    struct service service = {0};
+    struct service service = {};
     if (!children_share_pid_namespace() || !may_count_children())
         return false;
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, service.sockets) < 0)
@@ -170,14 +170,14 @@ int hwt_sys_starter_spawn(struct starter *starter, char *const *arguments, bool 
         return reply.child;
 
     /* With no errno, a signal killed it on the way. */
-    waitpid(reply.child, NULL, __WALL);
+    waitpid(reply.child, nullptr, __WALL);
     return reply.exec_errno ? -reply.exec_errno : -EINTR;
 }
 
 void hwt_sys_starter_discard_spare(struct starter *starter)
 {
     if (starter->has_spare)
-        hwt_sys_starter_spawn(starter, NULL, false);
+        hwt_sys_starter_spawn(starter, nullptr, false);
 }
 
 void hwt_sys_starter_close(struct starter *starter)
@@ -190,6 +190,6 @@ void hwt_sys_starter_close(struct starter *starter)
     /* A forked child may have a copy of the socket, and the starter may have been stopped. */
     close(starter->socket);
     kill(starter->pid, SIGKILL);
-    waitpid(starter->pid, NULL, __WALL);
-    *starter = (struct starter){0};
+    waitpid(starter->pid, nullptr, __WALL);
+    *starter = (struct starter){};
 }

@@ -49,10 +49,10 @@ static int read_to_end(FILE *stream, size_t limit, char **bytes, size_t *length)
 
 int hwt_sys_read_file(const char *path, size_t limit, char **bytes, size_t *length)
 {
-    *bytes = NULL;
+    *bytes = nullptr;
     *length = 0;
 
-    FILE *stream = NULL;
+    FILE *stream = nullptr;
     int result = hwt_sys_open_to_read(path, limit, &stream);
     if (!stream)
         return result;
@@ -62,7 +62,7 @@ int hwt_sys_read_file(const char *path, size_t limit, char **bytes, size_t *leng
 
     if (result < 0) {
         free(*bytes);
-        *bytes = NULL;
+        *bytes = nullptr;
     }
     return result;
 }
@@ -88,12 +88,12 @@ static struct held_signals hold_write_signals(void)
 static void release_write_signals(const struct held_signals *signals, bool write_failed)
 {
     if (write_failed) {
-        const struct timespec no_wait = {0};
-        while (sigtimedwait(&signals->held, NULL, &no_wait) > 0)
+        const struct timespec no_wait = {};
+        while (sigtimedwait(&signals->held, nullptr, &no_wait) > 0)
             continue;
     }
 
-    pthread_sigmask(SIG_SETMASK, &signals->before, NULL);
+    pthread_sigmask(SIG_SETMASK, &signals->before, nullptr);
 }
 
 static bool put_bytes(FILE *stream, const char *bytes, size_t length)
@@ -166,7 +166,7 @@ static int own_output(const char *path, const struct stat *file)
 {
     int likeliest = STDOUT_FILENO;
     if (starts_with(path, "/dev/fd/") || starts_with(path, "/proc/self/fd/"))
-        likeliest = (int)strtol(strrchr(path, '/') + 1, NULL, 10);
+        likeliest = (int)strtol(strrchr(path, '/') + 1, nullptr, 10);
 
     const int candidates[] = {likeliest, STDOUT_FILENO, STDERR_FILENO};
     for (size_t i = 0; i < LENGTH(candidates); i++)
@@ -204,7 +204,7 @@ static void flush_hosts_output(void)
 
 int hwt_sys_open_to_write(const char *path)
 {
-    struct stat status = {0};
+    struct stat status = {};
     int own = -1;
     if (stat(path, &status) == 0)
         own = own_output(path, &status);
@@ -285,7 +285,7 @@ void hwt_sys_remove_directory(const char *path)
         return;
 
     for (const struct dirent *entry = readdir(directory); entry; entry = readdir(directory))
-        unlinkat(dirfd(directory), entry->d_name, 0);
+        unlinkat(dirfd(directory), entry->d_name, 0); // NOLINT(*StdCLibraryFunctions): dirfd cannot fail
     closedir(directory);
 
     rmdir(path);

@@ -45,7 +45,7 @@ int hwt_sys_usage(enum usage_of whom, struct usage *usage)
     if (getrusage(who[whom], &kept) < 0)
         return -errno;
 
-    *usage = (struct usage){0};
+    *usage = (struct usage){};
     usage->items[USAGE_USER_NS] = nanoseconds(kept.ru_utime);
     usage->items[USAGE_SYSTEM_NS] = nanoseconds(kept.ru_stime);
     usage->items[USAGE_CPU_NS] = usage->items[USAGE_USER_NS] + usage->items[USAGE_SYSTEM_NS];
@@ -62,7 +62,7 @@ int hwt_sys_usage(enum usage_of whom, struct usage *usage)
 bool hwt_sys_usage_has_faults(void)
 {
     /* No process gets this far without a page fault. */
-    struct rusage kept = {0};
+    struct rusage kept = {};
     getrusage(RUSAGE_SELF, &kept);
     return kept.ru_minflt > 0;
 }
@@ -77,7 +77,7 @@ void hwt_sys_own_usage_source(struct thread_usage_source *source)
 
 static uint64_t stat_field(const char *text, int number)
 {
-    return strtoull(hwt_stat_field(text, number), NULL, 10);
+    return strtoull(hwt_stat_field(text, number), nullptr, 10);
 }
 
 int hwt_sys_usage_of_thread(const struct thread_usage_source *source, struct usage *usage)
@@ -89,7 +89,7 @@ int hwt_sys_usage_of_thread(const struct thread_usage_source *source, struct usa
 
     /* The fields' numbers are those of proc(5). */
     enum { MINOR_FAULTS = 10, MAJOR_FAULTS = 12, USER_TICKS = 14, SYSTEM_TICKS = 15 };
-    *usage = (struct usage){0};
+    *usage = (struct usage){};
     uint64_t tick_ns = NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
     set_faults(usage, stat_field(text, MINOR_FAULTS), stat_field(text, MAJOR_FAULTS));
     usage->items[USAGE_USER_NS] = stat_field(text, USER_TICKS) * tick_ns;
@@ -101,7 +101,7 @@ int hwt_sys_usage_of_thread(const struct thread_usage_source *source, struct usa
         const char *line = strstr(text, labels[i]);
         if (!line)
             return result < 0 ? result : -ENODATA;
-        usage->items[USAGE_SWITCHES] += strtoull(line + strlen(labels[i]), NULL, 10);
+        usage->items[USAGE_SWITCHES] += strtoull(line + strlen(labels[i]), nullptr, 10);
     }
 
     return read_cpu_clock(source->clock, usage);
@@ -115,6 +115,6 @@ bool hwt_sys_has_unreaped_children(void)
 
     /* A process that ignores SIGCHLD has its children reaped for it, and their usage is never added. */
     struct sigaction action;
-    return sigaction(SIGCHLD, NULL, &action) < 0 || action.sa_handler == SIG_IGN ||
+    return sigaction(SIGCHLD, nullptr, &action) < 0 || action.sa_handler == SIG_IGN ||
            (action.sa_flags & SA_NOCLDWAIT);
 }

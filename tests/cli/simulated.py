@@ -18,7 +18,8 @@ class SimulatedCase(Case):
     def compile(self, source, *flags, name=None, compiler="cc"):
         self.need(compiler)
         name = name or source.split(".")[0]
-        self.run_program(compiler, "-O2", "-D_GNU_SOURCE", "-pthread", PROGRAMS / source, *flags, "-o", name)
+        standard = "-std=c++23" if source.endswith(".cpp") else "-std=c23"
+        self.run_program(compiler, standard, "-O2", "-D_GNU_SOURCE", "-pthread", PROGRAMS / source, *flags, "-o", name)
         return f"./{name}"
 
     def need_plain_build(self):

@@ -13,7 +13,7 @@ RELEASES = ["a49a323"]
 MPI_AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Werror"]
 
-PROJECT = f"""cmake_minimum_required(VERSION 3.18)
+PROJECT = f"""cmake_minimum_required(VERSION 4.4)
 project(user C CXX)
 %s
 add_executable(c_program {C_PROGRAM})
@@ -28,9 +28,9 @@ class Adoption(Case):
         self.run_program("cmake", "--install", BUILD, "--prefix", "my prefix")
         return self.directory / "my prefix"
 
-    def cmake(self, source, *options):
-        self.run_program("cmake", "-S", source, "-B", "build", *options)
-        self.run_program("cmake", "--build", "build", "--parallel", 2)
+    def cmake(self, source, *options, **more):
+        self.run_program("cmake", "-S", source, "-B", "build", *options, **more)
+        self.run_program("cmake", "--build", "build", "--parallel", 2, **more)
 
     def assert_counts(self, *programs, **more):
         for program in programs:
@@ -114,10 +114,10 @@ FetchContent_MakeAvailable(hwtally)""")
                         done = self.run_program("./example", env={"LD_LIBRARY_PATH": str(BUILD), "HWTALLY_OUTPUT": "-", **MPI_AS_ROOT})
                         self.assertRegex(done.stdout + done.stderr, "page.faults")
 
-    def check_core(self, compiler, *options):
-        self.cmake(SOURCE, "-DHWTALLY_CORE_ONLY=ON", "-DHWTALLY_WERROR=ON", f"-DCMAKE_C_COMPILER={compiler}", *options)
+    def check_core(self, compiler, *options, **more):
+        self.cmake(SOURCE, "-DHWTALLY_CORE_ONLY=ON", "-DHWTALLY_WERROR=ON", f"-DCMAKE_C_COMPILER={compiler}", *options, **more)
         done = self.run_program(compiler, "-static", f"-I{SOURCE}/include", C_PROGRAM, "-Wl,--whole-archive", "build/libhwtally.a",
-                                "-Wl,--no-whole-archive", "-o", "program")
+                                "-Wl,--no-whole-archive", "-o", "program", **more)
         self.assertEqual(done.stderr, "")
         self.assert_counts("./program")
 
@@ -128,9 +128,9 @@ FetchContent_MakeAvailable(hwtally)""")
         self.need("musl-gcc")
         # Debian's musl comes without the kernel's headers.
         Path("kernel").mkdir()
-        for directory in ["/usr/include/linux", "/usr/include/asm-generic", f"/usr/include/{self.run_program('cc', '-dumpmachine').stdout.strip()}/asm"]:
+        for directory in ["/usr/include/linux", "/usr/include/asm-generic", f"/usr/include/{self.run_program('cc', '-print-multiarch').stdout.strip()}/asm"]:
             Path("kernel", Path(directory).name).symlink_to(directory)
-        self.check_core("musl-gcc", f"-DCMAKE_C_FLAGS=-isystem {self.directory}/kernel")
+        self.check_core("musl-gcc", f"-DCMAKE_C_FLAGS=-isystem {self.directory}/kernel", env={"REALGCC": "gcc"})
 
     def test_off_linux_it_compiles_and_says_why(self):
         self.cmake(SOURCE, "-DCMAKE_SYSTEM_NAME=Generic", "-DHWTALLY_WERROR=ON")
@@ -138,9 +138,11 @@ FetchContent_MakeAvailable(hwtally)""")
         self.assertEqual(self.run_program("./program").stdout.count("unavailable: not Linux"), 3)
 
     def test_for_windows(self):
-        compiler = "x86_64-w64-mingw32-gcc"
+        target = "x86_64-w64-mingw32"
+        compiler = f"{target}-gcc"
         self.need(compiler)
-        self.cmake(SOURCE, "-DCMAKE_SYSTEM_NAME=Windows", f"-DCMAKE_C_COMPILER={compiler}", "-DHWTALLY_WERROR=ON")
+        self.need("clang-22")
+        self.cmake(SOURCE, "-DCMAKE_SYSTEM_NAME=Windows", "-DCMAKE_C_COMPILER=clang-22", f"-DCMAKE_C_COMPILER_TARGET={target}", "-DHWTALLY_WERROR=ON")
         for example in ("counters", "session", "regions"):
             self.run_program(compiler, *STRICT, f"-I{SOURCE}/include", SOURCE / f"examples/{example}.c", "build/libhwtally.a", "-pthread", "-o", "program.exe")
             self.assertEqual(Path("program.exe").read_bytes()[:2], b"MZ")
@@ -171,7 +173,7 @@ FetchContent_MakeAvailable(hwtally)""")
         recipe = re.search(r"## A CI recipe.*?```sh\n(.*?)```", (SOURCE / "docs/benchmarks.md").read_text(), re.S)[1]
         prefix = self.install()
         Path("project").mkdir()
-        Path("project/CMakeLists.txt").write_text("cmake_minimum_required(VERSION 3.18)\nproject(user C)\nfind_package(hwtally REQUIRED)\n"
+        Path("project/CMakeLists.txt").write_text("cmake_minimum_required(VERSION 4.4)\nproject(user C)\nfind_package(hwtally REQUIRED)\n"
                                                   "add_executable(timings timings.c)\ntarget_link_libraries(timings hwtally::hwtally)\n")
         code = (SOURCE / "examples/benchmark.c").read_text()
         Path("project/timings.c").write_text(code)

@@ -101,7 +101,7 @@ class Wholeness(SimulatedCase):
         self.assertIn("may_vary_with", results[0])
 
     def test_s2_dwarf_5(self):
-        for compiler in ("gcc", "clang"):
+        for compiler in ("gcc", "clang-22"):
             program = self.compile("processes.c", "-gdwarf-5", compiler=compiler)
             dearest = self.stat("--sim", "--functions=1", program, 1000000, "nothing")["functions"]
             self.assertEqual([(each["name"], each["instructions"] // 100) for each in dearest], [("run_loop", 20000)])

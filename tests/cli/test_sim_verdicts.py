@@ -67,7 +67,7 @@ class Benchmarks(SimulatedCase):
             self.assertAlmostEqual(self.comparison("diff", old, "new.json")["changes"][0]["effect_percent"], 0.11, delta=0.001)
 
     def test_s7_the_loop_is_subtracted_however_it_is_compiled(self):
-        for compiler, optimisation in (("gcc", "-O0"), ("gcc", "-Os"), ("gcc", "-O2"), ("clang", "-O1"), ("clang", "-O2")):
+        for compiler, optimisation in (("gcc", "-O0"), ("gcc", "-Os"), ("gcc", "-O2"), ("clang-22", "-O1"), ("clang-22", "-O2")):
             program = self.compile_with_library("benchmarks.c", optimisation, compiler=compiler)
             counts = counts_of(self.benchmarks(program, "--filter=nops", "--iterations=5000"))
             self.assertEqual(list(counts.values()), [1, 2, 3, 5, 10], (compiler, optimisation))

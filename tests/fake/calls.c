@@ -25,7 +25,7 @@ static struct fake_event *event_of(int descriptor)
     for (EACH_OPEN(event))
         if (event->descriptor == descriptor)
             return event;
-    return NULL;
+    return nullptr;
 }
 
 static struct fake_event *add_event(const struct fake_event *made)
@@ -53,7 +53,7 @@ static struct fake_event *add_event(const struct fake_event *made)
 static bool fits_on_empty_pmu(const struct fake_event *joining)
 {
     const struct fake_event *leader = joining->leader;
-    struct taken taken = {0};
+    struct taken taken = {};
     bool skips_leader = joining->pmu->driver == DRIVER_ARM && !leader->on && !leader->attr.enable_on_exec;
 
     for (EACH_OPEN(event)) {
@@ -230,10 +230,9 @@ WRAP(int, hwt_sys_cpu, (void))
     return fake.stands_in ? __real_hwt_sys_cpu() : fake.cpu;
 }
 
-WRAP(struct numbers, hwt_sys_allowed_cpus, (struct pool * pool))
+WRAP(struct numbers, hwt_sys_allowed_cpus, (struct pool *))
 {
     static unsigned cpus[] = {BIG_CORE, SMALL_CORE};
-    (void)pool;
     return (struct numbers){cpus, fake.pmu_count > 1 ? 2 : 1};
 }
 
@@ -279,7 +278,7 @@ WRAP(int, hwt_command_run,
 bool hwt_sys_read_register(uint32_t index, uint64_t *value)
 {
     void (*interruption)(void) = fake.during_register_read;
-    fake.during_register_read = NULL;
+    fake.during_register_read = nullptr;
     if (interruption)
         interruption();
 

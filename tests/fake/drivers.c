@@ -114,7 +114,7 @@ static struct fake_pmu *pmu_of_type(uint64_t type)
     for (size_t i = 0; i < fake.pmu_count; i++)
         if (fake.pmus[i].type == type)
             return &fake.pmus[i];
-    return NULL;
+    return nullptr;
 }
 
 /* The PMU for an event that names none: the first, or on Arm the one that the event's CPU has. */
@@ -122,7 +122,7 @@ static struct fake_pmu *default_pmu(int cpu)
 {
     struct fake_pmu *pmu = &fake.pmus[0];
     if (fake.pmu_count == 0 || pmu->driver == DRIVER_WHOLE_MACHINE)
-        return NULL;
+        return nullptr;
     if (pmu->driver == DRIVER_ARM && cpu > 0)
         return &fake.pmus[cpu];
     return pmu;
@@ -139,7 +139,7 @@ static struct fake_pmu *pmu_for_generic(const struct fake_event *event, uint64_t
     *config = (uint32_t)*config;
     struct fake_pmu *pmu = pmu_of_type(type);
     if (pmu && pmu->driver == DRIVER_ARM && fake.release == 601)
-        return NULL;
+        return nullptr;
     return pmu;
 }
 

@@ -34,7 +34,9 @@ bool failure_happened(void)
 
 bool call_fails(void)
 {
-    bool fails = calls_left > 0 && --calls_left == 0;
+    bool fails = calls_left == 1;
+    if (calls_left > 0)
+        calls_left--;
     happened |= fails;
     return fails;
 }
@@ -49,21 +51,21 @@ int planned_errno(void)
     {                                                                                                        \
         return call_fails() ? (result) : __real_##name arguments;                                            \
     }
-#define MAY_GIVE_NULL(type, name, parameters, arguments) MAY_FAIL(type, name, parameters, arguments, NULL)
+#define MAY_GIVE_NULL(type, name, parameters, arguments) MAY_FAIL(type, name, parameters, arguments, nullptr)
 #define MAY_GIVE_ERRNO(name, parameters, arguments) MAY_FAIL(int, name, parameters, arguments, -failure)
 
 typedef int comparer(const void *, const void *);
 
 WRAP(void *, hwt_sys_map_pages, (size_t size))
 {
-    void *pages = call_fails() ? NULL : __real_hwt_sys_map_pages(size);
-    live_mappings += pages != NULL;
+    void *pages = call_fails() ? nullptr : __real_hwt_sys_map_pages(size);
+    live_mappings += pages != nullptr;
     return pages;
 }
 
 WRAP(void, hwt_sys_unmap_pages, (void *pages, size_t size))
 {
-    live_mappings -= pages != NULL;
+    live_mappings -= pages != nullptr;
     __real_hwt_sys_unmap_pages(pages, size);
 }
 

@@ -2,8 +2,6 @@
 #ifndef TESTS_FAKE_FAULTS_H
 #define TESTS_FAKE_FAULTS_H
 
-#include <stdbool.h>
-
 /* The build passes --wrap to the linker for every name that is defined with this. */
 #define WRAP(type, name, parameters)                                                                         \
     type __real_##name parameters;                                                                           \

@@ -17,7 +17,7 @@ static pid_t owner;
 
 static const char *under_root(const char *path)
 {
-    static _Thread_local char joined[2 * PATH_MAX];
+    static thread_local char joined[2 * PATH_MAX];
     snprintf(joined, sizeof joined, "%s%s", root, path);
     return joined;
 }
@@ -33,11 +33,8 @@ static const char *redirected(const char *path)
     return path;
 }
 
-static int remove_one(const char *path, const struct stat *status, int type, struct FTW *position)
+static int remove_one(const char *path, const struct stat *, [[maybe_unused]] int type, struct FTW *)
 {
-    (void)status;
-    (void)type;
-    (void)position;
     return remove(path);
 }
 
@@ -94,7 +91,7 @@ WRAP(int, hwt_sys_read_text, (const char *path, char *text, size_t size))
 
 WRAP(int, hwt_sys_list_directory, (struct pool * pool, const char *path, struct names *names))
 {
-    *names = (struct names){0};
+    *names = (struct names){};
     return call_fails() ? -planned_errno() : __real_hwt_sys_list_directory(pool, redirected(path), names);
 }
 
@@ -107,7 +104,7 @@ WRAP(int, hwt_sys_open_directory, (const char *path))
 
 WRAP(const char *, hwt_sys_find_mount, (struct pool * pool, const char *type, const char *option))
 {
-    return call_fails() || root[0] ? NULL : __real_hwt_sys_find_mount(pool, type, option);
+    return call_fails() || root[0] ? nullptr : __real_hwt_sys_find_mount(pool, type, option);
 }
 
 WRAP(bool, hwt_sys_load_library, (const char *name, const struct symbol *symbols, size_t count))

@@ -4,7 +4,7 @@
 
 #include "machine.h"
 
-/* The first open event from this one on, or NULL. */
+/* The first open event from this one on, or nullptr. */
 struct fake_event *fake_next_open(struct fake_event *event);
 
 #define EACH_OPEN(event)                                                                                     \

@@ -7,7 +7,6 @@
 #define TESTS_FAKE_MACHINE_H
 
 #include <linux/perf_event.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -16,9 +15,9 @@ enum { MOST_FAKE_EVENTS = 256, MOST_FAKE_PMUS = 8, MOST_FAKE_RATES = 24 };
 /* The CPUs of a hybrid machine, which are also the indexes of their PMUs. Any other has only the first. */
 enum { BIG_CORE, SMALL_CORE };
 
-#define MILLISECONDS UINT64_C(1000000)
+constexpr uint64_t MILLISECONDS = 1'000'000;
 /* Groups that do not fit together are rotated this often. */
-#define TICK (4 * MILLISECONDS)
+constexpr uint64_t TICK = 4 * MILLISECONDS;
 
 enum driver { DRIVER_PLAIN, DRIVER_INTEL, DRIVER_AMD, DRIVER_ARM, DRIVER_WHOLE_MACHINE };
 
@@ -135,7 +134,7 @@ void fake_hold(unsigned counters);
 
 /* False if the open events would make the kernel fail a fork. */
 bool fake_can_fork(void);
-/* The nth open event whose config, apart from any core type, is this. NULL if there is none. */
+/* The nth open event whose config, apart from any core type, is this. nullptr if there is none. */
 struct fake_event *fake_find(uint32_t type, uint64_t config, size_t nth);
 
 #endif

@@ -15,7 +15,7 @@ struct fake_event *fake_next_open(struct fake_event *event)
 {
     while (event < fake.events + MOST_FAKE_EVENTS && !event->open)
         event++;
-    return event < fake.events + MOST_FAKE_EVENTS ? event : NULL;
+    return event < fake.events + MOST_FAKE_EVENTS ? event : nullptr;
 }
 
 struct fake_event *fake_find(uint32_t type, uint64_t config, size_t nth)
@@ -23,7 +23,7 @@ struct fake_event *fake_find(uint32_t type, uint64_t config, size_t nth)
     for (EACH_OPEN(event))
         if (event->attr.type == type && (uint32_t)event->attr.config == config && nth-- == 0)
             return event;
-    return NULL;
+    return nullptr;
 }
 
 /* perf_event_update_userpage. An event's index stands for its register. */
@@ -70,7 +70,7 @@ static bool take_counters(const struct fake_event *leader, struct taken *taken)
 /* visit_groups_merge passes over the groups of another core type, so their pages are never written. */
 static struct fake_event *next_group(uint64_t after_turn, bool pinned, bool of_cpu)
 {
-    struct fake_event *next = NULL;
+    struct fake_event *next = nullptr;
     for (EACH_OPEN(event)) {
         bool is_wanted = event->leader == event && is_enabled(event) && event->pmu == &fake.pmus[fake.cpu] &&
                          event->attr.pinned == pinned && (event->cpu >= 0) == of_cpu;
@@ -107,7 +107,7 @@ static void schedule_out(void)
 void fake_reschedule(void)
 {
     const struct fake_pmu *pmu = &fake.pmus[fake.cpu];
-    struct taken taken = {0};
+    struct taken taken = {};
     schedule_out();
     must_rotate = false;
 

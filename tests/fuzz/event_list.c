@@ -7,8 +7,8 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    struct event_list list = {0};
-    hwtally_error error = {0};
+    struct event_list list = {};
+    hwtally_error error = {};
     int result = hwt_parse_events(&list, hwt_pool_slice(&list.pool, (const char *)bytes, size), &error);
     if (result < 0 ? error.code != -result || !error.message[0] : list.count - 1 >= EVENT_LIST_MAX_EVENTS)
         abort();

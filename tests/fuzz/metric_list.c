@@ -16,18 +16,18 @@ static void check_metric(struct pool *pool, const struct metric *metric)
     if (hwt_evaluate(&metric->formula, inputs, &value) && !__builtin_isfinite((double)value))
         abort();
 
-    struct metric_list again = {0};
+    struct metric_list again = {};
     const char *item = hwt_pool_text(pool, "%s=%s", metric->name, metric->formula.text);
-    if (hwt_parse_metrics(pool, &again, item, NULL) < 0 || again.count != 1 ||
+    if (hwt_parse_metrics(pool, &again, item, nullptr) < 0 || again.count != 1 ||
         again.items[0].formula.step_count != metric->formula.step_count)
         abort();
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    struct pool pool = {0};
-    struct metric_list list = {0};
-    hwtally_error error = {0};
+    struct pool pool = {};
+    struct metric_list list = {};
+    hwtally_error error = {};
     int result = hwt_parse_metrics(&pool, &list, hwt_pool_slice(&pool, (const char *)bytes, size), &error);
     if (result < 0 && (error.code != -result || !error.message[0]))
         abort();

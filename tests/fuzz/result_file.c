@@ -23,13 +23,14 @@ static void render(const struct view *view, size_t results)
     writer *const writers[] = {hwt_write_json, hwt_write_yaml,     hwt_write_table,
                                hwt_write_csv,  hwt_write_markdown, hwt_write_html};
     for (size_t i = 0; i < LENGTH(writers); i++) {
-        char *text = NULL;
+        char *text = nullptr;
         size_t length = 0;
         FILE *stream = open_memstream(&text, &length);
         if (writers[i](view, stream, false) < 0 || fclose(stream) != 0)
             abort();
-        struct document again = {0};
-        if (i < 2 && results && (load_bytes(text, length, &again, NULL) < 0 || again.result_count != results))
+        struct document again = {};
+        if (i < 2 && results &&
+            (load_bytes(text, length, &again, nullptr) < 0 || again.result_count != results))
             abort();
         hwt_pool_free(&again.pool);
         free(text);
@@ -38,7 +39,7 @@ static void render(const struct view *view, size_t results)
 
 static void merge_and_compare(const struct document *document)
 {
-    struct document merged = {0};
+    struct document merged = {};
     struct merger merger = {.document = &merged,
                             .flags = ACCUMULATE_AS_SAMPLE | ACCUMULATE_SPREAD | ACCUMULATE_WORKER};
     hwt_merge_document(&merger, document, "one");
@@ -59,7 +60,7 @@ static void merge_and_compare(const struct document *document)
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     struct document document;
-    hwtally_error error = {0};
+    hwtally_error error = {};
     if (load_bytes(bytes, size, &document, &error) == 0) {
         struct view view = hwt_result_view(&document);
         render(&view, document.result_count);

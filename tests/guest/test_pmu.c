@@ -8,6 +8,9 @@
 static bool user_access(void)
 {
     FILE *setting = fopen("/proc/sys/kernel/perf_user_access", "re");
+    if (!setting)
+        return false;
+
     bool on = fgetc(setting) == '1';
     fclose(setting);
     return on;
@@ -57,7 +60,7 @@ static void an_empty_interval_is_nearly_free(void)
 {
     if (!user_access())
         skip_because("user access is off");
-    hwtally_counters *set = open_set(NULL, HWTALLY_THREAD);
+    hwtally_counters *set = open_set(nullptr, HWTALLY_THREAD);
     uint64_t least = UINT64_MAX;
     for (int i = 0; i < 10; i++) {
         hwtally_reset(set);
@@ -72,7 +75,7 @@ static void an_empty_interval_is_nearly_free(void)
 
 static void a_mixed_set_reads_without_system_calls(void)
 {
-    hwtally_counters *set = open_set(NULL, HWTALLY_THREAD);
+    hwtally_counters *set = open_set(nullptr, HWTALLY_THREAD);
     hwtally_start(set);
     uint64_t before = reads_made();
     for (int i = 0; i < 1000; i++)
@@ -171,7 +174,7 @@ static void markers_are_not_charged_to_any_region(void)
 
 static void a_session_and_its_regions_do_not_take_turns(void)
 {
-    start_session(NULL);
+    start_session(nullptr);
     {
         HWTALLY_REGION("loop");
         loop_of_two(20000000);

@@ -3,7 +3,6 @@
 #include <hwtally.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -13,8 +12,8 @@
 void *__libc_realloc(void *memory, size_t size);
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static _Thread_local bool is_inside;
-static _Thread_local bool is_marking;
+static thread_local bool is_inside;
+static thread_local bool is_marking;
 static atomic_int begins;
 
 __attribute__((visibility("default"))) void *realloc(void *memory, size_t size)
@@ -40,13 +39,13 @@ __attribute__((visibility("default"))) void *realloc(void *memory, size_t size)
 
 __attribute__((visibility("default"))) void *malloc(size_t size)
 {
-    return realloc(NULL, size);
+    return realloc(nullptr, size);
 }
 
 __attribute__((visibility("default"))) void *calloc(size_t count, size_t size)
 {
-    void *memory = realloc(NULL, count * size);
-    return memory ? memset(memory, 0, count * size) : NULL;
+    void *memory = realloc(nullptr, count * size);
+    return memory ? memset(memory, 0, count * size) : nullptr;
 }
 /* NOLINTEND(bugprone-reserved-identifier,readability-inconsistent-declaration-parameter-name) */
 
@@ -81,12 +80,12 @@ int main(void)
     for (int round = 0; round < 20; round++) {
         pthread_t threads[3];
         for (size_t i = 0; i < 3; i++)
-            pthread_create(&threads[i], NULL, allocate, NULL);
+            pthread_create(&threads[i], nullptr, allocate, nullptr);
         if (fork() == 0)
             _exit(0);
-        wait(NULL);
+        wait(nullptr);
         for (size_t i = 0; i < 3; i++)
-            pthread_join(threads[i], NULL);
+            pthread_join(threads[i], nullptr);
     }
     printf("%d\n", begins);
     return 0;

@@ -14,6 +14,7 @@ static size_t taken_count;
 /* Puts a file of the host's on every number that the library has, so that any use of one shows. */
 static void take_over_descriptors(int file)
 {
+    EXPECT(file >= 0);
     struct rlimit limit;
     getrlimit(RLIMIT_NOFILE, &limit);
     taken_count = 0;
@@ -26,6 +27,7 @@ static int open_input(void)
 {
     static const char bytes[4096];
     int file = open("input", O_RDWR | O_CREAT | O_TRUNC, 0600);
+    EXPECT(file >= 0);
     EXPECT(write(file, bytes, sizeof bytes) == sizeof bytes && lseek(file, 0, SEEK_SET) == 0);
     return file;
 }
@@ -37,9 +39,8 @@ static void expect_untouched(int file)
         EXPECT(fcntl(taken[i], F_GETFD) == 0);
 }
 
-static void reuse_numbers(const char *unused)
+static void reuse_numbers(const char *)
 {
-    (void)unused;
     fault_in_region("before", 100);
     fault_in_region("hit", 100);
     int file = open_input();
@@ -65,21 +66,22 @@ static void reuse_numbers(const char *unused)
 }
 
 /* The log is flushed after the library's last word, through a number that was the library's. */
-static void log_on_a_reused_number(const char *unused)
+static void log_on_a_reused_number(const char *)
 {
-    (void)unused;
     fault_in_region("before", 1);
     take_over_descriptors(open("log", O_WRONLY | O_CREAT | O_APPEND, 0600));
     EXPECT(taken_count > 0);
-    for (size_t i = 0; i < taken_count; i++)
-        fputs("x", fdopen(taken[i], "a"));
+    static FILE *logs[MOST_TAKEN];
+    for (size_t i = 0; i < taken_count; i++) {
+        logs[i] = fdopen(taken[i], "a");
+        EXPECT(logs[i] && fputs("x", logs[i]) >= 0);
+    }
     printf("%zu\n", taken_count);
 }
 
 /* Nothing but the close lies between two calls, so only the mapped pages can show what follows it. */
-static void close_between_quiet_calls(const char *unused)
+static void close_between_quiet_calls(const char *)
 {
-    (void)unused;
     char *memory = fresh_pages(10);
     closefrom(1 << 20);
     for (int call = 0; call < 1000; call++) {
@@ -108,7 +110,7 @@ static hwtally_value count_faults(hwtally_counters *set, size_t pages, bool clos
 static void close_under_a_set(const char *scope)
 {
     hwtally_counters *set =
-        hwtally_open("page-faults,task-clock", *scope == 'p' ? HWTALLY_PROCESS : HWTALLY_THREAD, NULL);
+        hwtally_open("page-faults,task-clock", *scope == 'p' ? HWTALLY_PROCESS : HWTALLY_THREAD, nullptr);
     hwtally_value value = count_faults(set, 1000, false);
     /* After a switch, the start has to read, and finds out. */
     closefrom(3);
@@ -122,7 +124,7 @@ static void close_under_a_set(const char *scope)
     hwtally_description description = {.size = sizeof description};
     hwtally_describe(set, 0, &description);
     EXPECT(value.status == HWTALLY_PARTIAL && value.count >= 1000 && value.count < 2000);
-    EXPECT(strstr(description.reason, "closed") != NULL);
+    EXPECT(strstr(description.reason, "closed") != nullptr);
     more = count_faults(set, 1000, false);
     EXPECT(more.status == HWTALLY_PARTIAL && more.count >= value.count + 2000);
 
@@ -135,9 +137,8 @@ static void close_under_a_set(const char *scope)
     expect_untouched(file);
 }
 
-static void close_and_drop_root(const char *unused)
+static void close_and_drop_root(const char *)
 {
-    (void)unused;
     fault_in_region("as root", 100);
     closefrom(3);
     become_ordinary_user();
@@ -155,15 +156,14 @@ static void *mark_and_stay(void *unused)
     return unused;
 }
 
-static void expect_own_numbers(const char *unused)
+static void expect_own_numbers(const char *)
 {
     enum { THREADS = 300 };
-    (void)unused;
     close(STDIN_FILENO);
-    pthread_barrier_init(&all_marked, NULL, THREADS + 1);
-    hwtally_counters *set = hwtally_open(NULL, HWTALLY_PROCESS, NULL);
+    pthread_barrier_init(&all_marked, nullptr, THREADS + 1);
+    hwtally_counters *set = hwtally_open(nullptr, HWTALLY_PROCESS, nullptr);
     for (int i = 0; i < THREADS; i++)
-        EXPECT(pthread_create(&(pthread_t){0}, NULL, mark_and_stay, NULL) == 0);
+        EXPECT(pthread_create(&(pthread_t){}, nullptr, mark_and_stay, nullptr) == 0);
     pthread_barrier_wait(&all_marked);
 
     EXPECT(set && open("/dev/null", O_RDONLY) == STDIN_FILENO);
@@ -172,11 +172,10 @@ static void expect_own_numbers(const char *unused)
 }
 
 /* As code with counters of its own pauses them. The short intervals are over before any read would be due. */
-static void pause_with_prctl(const char *unused)
+static void pause_with_prctl(const char *)
 {
-    (void)unused;
-    hwtally_counters *sets[] = {hwtally_open("page-faults,task-clock", HWTALLY_THREAD, NULL),
-                                hwtally_open("page-faults,task-clock", HWTALLY_PROCESS, NULL)};
+    hwtally_counters *sets[] = {hwtally_open("page-faults,task-clock", HWTALLY_THREAD, nullptr),
+                                hwtally_open("page-faults,task-clock", HWTALLY_PROCESS, nullptr)};
     fault_in_region("short", 5);
     prctl(PR_TASK_PERF_EVENTS_DISABLE);
     fault_in_region("short", 5);
@@ -209,4 +208,4 @@ const struct scenario descriptor_scenarios[] = {{"reuse-numbers", reuse_numbers}
                                                 {"expect-own-numbers", expect_own_numbers},
                                                 {"pause-with-prctl", pause_with_prctl},
                                                 {"print", print_around_a_region},
-                                                {0}};
+                                                {}};

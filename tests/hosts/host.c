@@ -4,10 +4,8 @@
 
 #include <sys/wait.h>
 
-void expect(bool holds, const char *condition, const char *file, int line)
+void fail_expectation(const char *condition, const char *file, int line)
 {
-    if (holds)
-        return;
     fprintf(stderr, "%s:%d: expected %s (errno %d)\n", file, line, condition, errno);
     _exit(1);
 }
@@ -25,8 +23,8 @@ void fault_in_region(const char *name, size_t pages)
 void run_thread(void *(*work)(void *), void *argument)
 {
     pthread_t thread;
-    EXPECT(pthread_create(&thread, NULL, work, argument) == 0);
-    EXPECT(pthread_join(thread, NULL) == 0);
+    EXPECT(pthread_create(&thread, nullptr, work, argument) == 0);
+    EXPECT(pthread_join(thread, nullptr) == 0);
 }
 
 void wait_for_success(pid_t child)

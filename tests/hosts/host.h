@@ -12,8 +12,8 @@
 #include <unistd.h>
 
 /* Ends the program with a message unless the condition holds. */
-#define EXPECT(condition) expect(condition, #condition, __FILE__, __LINE__)
-void expect(bool holds, const char *condition, const char *file, int line);
+#define EXPECT(condition) ((condition) ? (void)0 : fail_expectation(#condition, __FILE__, __LINE__))
+[[noreturn]] void fail_expectation(const char *condition, const char *file, int line);
 
 void fault_in_region(const char *name, size_t pages);
 void run_thread(void *(*work)(void *), void *argument);

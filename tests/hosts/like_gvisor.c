@@ -21,7 +21,7 @@ long syscall(long number, ...) // NOLINT(readability-inconsistent-*)
         words[i] = va_arg(arguments, long);
     va_end(arguments);
 
-    __typeof__(syscall) *next = NULL;
+    typeof(syscall) *next = nullptr;
     void *symbol = dlsym(RTLD_NEXT, "syscall");
     memcpy(&next, &symbol, sizeof symbol);
     return next(number, words[0], words[1], words[2], words[3], words[4], words[5]);

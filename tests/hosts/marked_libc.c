@@ -5,7 +5,6 @@
 #include <fcntl.h>
 #include <hwtally.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -17,14 +16,14 @@ struct counts {
     atomic_ullong mallocs;
 };
 
-/* NULL until libc has the environment. */
+/* nullptr until libc has the environment. */
 static struct counts *shared_counts(void)
 {
     static struct counts *counts;
-    const char *path = counts ? NULL : getenv("MARKED_COUNTS");
+    const char *path = counts ? nullptr : getenv("MARKED_COUNTS");
     int file = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
     if (file >= 0) {
-        counts = mmap(NULL, sizeof *counts, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+        counts = mmap(nullptr, sizeof *counts, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
         close(file);
     }
     return counts;
@@ -50,7 +49,7 @@ static void find_next(const char *name, void *pointer_address)
 
 ssize_t write(int descriptor, const void *bytes, size_t size) // NOLINT(readability-inconsistent-*)
 {
-    static __typeof__(write) *next;
+    static typeof(write) *next;
     if (!next)
         find_next("write", &next);
     bool began = begin("write");
@@ -62,7 +61,7 @@ ssize_t write(int descriptor, const void *bytes, size_t size) // NOLINT(readabil
 
 void *malloc(size_t size)
 {
-    static __typeof__(malloc) *next;
+    static typeof(malloc) *next;
     if (!next)
         find_next("malloc", &next);
     bool began = begin("malloc");

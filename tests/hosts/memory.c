@@ -9,7 +9,7 @@
 
 static void mark_names(const char *count)
 {
-    for (long i = 0, end = strtol(count, NULL, 10); i < end; i++) {
+    for (long i = 0, end = strtol(count, nullptr, 10); i < end; i++) {
         char name[32];
         snprintf(name, sizeof name, "request %ld", i);
         HWTALLY_REGION(name);
@@ -21,10 +21,10 @@ static void use_up_memory(const char *spare_kib)
 {
     mark_names("1000");
     static void *volatile blocks[2];
-    blocks[0] = malloc(strtoul(spare_kib, NULL, 10) << 10);
+    blocks[0] = malloc(strtoul(spare_kib, nullptr, 10) << 10);
     while ((blocks[1] = malloc(4096)))
         continue;
-    free(blocks[0]);
+    free(blocks[0]); // NOLINT(clang-analyzer-unix.Malloc): the other blocks are meant to stay
 }
 
 static void lower_the_address_limit(const char *count)
@@ -32,7 +32,7 @@ static void lower_the_address_limit(const char *count)
     fault_in_region("before", 10);
     EXPECT(setrlimit(RLIMIT_AS, &(struct rlimit){100 << 20, 100 << 20}) == 0);
     char *volatile block = malloc(60 << 20);
-    EXPECT(block != NULL);
+    EXPECT(block != nullptr);
     mark_names(count);
     free(block);
 }
@@ -47,12 +47,11 @@ static void become_a_user_who_may_lock(void)
 }
 
 /* With regions dormant, this tells whether the limit leaves room for lock_memory. */
-static void try_locking(const char *unused)
+static void try_locking(const char *)
 {
-    (void)unused;
     enum { FOR_COUNTING = 2 << 20 };
     become_a_user_who_may_lock();
-    EXPECT(mmap(NULL, FOR_COUNTING, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
+    EXPECT(mmap(nullptr, FOR_COUNTING, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != MAP_FAILED);
     if (mlockall(MCL_CURRENT) == 0)
         return;
     puts("the limit on locked memory is too low");
@@ -69,9 +68,8 @@ static void lock_memory(const char *count)
 
 /* Prints how many begins succeeded and how many were refused while no address space was left. The refused
  * ones ask for more than a whole ledger. */
-static void mark_with_no_room(const char *unused)
+static void mark_with_no_room(const char *)
 {
-    (void)unused;
     enum { TRIES = 300000 };
     char name[1000];
     struct rlimit before;
@@ -115,4 +113,4 @@ const struct scenario memory_scenarios[] = {{"names", mark_names},
                                             {"lock-memory", lock_memory},
                                             {"close-then-names", close_all_then_mark_names},
                                             {"die-while-reporting", die_while_reporting},
-                                            {0}};
+                                            {}};

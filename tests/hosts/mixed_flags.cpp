@@ -13,8 +13,8 @@ static bool throws_when_paused(hwtally::counters &set)
 
 int main()
 try {
-    hwtally::session session;
-    hwtally::region region(std::string("enabled"));
+    const hwtally::session session;
+    const hwtally::region region(std::string("enabled"));
     hwtally::counters set("page-faults");
     if (!work_in_plain_file(set) || !throws_when_paused(set))
         return 1;

@@ -12,10 +12,10 @@ size_t size_of_request_in_plain_file()
 
 bool work_in_plain_file(hwtally::counters &set)
 {
-    hwtally::session session;
-    hwtally::region region(std::string("disabled"));
+    const hwtally::session session;
+    const hwtally::region region(std::string("disabled"));
     {
-        hwtally::interval counting(set);
+        const hwtally::interval counting(set);
     }
     set.pause();
 

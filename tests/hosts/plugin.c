@@ -14,5 +14,5 @@ void work(const char *name)
 
 void open_and_close(const char *events)
 {
-    hwtally_close(hwtally_open(events, HWTALLY_THREAD, NULL));
+    hwtally_close(hwtally_open(events, HWTALLY_THREAD, nullptr));
 }

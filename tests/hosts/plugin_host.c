@@ -16,7 +16,7 @@ static bool has_thread;
 
 static void call(const char *function, const char *argument)
 {
-    void (*address)(const char *) = NULL;
+    void (*address)(const char *) = nullptr;
     void *symbol = dlsym(plugin, function);
     memcpy(&address, &symbol, sizeof symbol);
     address(argument);
@@ -28,7 +28,7 @@ static void *work_and_stay(void *name)
     call("work", name);
     pthread_barrier_wait(&barrier);
     pthread_barrier_wait(&barrier);
-    return NULL;
+    return nullptr;
 }
 
 static size_t count_variables(void)
@@ -57,10 +57,10 @@ static bool take_step(const char *word, char *value)
     if (strcmp(word, "descriptors") == 0)
         return printf("%d\n", count_descriptors()) > 0;
     if (strcmp(word, "keys") == 0) {
-        for (long i = strtol(value, NULL, 10); i > 0; i--)
-            pthread_key_create(&(pthread_key_t){0}, NULL);
+        for (long i = strtol(value, nullptr, 10); i > 0; i--)
+            pthread_key_create(&(pthread_key_t){}, nullptr);
     } else if (strcmp(word, "thread") == 0) {
-        has_thread = pthread_create(&thread, NULL, work_and_stay, value) == 0;
+        has_thread = pthread_create(&thread, nullptr, work_and_stay, value) == 0;
         pthread_barrier_wait(&barrier);
     } else {
         call(word, value);
@@ -70,13 +70,13 @@ static bool take_step(const char *word, char *value)
 
 int main(int argc, char **argv)
 {
-    pthread_barrier_init(&barrier, NULL, 2);
+    pthread_barrier_init(&barrier, nullptr, 2);
     for (int i = 1; i + 1 < argc; i += 2)
         if (!take_step(argv[i], argv[i + 1]))
             return 1;
     if (has_thread) {
         pthread_barrier_wait(&barrier);
-        pthread_join(thread, NULL);
+        pthread_join(thread, nullptr);
     }
     return 0;
 }

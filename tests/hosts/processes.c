@@ -26,7 +26,7 @@ static void run_pool(const char *leaving)
             exit(0);
         raise(SIGKILL);
     }
-    while (wait(NULL) > 0)
+    while (wait(nullptr) > 0)
         continue;
     serve(1);
 }
@@ -38,19 +38,17 @@ static void become_a_daemon(const char *leaving)
     run_pool(leaving);
 }
 
-static void die_after_the_pool(const char *unused)
+static void die_after_the_pool(const char *)
 {
-    (void)unused;
     run_pool("exit");
     raise(SIGKILL);
 }
 
 /* The child is inside a call when its parent reports, and goes on once the parent has gone. */
-static void outlive_the_parent(const char *unused)
+static void outlive_the_parent(const char *)
 {
-    (void)unused;
-    int ready[2] = {0};
-    int parent_alive[2] = {0};
+    int ready[2] = {};
+    int parent_alive[2] = {};
     char byte = 0;
     EXPECT(pipe(ready) == 0 && pipe(parent_alive) == 0);
     if (fork() != 0) {
@@ -66,10 +64,9 @@ static void outlive_the_parent(const char *unused)
 }
 
 /* The parent leaves once the daemon has served its first calls. The daemon goes on when stdin is closed. */
-static void linger_as_a_daemon(const char *unused)
+static void linger_as_a_daemon(const char *)
 {
-    (void)unused;
-    int served[2] = {0};
+    int served[2] = {};
     char byte = 0;
     EXPECT(pipe(served) == 0);
     serve(3);
@@ -92,13 +89,12 @@ static void exec_again(const char *times)
 {
     serve(1);
     if (*times)
-        execl("/proc/self/exe", "host", "exec", times + 1, NULL);
+        execl("/proc/self/exe", "host", "exec", times + 1, nullptr);
 }
 
 /* The worker's parent is gone, so nobody but its next program can report its call. */
-static void exec_as_a_daemon(const char *unused)
+static void exec_as_a_daemon(const char *)
 {
-    (void)unused;
     serve(1);
     pid_t parent = getpid();
     EXPECT(daemon(1, 1) == 0);
@@ -113,8 +109,8 @@ static void run_shell(const char *command)
     pid_t child = 0;
     char shell[] = "sh";
     char option[] = "-c";
-    char *const words[] = {shell, option, (char *)(uintptr_t)command, NULL};
-    EXPECT(posix_spawnp(&child, shell, NULL, NULL, words, environ) == 0);
+    char *const words[] = {shell, option, (char *)(uintptr_t)command, nullptr};
+    EXPECT(posix_spawnp(&child, shell, nullptr, nullptr, words, environ) == 0);
     wait_for_success(child);
 }
 
@@ -128,11 +124,10 @@ static void mark_and_tidy_up(void)
 }
 
 /* The first child has no state of its parent's to use, and the second has. */
-static void mark_in_vfork(const char *unused)
+static void mark_in_vfork(const char *)
 {
-    (void)unused;
     for (int i = 0; i < 2; i++) {
-        pid_t child = vfork(); // NOLINT(clang-analyzer-security.insecureAPI.vfork)
+        pid_t child = vfork(); // NOLINT(clang-analyzer-security.insecureAPI.vfork,bugprone-unsafe-functions)
         if (child == 0) {
             mark_and_tidy_up(); // NOLINT(clang-analyzer-unix.Vfork)
             _exit(0);
@@ -142,9 +137,8 @@ static void mark_in_vfork(const char *unused)
     }
 }
 
-static void fork_without_libc(const char *unused)
+static void fork_without_libc(const char *)
 {
-    (void)unused;
     serve(1);
     pid_t child = _Fork();
     if (child == 0) {
@@ -154,9 +148,8 @@ static void fork_without_libc(const char *unused)
     wait_for_success(child);
 }
 
-static void enter_an_empty_root(const char *unused)
+static void enter_an_empty_root(const char *)
 {
-    (void)unused;
     serve(1);
     EXPECT(chroot("root") == 0 && chdir("/") == 0);
     run_pool("exit");
@@ -165,7 +158,7 @@ static void enter_an_empty_root(const char *unused)
 /* This unshare does nothing, but like that of a user namespace it fails if there is another thread. */
 static void unshare_after_a_close(const char *events)
 {
-    hwtally_close(hwtally_open(events, HWTALLY_THREAD, NULL));
+    hwtally_close(hwtally_open(events, HWTALLY_THREAD, nullptr));
     serve(1);
     EXPECT(unshare(CLONE_THREAD) == 0);
 }
@@ -184,13 +177,13 @@ static void forbid_perf(void)
 static void exec_under_a_filter(const char *command)
 {
     forbid_perf();
-    execlp("sh", "sh", "-c", command, NULL);
+    execlp("sh", "sh", "-c", command, nullptr);
 }
 
 static void exec_without_system_call(unsigned number, const char *command)
 {
     EXPECT(filter_system_call(number, SECCOMP_RET_ERRNO | ENOSYS, SECCOMP_RET_ALLOW));
-    execlp("sh", "sh", "-c", command, NULL);
+    execlp("sh", "sh", "-c", command, nullptr);
 }
 
 static void exec_without_attributes(const char *command)
@@ -211,22 +204,20 @@ static void exec_without_linking(const char *command)
 }
 
 /* The first filter is harmless, so what was learnt under it must not be trusted under the second. */
-static void add_filters(const char *unused)
+static void add_filters(const char *)
 {
-    (void)unused;
     EXPECT(filter_system_call(SYS_reboot, SECCOMP_RET_KILL_PROCESS, SECCOMP_RET_ALLOW));
     fault_in_region("harmless", 1000);
     forbid_perf();
-    run_thread(serve_once, NULL);
+    run_thread(serve_once, nullptr);
     closefrom(3);
     fault_in_region("first", 1);
     fault_in_region("lethal", 1000);
-    EXPECT(wait(NULL) < 0 && errno == ECHILD);
+    EXPECT(wait(nullptr) < 0 && errno == ECHILD);
 }
 
-static void filter_after_unshare(const char *unused)
+static void filter_after_unshare(const char *)
 {
-    (void)unused;
     if (unshare(CLONE_NEWUSER | CLONE_NEWPID) < 0)
         exit(77);
     forbid_perf();
@@ -237,9 +228,8 @@ static void filter_after_unshare(const char *unused)
     wait_for_success(child);
 }
 
-static void leave_quickly(const char *unused)
+static void leave_quickly(const char *)
 {
-    (void)unused;
     serve(1);
     quick_exit(0);
 }
@@ -263,4 +253,4 @@ const struct scenario process_scenarios[] = {{"pool", run_pool},
                                              {"without-listing", exec_without_listing},
                                              {"without-linking", exec_without_linking},
                                              {"quick-exit", leave_quickly},
-                                             {0}};
+                                             {}};

@@ -9,7 +9,7 @@
 
 static void *do_everything_and_exit(void *unused)
 {
-    hwtally_counters *set = hwtally_open("@all", HWTALLY_THREAD, NULL);
+    hwtally_counters *set = hwtally_open("@all", HWTALLY_THREAD, nullptr);
     EXPECT(set && hwtally_start(set) == 0 && hwtally_session_start() == 0);
     fault_in_region("small", 10);
     EXPECT(hwtally_record("recorded", set) == 0 && hwtally_print_as(set, stdout, "html") == 0);
@@ -18,15 +18,14 @@ static void *do_everything_and_exit(void *unused)
     return unused;
 }
 
-static void use_the_smallest_stack(const char *unused)
+static void use_the_smallest_stack(const char *)
 {
-    (void)unused;
     pthread_attr_t attributes;
     pthread_t thread;
     pthread_attr_init(&attributes);
     EXPECT(pthread_attr_setstacksize(&attributes, (size_t)PTHREAD_STACK_MIN) == 0);
-    EXPECT(pthread_create(&thread, &attributes, do_everything_and_exit, NULL) == 0);
-    pthread_join(thread, NULL);
+    EXPECT(pthread_create(&thread, &attributes, do_everything_and_exit, nullptr) == 0);
+    pthread_join(thread, nullptr);
 }
 
 /* With a cancellation pending, the first cancellation point ends the thread. It must be the host's own. */
@@ -34,7 +33,7 @@ static void *work_while_cancelled(void *finished)
 {
     pthread_cancel(pthread_self());
     for (hwtally_scope scope = HWTALLY_THREAD; scope <= HWTALLY_PROCESS; scope++) {
-        hwtally_counters *set = hwtally_open("@default,user_time", scope, NULL);
+        hwtally_counters *set = hwtally_open("@default,user_time", scope, nullptr);
         hwtally_start(set);
         hwtally_record("recorded", set);
         hwtally_close(set);
@@ -42,12 +41,11 @@ static void *work_while_cancelled(void *finished)
     fault_in_region("cancelled", 1);
     *(bool *)finished = true;
     pthread_testcancel();
-    return NULL;
+    return nullptr;
 }
 
-static void cancel_threads(const char *unused)
+static void cancel_threads(const char *)
 {
-    (void)unused;
     int before = count_descriptors();
     for (int i = 0; i < 20; i++) {
         bool finished = false;
@@ -67,17 +65,18 @@ static void *mark_once(void *unused)
 /* Prints how many counters the process has mapped once all of its threads have closed theirs. */
 static void run_threads_in_turn(const char *count)
 {
-    run_thread(mark_once, NULL);
+    run_thread(mark_once, nullptr);
     int before = count_descriptors();
-    for (long i = 1, end = strtol(count, NULL, 10); i < end; i++)
-        run_thread(mark_once, NULL);
+    for (long i = 1, end = strtol(count, nullptr, 10); i < end; i++)
+        run_thread(mark_once, nullptr);
     EXPECT(count_descriptors() == before);
 
     int mapped = 0;
     char line[512];
     FILE *maps = fopen("/proc/self/maps", "re");
+    EXPECT(maps);
     while (fgets(line, sizeof line, maps))
-        mapped += strstr(line, "[perf_event]") != NULL;
+        mapped += strstr(line, "[perf_event]") != nullptr;
     fclose(maps);
     printf("%d\n", mapped);
 }
@@ -93,13 +92,12 @@ static void mark_in_every_round(void *value)
 static void *set_key(void *value)
 {
     pthread_setspecific(key, value);
-    return NULL;
+    return nullptr;
 }
 
 /* After the last round of destructors, nothing tells the library that the thread has gone. */
-static void mark_in_key_destructors(const char *unused)
+static void mark_in_key_destructors(const char *)
 {
-    (void)unused;
     int before = count_descriptors();
     pthread_key_create(&key, mark_in_every_round);
     for (int i = 0; i < 100; i++)
@@ -115,7 +113,7 @@ static void count_begins_in_a_file(void)
 {
     FILE *file = fopen("begins", "w+e");
     EXPECT(file && ftruncate(fileno(file), sizeof *begins) == 0);
-    begins = mmap(NULL, sizeof *begins, PROT_READ | PROT_WRITE, MAP_SHARED, fileno(file), 0);
+    begins = mmap(nullptr, sizeof *begins, PROT_READ | PROT_WRITE, MAP_SHARED, fileno(file), 0);
     fclose(file);
 }
 
@@ -127,9 +125,8 @@ static void mark_and_count(void)
     hwtally_region_end("counted");
 }
 
-static void mark_in_handler(int signal)
+static void mark_in_handler([[maybe_unused]] int signal)
 {
-    (void)signal;
     int before = errno;
     mark_and_count(); // NOLINT(bugprone-signal-handler)
     if (errno != before)
@@ -143,15 +140,14 @@ static void *mark_a_while(void *unused)
     return unused;
 }
 
-static void mark_under_signals(const char *unused)
+static void mark_under_signals(const char *)
 {
-    (void)unused;
     count_begins_in_a_file();
-    sigaction(SIGALRM, &(struct sigaction){.sa_handler = mark_in_handler, .sa_flags = SA_RESTART}, NULL);
-    setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, NULL);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = mark_in_handler, .sa_flags = SA_RESTART}, nullptr);
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, nullptr);
     for (int i = 0; i < 100; i++) {
-        run_thread(mark_a_while, NULL);
-        mark_a_while(NULL);
+        run_thread(mark_a_while, nullptr);
+        mark_a_while(nullptr);
     }
 }
 
@@ -165,16 +161,16 @@ static void *mark_for_ever(void *unused)
 static void *start_threads_for_ever(void *unused)
 {
     for (;;)
-        run_thread(mark_a_while, NULL);
+        run_thread(mark_a_while, nullptr);
     return unused;
 }
 
-static void exit_while_threads_mark(const char *unused)
+static void exit_while_threads_mark(const char *)
 {
-    (void)unused;
     count_begins_in_a_file();
     for (int i = 0; i < 4; i++)
-        EXPECT(pthread_create(&(pthread_t){0}, NULL, i ? mark_for_ever : start_threads_for_ever, NULL) == 0);
+        EXPECT(pthread_create(&(pthread_t){}, nullptr, i ? mark_for_ever : start_threads_for_ever, nullptr) ==
+               0);
     for (int i = 0; i < 20; i++) {
         pid_t child = fork();
         if (child == 0) {
@@ -191,4 +187,4 @@ const struct scenario thread_scenarios[] = {{"small-stack", use_the_smallest_sta
                                             {"key-destructors", mark_in_key_destructors},
                                             {"signals", mark_under_signals},
                                             {"exit-while-marking", exit_while_threads_mark},
-                                            {0}};
+                                            {}};

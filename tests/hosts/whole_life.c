@@ -30,9 +30,8 @@ static void at_exit(void)
     work("atexit");
 }
 
-static void destroy_value(void *unused)
+static void destroy_value(void *)
 {
-    (void)unused;
     work("thread");
 }
 
@@ -40,7 +39,7 @@ static void *run_thread(void *value)
 {
     work("thread");
     pthread_setspecific(key, value);
-    return NULL;
+    return nullptr;
 }
 
 int main(void)
@@ -50,8 +49,8 @@ int main(void)
     pthread_key_create(&key, destroy_value);
     for (int i = 0; i < 5; i++) {
         pthread_t thread;
-        pthread_create(&thread, NULL, run_thread, &key);
-        pthread_join(thread, NULL);
+        pthread_create(&thread, nullptr, run_thread, &key);
+        pthread_join(thread, nullptr);
     }
     return 0;
 }

@@ -17,7 +17,7 @@ HWTALLY_BENCH_SIZES(rounds, 1000, 1005, 2000)
 HWTALLY_BENCH(variable)
 {
     const char *work = getenv("WORK");
-    uint64_t rounds = work ? strtoull(work, NULL, 10) : 1000;
+    uint64_t rounds = work ? strtoull(work, nullptr, 10) : 1000;
     while (hwtally_bench_loop(bench))
         loop_of_two(rounds);
 }
@@ -50,8 +50,8 @@ HWTALLY_BENCH(threaded)
 {
     while (hwtally_bench_loop(bench)) {
         pthread_t thread;
-        pthread_create(&thread, NULL, fault, NULL);
-        pthread_join(thread, NULL);
+        pthread_create(&thread, nullptr, fault, nullptr);
+        pthread_join(thread, nullptr);
     }
 }
 

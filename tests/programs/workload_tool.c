@@ -20,9 +20,9 @@ static void *fault_on_each_signal(void *pages)
     sigset_t awaited;
     sigemptyset(&awaited);
     sigaddset(&awaited, SIGUSR1);
-    if (sigwaitinfo(&awaited, NULL) > 0)
+    if (sigwaitinfo(&awaited, nullptr) > 0)
         take_faults((size_t)pages);
-    return NULL;
+    return nullptr;
 }
 
 /* Two threads take N and 2N faults once SIGUSR1 has come. */
@@ -31,15 +31,15 @@ static void serve(size_t pages)
     sigset_t blocked;
     sigemptyset(&blocked);
     sigaddset(&blocked, SIGUSR1);
-    pthread_sigmask(SIG_BLOCK, &blocked, NULL);
+    pthread_sigmask(SIG_BLOCK, &blocked, nullptr);
     pthread_t thread;
-    pthread_create(&thread, NULL, fault_on_each_signal, (void *)(2 * pages));
+    pthread_create(&thread, nullptr, fault_on_each_signal, (void *)(2 * pages));
     puts("ready");
     fflush(stdout);
     getchar();
     take_faults(pages);
     pthread_kill(thread, SIGUSR1);
-    pthread_join(thread, NULL);
+    pthread_join(thread, nullptr);
 }
 
 static void read_to_end(int descriptor)
@@ -94,13 +94,13 @@ static bool take_process_step(const char *word, char **value)
     if (strcmp(word, "cd") == 0)
         return chdir(*value) == 0;
     if (strcmp(word, "locale") == 0)
-        return setlocale(LC_ALL, *value) != NULL;
+        return setlocale(LC_ALL, *value) != nullptr;
     if (strcmp(word, "seccomp") == 0)
         return filter_system_call(SYS_perf_event_open, SECCOMP_RET_ERRNO | EPERM, SECCOMP_RET_ALLOW);
     if (strcmp(word, "daemon") == 0)
         return become_a_daemon();
     if (strcmp(word, "system") == 0)
-        return system(*value) == 0;
+        return system(*value) == 0; // NOLINT(bugprone-command-processor)
     return strcmp(word, "exec") == 0 && execv(*value, value) == 0;
 }
 
@@ -122,7 +122,7 @@ static bool take_library_step(const char *word, const char *value)
 int main(int argc, char **argv)
 {
     for (char **step = argv + 1, **end = argv + argc; step + 1 < end; step += 2) {
-        uint64_t number = strtoull(step[1], NULL, 10);
+        uint64_t number = strtoull(step[1], nullptr, 10);
         if (take_work_step(*step, number) || take_process_step(*step, step + 1) ||
             take_library_step(*step, step[1]))
             continue;
@@ -131,7 +131,7 @@ int main(int argc, char **argv)
         /* The child takes the next N steps, and the parent the rest. */
         if (fork() == 0)
             end = step + 2 + 2 * number;
-        else if (wait(NULL) > 0)
+        else if (wait(nullptr) > 0)
             step += 2 * number;
     }
     return 0;

@@ -13,7 +13,7 @@
 static long cost(void)
 {
     const char *text = getenv("COST");
-    return text ? strtol(text, NULL, 10) : 1;
+    return text ? strtol(text, nullptr, 10) : 1;
 }
 
 #ifdef BLOCKS
@@ -52,7 +52,7 @@ HWTALLY_BENCH(strings_on_stack)
 
 HWTALLY_BENCH(strings_on_heap)
 {
-    char text[100] = {0};
+    char text[100] = {};
     memset(text, 'x', 99);
     while (hwtally_bench_loop(bench)) {
         char *copies[30];
@@ -135,18 +135,18 @@ HWTALLY_BENCH(with_thread)
 {
     while (hwtally_bench_loop(bench)) {
         pthread_t thread;
-        pthread_create(&thread, NULL, work_in_thread, NULL);
-        pthread_join(thread, NULL);
+        pthread_create(&thread, nullptr, work_in_thread, nullptr);
+        pthread_join(thread, nullptr);
     }
 }
 
 HWTALLY_BENCH(with_program)
 {
-    char *arguments[] = {(char[]){"./processes"}, (char[]){"1000000"}, (char[]){"nothing"}, NULL};
+    char *arguments[] = {(char[]){"./processes"}, (char[]){"1000000"}, (char[]){"nothing"}, nullptr};
     while (hwtally_bench_loop(bench)) {
         pid_t child = 0;
-        posix_spawn(&child, arguments[0], NULL, NULL, arguments, NULL);
-        waitpid(child, NULL, 0);
+        posix_spawn(&child, arguments[0], nullptr, nullptr, arguments, nullptr);
+        waitpid(child, nullptr, 0);
     }
 }
 
@@ -169,7 +169,7 @@ HWTALLY_BENCH(with_server)
     while (hwtally_bench_loop(bench))
         HWTALLY_KEEP(write(requests[1], &byte, 1) == 1 && read(replies[0], &byte, 1) == 1);
     close(requests[1]);
-    wait(NULL);
+    wait(nullptr);
 }
 
 /* It has an option of its own, as its first argument. */

@@ -33,21 +33,22 @@ static void count_with(const char *label, hwtally_scope scope, uint32_t flags)
 {
     pthread_t older;
     pthread_t newer;
-    pthread_create(&older, NULL, work_when_told, NULL);
+    pthread_create(&older, nullptr, work_when_told, nullptr);
     hwtally_options options = {.size = sizeof options, .scope = (int32_t)scope, .flags = flags};
-    hwtally_counters *set = hwtally_open_with("instructions,branches,task-clock,page-faults", &options, NULL);
+    hwtally_counters *set =
+        hwtally_open_with("instructions,branches,task-clock,page-faults", &options, nullptr);
 
     hwtally_start(set);
     work(1000000);
     pthread_barrier_wait(&barrier);
-    pthread_create(&newer, NULL, work_at_once, NULL);
-    pthread_join(newer, NULL);
-    pthread_join(older, NULL);
+    pthread_create(&newer, nullptr, work_at_once, nullptr);
+    pthread_join(newer, nullptr);
+    pthread_join(older, nullptr);
     if (fork() == 0) {
         work(8000000);
-        execl("/bin/true", "true", (char *)NULL);
+        execl("/bin/true", "true", (char *)nullptr);
     }
-    wait(NULL);
+    wait(nullptr);
     hwtally_pause(set);
     work(1000000);
 
@@ -62,7 +63,7 @@ static void count_a_loop(void)
 {
     hwtally_value first[2];
     hwtally_value values[2];
-    hwtally_counters *set = hwtally_open("instructions,branches", HWTALLY_THREAD, NULL);
+    hwtally_counters *set = hwtally_open("instructions,branches", HWTALLY_THREAD, nullptr);
     hwtally_read(set, first, 2);
     for (int interval = 0; interval < 10; interval++) {
         hwtally_start(set);
@@ -94,7 +95,7 @@ static void *mark_regions(void *unused)
 
 int main(int argc, char **argv)
 {
-    pthread_barrier_init(&barrier, NULL, 2);
+    pthread_barrier_init(&barrier, nullptr, 2);
     if (argc == 1) {
         count_a_loop();
         return 0;
@@ -107,17 +108,17 @@ int main(int argc, char **argv)
         return 0;
     }
 
-    inner_rounds = strtol(argv[2], NULL, 10);
+    inner_rounds = strtol(argv[2], nullptr, 10);
     hwtally_session_start();
     if (fork() == 0) {
-        mark_regions(NULL);
+        mark_regions(nullptr);
         _exit(0);
     }
 
     pthread_t thread;
-    pthread_create(&thread, NULL, mark_regions, NULL);
-    mark_regions(NULL);
-    pthread_join(thread, NULL);
-    wait(NULL);
+    pthread_create(&thread, nullptr, mark_regions, nullptr);
+    mark_regions(nullptr);
+    pthread_join(thread, nullptr);
+    wait(nullptr);
     return hwtally_session_end();
 }

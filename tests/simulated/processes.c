@@ -8,7 +8,6 @@
 #include <sched.h>
 #include <signal.h>
 #include <spawn.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -31,7 +30,7 @@ static __attribute__((noinline)) void *run_loop(void *unused)
 
 static int never_runs(void *unused)
 {
-    return unused != NULL;
+    return unused != nullptr;
 }
 
 static void close_all(void)
@@ -55,7 +54,7 @@ static void be_the_child(char **again)
     if (is("exec") || is("closing") || is("changing-user") || is("failed-exec"))
         execv(again[0], again);
 
-    run_loop(NULL);
+    run_loop(nullptr);
     if (is("terminated"))
         raise(SIGTERM);
     if (is("crashed"))
@@ -71,13 +70,13 @@ static void start_another(char **again)
     pthread_t thread;
     pid_t child = 0;
     if (is("thread")) {
-        pthread_create(&thread, NULL, run_loop, NULL);
-        pthread_join(thread, NULL);
+        pthread_create(&thread, nullptr, run_loop, nullptr);
+        pthread_join(thread, nullptr);
     } else if (is("spawn")) {
-        posix_spawn(&child, again[0], NULL, NULL, again, environ);
+        posix_spawn(&child, again[0], nullptr, nullptr, again, environ);
     } else if (is("odd-clone")) {
         static char stack[1 << 16];
-        clone(never_runs, stack + sizeof stack, CLONE_VM, NULL);
+        clone(never_runs, stack + sizeof stack, CLONE_VM, nullptr);
     } else if ((child = fork()) == 0) {
         be_the_child(again);
     }
@@ -85,21 +84,21 @@ static void start_another(char **again)
     if (is("killed"))
         kill(child, SIGKILL);
     if (child > 0 && !is("left-running"))
-        waitpid(child, NULL, 0);
+        waitpid(child, nullptr, 0);
 }
 
 int main(int argc, char **argv)
 {
     if (argc != 3)
         return 1;
-    rounds = strtol(argv[1], NULL, 10);
+    rounds = strtol(argv[1], nullptr, 10);
     how = argv[2];
 
-    run_loop(NULL);
+    run_loop(nullptr);
     if (is(nothing))
         return 0;
 
-    start_another((char *[]){argv[0], argv[1], nothing, NULL});
-    run_loop(NULL);
+    start_another((char *[]){argv[0], argv[1], nothing, nullptr});
+    run_loop(nullptr);
     return 0;
 }

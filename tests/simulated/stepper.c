@@ -12,7 +12,7 @@ int main(int argc, char **argv)
 
     pid_t child = fork();
     if (child == 0) {
-        if (ptrace(PTRACE_TRACEME, 0, NULL, NULL) == 0)
+        if (ptrace(PTRACE_TRACEME, 0, nullptr, nullptr) == 0)
             execv(argv[1], argv + 1);
         _exit(1);
     }
@@ -20,7 +20,7 @@ int main(int argc, char **argv)
     long steps = 0;
     int status = 0;
     while (waitpid(child, &status, 0) == child && WIFSTOPPED(status)) {
-        ptrace(PTRACE_SINGLESTEP, child, NULL, NULL);
+        ptrace(PTRACE_SINGLESTEP, child, nullptr, nullptr);
         steps++;
     }
     if (steps == 0) {

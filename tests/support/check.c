@@ -13,7 +13,7 @@ static size_t tests_that_ran;
 
 void check_holds(const char *text, const char *part, bool wanted)
 {
-    if (text && (strstr(text, part) != NULL) == wanted)
+    if (text && (strstr(text, part) != nullptr) == wanted)
         return;
     fprintf(stderr, "'%s' should %sbe in: %s\n", part, wanted ? "" : "not ", text ? text : "(null)");
     abort();
@@ -21,7 +21,7 @@ void check_holds(const char *text, const char *part, bool wanted)
 
 pid_t start_child(void (*work)(void))
 {
-    fflush(NULL);
+    fflush(nullptr);
     pid_t child = fork();
     assert_true(child >= 0);
     if (child > 0)
@@ -44,7 +44,7 @@ void wait_for_success(pid_t child)
 void run_isolated(void **test)
 {
     int status = -1;
-    waitpid(start_child(*(void (**)(void)) * test), &status, 0);
+    waitpid(start_child(*(void (**)(void))*test), &status, 0);
     if (WIFEXITED(status) && WEXITSTATUS(status) == SKIPPED)
         skip();
     tests_that_ran++;
@@ -73,7 +73,7 @@ int run_all(int argc, char **argv, const struct CMUnitTest *tests, size_t count)
         else
             cmocka_set_test_filter(argv[i]);
     }
-    int failures = _cmocka_run_group_tests(argv[0], tests, count, NULL, NULL);
+    int failures = _cmocka_run_group_tests(argv[0], tests, count, nullptr, nullptr);
     return failures || tests_that_ran ? failures != 0 : SKIPPED;
 }
 

@@ -38,12 +38,12 @@ void check_holds(const char *text, const char *part, bool wanted);
 void run_isolated(void **test);
 #define ISOLATED(function)                                                                                   \
     {                                                                                                        \
-#function, run_isolated, NULL, NULL, &(void (*)(void))                                               \
+        #function, run_isolated, nullptr, nullptr, &(void (*)(void))                                         \
         {                                                                                                    \
             function                                                                                         \
         }                                                                                                    \
     }
-_Noreturn void skip_because(const char *reason);
+[[noreturn]] void skip_because(const char *reason);
 void need_perf(void);
 
 /* With the argument "ordinary" it first drops root. Any other argument picks tests by a glob. Gives 77 if

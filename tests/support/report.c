@@ -10,7 +10,7 @@ const char *configure_session(const char *events)
     snprintf(path, sizeof path, "/tmp/hwtally-test-%d-%llu.json", getpid(), (unsigned long long)now_ns());
     hwtally_error error;
     if (hwtally_session_configure(
-            &(hwtally_session_options){sizeof(hwtally_session_options), events, path, NULL}, &error) < 0)
+            &(hwtally_session_options){sizeof(hwtally_session_options), events, path, nullptr}, &error) < 0)
         fail_msg("%s", error.message);
     return path;
 }
@@ -51,7 +51,7 @@ static json_object *named(json_object *list, const char *name)
         if (strcmp(text_of(json_object_array_get_idx(list, i), "name"), name) == 0)
             return json_object_array_get_idx(list, i);
     fail_msg("nothing is named %s in %.2000s", name, json_object_to_json_string(list));
-    return NULL;
+    return nullptr;
 }
 
 json_object *result_named(json_object *report, const char *name)

@@ -30,7 +30,7 @@ size_t page_size(void)
 char *fresh_pages(size_t count)
 {
     size_t size = (count + 1) * page_size();
-    char *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (pages == MAP_FAILED)
         abort();
     madvise(pages, size, MADV_NOHUGEPAGE);
@@ -71,7 +71,7 @@ void sleep_times(int count)
 {
     long goal = voluntary_switches() + count;
     while (voluntary_switches() < goal)
-        nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
+        nanosleep(&(struct timespec){.tv_nsec = 100000}, nullptr);
 }
 
 __attribute__((noinline)) void loop_of_two(uint64_t rounds)
@@ -127,8 +127,8 @@ uint64_t reads_made(void)
     int descriptor = open("/proc/thread-self/io", O_RDONLY | O_CLOEXEC);
     ssize_t length = read(descriptor, text, sizeof text - 1);
     close(descriptor);
-    const char *line = length > 0 ? strstr(text, "syscr:") : NULL;
-    return line ? strtoull(line + strlen("syscr:"), NULL, 10) + 1 : 0;
+    const char *line = length > 0 ? strstr(text, "syscr:") : nullptr;
+    return line ? strtoull(line + strlen("syscr:"), nullptr, 10) + 1 : 0;
 }
 
 static uint64_t read_clock(clockid_t clock)
@@ -185,7 +185,7 @@ bool may_count_kernel(void)
 void become_ordinary_user(void)
 {
     enum { NOBODY = 65534 };
-    if (geteuid() == 0 && (setgroups(0, NULL) < 0 || setgid(NOBODY) < 0 || setuid(NOBODY) < 0))
+    if (geteuid() == 0 && (setgroups(0, nullptr) < 0 || setgid(NOBODY) < 0 || setuid(NOBODY) < 0))
         abort();
     /* Changing user cleared this, and without it /proc/self would still be root's. */
     prctl(PR_SET_DUMPABLE, 1);

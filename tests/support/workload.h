@@ -3,7 +3,6 @@
 #define TESTS_WORKLOAD_H
 
 #include <linux/perf_event.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

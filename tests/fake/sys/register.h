@@ -5,7 +5,7 @@
 #include "base/compiler.h"
 
 #define SYS_REGISTER_INSTRUCTION "fake"
-#define SYS_REGISTER_REMEDY NULL
+#define SYS_REGISTER_REMEDY nullptr
 #define SYS_REGISTER_REQUEST fake_register_request()
 
 uint64_t fake_register_request(void);

@@ -8,5 +8,5 @@ enum planted_error planted_error;
 __attribute__((constructor)) static void choose_error(void)
 {
     const char *number = getenv("PLANTED");
-    planted_error = number ? (enum planted_error)strtol(number, NULL, 10) : NO_ERROR;
+    planted_error = number ? (enum planted_error)strtol(number, nullptr, 10) : NO_ERROR;
 }
