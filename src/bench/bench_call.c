@@ -70,12 +70,14 @@ static void drop_estimates_from_an_edge(const bench_call *call, struct result *b
 
 static void reduce_to_one_iteration(const bench_call *call, struct result *batch)
 {
+    long double pauses = (long double)call->instrument->intervals - 1;
     for (size_t i = 0; i <= batch->figure_count; i++) {
         struct figure *figure = hwt_figure_at(batch, i);
-        const struct figure *per_interval = hwt_figure_at(&call->overhead->per_interval, i);
+        const struct figure *per_batch = hwt_figure_at(&call->overhead->per_batch, i);
+        const struct figure *per_pause = hwt_figure_at(&call->overhead->per_pause, i);
         const struct figure *per_iteration = hwt_figure_at(&call->overhead->per_iteration, i);
 
-        figure->value -= per_interval->value * (long double)call->instrument->intervals;
+        figure->value -= per_batch->value + per_pause->value * pauses;
         figure->value /= (long double)call->iterations;
         if (includes_loop_overhead(figure))
             figure->value -= roundl(per_iteration->value);

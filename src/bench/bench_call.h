@@ -12,7 +12,8 @@ enum { FEWEST_BATCHES = 5 };
 /* What the harness itself adds to each figure. */
 struct harness_overhead {
     struct result per_iteration; /* of an empty loop */
-    struct result per_interval;  /* of one resume and pause */
+    struct result per_batch;     /* of its own start and end */
+    struct result per_pause;     /* of a pause and resume in the body */
     bool known;
 };
 

@@ -51,10 +51,11 @@ static int measure_own_loop(struct harness *harness, const struct benchmark *loo
     return 0;
 }
 
-/* Finds the cost of an iteration and of an interval (a resume and its pause) by solving two equations:
+/* Finds the cost of a batch, of an iteration, and of a pause with its resume, by solving three equations:
  *
- *     a batch of the empty loop   = loops * iteration + interval
- *     a batch of the pausing loop = pauses * iteration + (pauses + 1) * interval
+ *     a short batch of the empty loop = batch + iteration
+ *     a long batch of the empty loop  = batch + loops * iteration
+ *     a batch of the pausing loop     = batch + pauses * (iteration + pause)
  */
 static int calibrate(struct harness *harness, hwtally_error *error)
 {
@@ -67,19 +68,22 @@ static int calibrate(struct harness *harness, hwtally_error *error)
     int result = measure_own_loop(harness, &harness->empty_loop, loops, &overhead->per_iteration, error);
     if (result < 0)
         return result;
-    result = measure_own_loop(harness, &harness->pausing_loop, pauses, &overhead->per_interval, error);
+    result = measure_own_loop(harness, &harness->empty_loop, 1, &overhead->per_batch, error);
+    if (result < 0)
+        return result;
+    result = measure_own_loop(harness, &harness->pausing_loop, pauses, &overhead->per_pause, error);
     if (result < 0)
         return result;
 
-    /* The two results hold the batches' totals so far, and the solutions take their place. */
+    /* The three results hold the batches' totals so far, and the solutions take their place. */
     for (size_t i = 0; i <= overhead->per_iteration.figure_count; i++) {
         struct figure *iteration = hwt_figure_at(&overhead->per_iteration, i);
-        struct figure *interval = hwt_figure_at(&overhead->per_interval, i);
-        long double empty = iteration->value;
-        long double pausing = interval->value;
+        struct figure *batch = hwt_figure_at(&overhead->per_batch, i);
+        struct figure *pause = hwt_figure_at(&overhead->per_pause, i);
 
-        interval->value = fmaxl(0, (pausing * loops - empty * pauses) / ((pauses + 1) * loops - pauses));
-        iteration->value = fmaxl(0, (empty - interval->value) / loops);
+        iteration->value = fmaxl(0, (iteration->value - batch->value) / (loops - 1));
+        batch->value = fmaxl(0, batch->value - iteration->value);
+        pause->value = fmaxl(0, (pause->value - batch->value) / pauses - iteration->value);
     }
 
     overhead->known = true;

@@ -78,11 +78,12 @@ class Benchmarks(SimulatedCase):
         self.assert_between(value(result, "instructions"), 100, 104)
 
     def test_a_bodys_threads_and_children_are_counted(self):
-        self.compile("processes.c", "-static", "-s")
+        # What a static program does before `main` depends on the compiler's libraries.
+        start_up = self.instructions(self.compile("processes.c", "-static", "-s"), 1, "nothing")
         results = self.benchmarks(self.compile_with_library("benchmarks.c"), "--filter=with_", "--iterations=4", "--functions")
         self.assertEqual(len(results), 3)
         for name, result in results.items():
-            self.assert_between(value(result, "instructions"), 2000000, 2050000)
+            self.assert_between(value(result, "instructions"), 2000000, 2020000 + (start_up if name == "with_program" else 0))
             self.assertAlmostEqual(sum(each["instructions"] for each in result["functions"]), value(result, "instructions"), delta=100, msg=name)
 
     def test_a_failure_gives_no_figures(self):
@@ -98,6 +99,12 @@ class Benchmarks(SimulatedCase):
         self.assertIsNone(result["duration_ns"])
         self.assert_between(value(result, "instructions"), 2000, 2020)
         self.assertIn("already", self.hwtally("stat", "--sim", BENCHMARKS, "--sim", status=2).stderr)
+
+    def test_under_stat_a_count_does_not_depend_on_the_size_of_a_batch(self):
+        program = self.compile_with_library("benchmarks.c")
+        for iterations in (1, 2, 1000):
+            done = self.hwtally("stat", "--sim", program, "--only=nops_10", f"--iterations={iterations}", "--time=0.01", "--format=json")
+            self.assertAlmostEqual(value(parse(done.stdout)["results"][0], "instructions"), 10, delta=2 / iterations)
 
 
 class Verdicts(SimulatedCase):
