@@ -2,6 +2,7 @@
  * signal handlers that read, forks, and reads from another thread. STRESS_ROUNDS makes it longer. */
 #include "check.h"
 
+#include <inttypes.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -27,9 +28,17 @@ struct worker {
     atomic_bool ready;
 };
 
+struct disagreement {
+    const char *what;
+    uint64_t least;
+    uint64_t count;
+    uint64_t most;
+};
+
 static struct worker workers[WORKERS];
 static thread_local struct worker *self;
 static atomic_ulong disagreements;
+static struct disagreement first_disagreement;
 static atomic_ulong checks;
 static atomic_int working = WORKERS;
 static pthread_barrier_t all_done;
@@ -48,9 +57,13 @@ static struct truth truth_of(const struct worker *worker)
     return (struct truth){read_by_hand(worker->clock), read_by_hand(worker->faults)};
 }
 
-static void expect_between(uint64_t least, uint64_t count, uint64_t most)
+/* It runs in signal handlers too, so the first disagreement is kept and printed later. */
+static void expect_between(const char *what, uint64_t least, uint64_t count, uint64_t most)
 {
-    disagreements += (int64_t)(count - least) < 0 || (int64_t)(most - count) < 0;
+    if ((int64_t)(count - least) >= 0 && (int64_t)(most - count) >= 0)
+        return;
+    if (disagreements++ == 0)
+        first_disagreement = (struct disagreement){what, least, count, most};
 }
 
 /* A read must lie between the truths before and after it, whenever within the start the set began. */
@@ -58,11 +71,11 @@ static void check(const struct worker *worker)
 {
     hwtally_value values[4];
     struct truth before = truth_of(worker);
-    disagreements += hwtally_read(worker->set, values, 4) != 0;
+    expect_between("a read's error", 0, (uint64_t)-hwtally_read(worker->set, values, 4), 0);
     struct truth after = truth_of(worker);
-    expect_between(before.faults - worker->after_start.faults, values[FAULTS].count,
+    expect_between("faults", before.faults - worker->after_start.faults, values[FAULTS].count,
                    after.faults - worker->before_start.faults);
-    expect_between(before.clock - worker->after_start.clock - CLOCK_SLACK_NS - before.clock / 50,
+    expect_between("the clock", before.clock - worker->after_start.clock - CLOCK_SLACK_NS - before.clock / 50,
                    values[CLOCK].count,
                    after.clock - worker->before_start.clock + CLOCK_SLACK_NS + after.clock / 50);
     checks++;
@@ -83,7 +96,7 @@ static void check_switches(const struct worker *worker)
     sleep_times(1);
     inner = switches_so_far() - inner;
     uint64_t counted = value_at(worker->set, SWITCHES).count - first;
-    expect_between(inner, counted, switches_so_far() - outer);
+    expect_between("switches", inner, counted, switches_so_far() - outer);
 }
 
 static void check_in_handler([[maybe_unused]] int signal)
@@ -101,7 +114,7 @@ static void fork_and_close(const struct worker *worker)
         _exit(hwtally_pause(worker->set) != -ESTALE || hwtally_close(worker->set) != 0);
     int status = -1;
     waitpid(child, &status, 0);
-    disagreements += status != 0;
+    expect_between("a child's status", 0, (uint64_t)status, 0);
 }
 
 static void disturb(struct worker *worker)
@@ -164,6 +177,9 @@ static void stress(void)
         hwtally_close(workers[i].set);
     }
     printf("%lu of %lu checks disagreed\n", disagreements, checks);
+    if (disagreements > 0)
+        printf("First, %s: %" PRIu64 " is not between %" PRIu64 " and %" PRIu64 "\n", first_disagreement.what,
+               first_disagreement.count, first_disagreement.least, first_disagreement.most);
 }
 
 static void no_fast_read_disagrees(void)
