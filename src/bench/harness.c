@@ -83,7 +83,13 @@ static int calibrate(struct harness *harness, hwtally_error *error)
 
         iteration->value = fmaxl(0, (iteration->value - batch->value) / (loops - 1));
         batch->value = fmaxl(0, batch->value - iteration->value);
-        pause->value = fmaxl(0, (pause->value - batch->value) / pauses - iteration->value);
+        long double intervals = fmaxl(0, pause->value - pauses * iteration->value);
+
+        /* One short batch is a poor sample of what does not repeat, such as page faults. Too much would be
+         * subtracted, so there a batch is taken to cost what a pause does. */
+        if (!(batch->quantity.traits & TRAIT_REPEATS_EXACTLY))
+            batch->value = intervals / (pauses + 1);
+        pause->value = fmaxl(0, intervals - batch->value) / pauses;
     }
 
     overhead->known = true;
