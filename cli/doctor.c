@@ -129,7 +129,7 @@ static struct diagnosis why_reads_are_slow(const struct plan *plan, const struct
     if (!path->has_tripwire)
         return (struct diagnosis){
             "no-tripwire", "this kernel does not signal software events as the fast path needs", nullptr};
-    if (path->hardware_needs_system_call && plan->spans_core_types && SYS_REGISTER_REQUEST)
+    if (path->hardware_needs_system_call && plan->spans_core_types && SYS_REGISTER_REQUEST != 0)
         return (struct diagnosis){
             "core-types", "Arm does not let a thread that may change core type read its registers", nullptr};
     return hwt_diagnosis(path->hardware_needs_system_call ? CAUSE_NO_USER_ACCESS : CAUSE_NONE);

@@ -151,7 +151,7 @@ static bool has_overflowed(const struct ring *ring, uint64_t head)
 
 static void read_ring(struct ring *ring)
 {
-    uint64_t head = LOAD_ACQUIRE(ring->page->data_head);
+    uint64_t head = hwt_ring_head(ring->page);
     uint64_t position = ring->tail;
     while (position < head && !has_overflowed(ring, head)) {
         struct perf_event_header header;
@@ -165,7 +165,7 @@ static void read_ring(struct ring *ring)
     }
 
     /* The ring may also have overflowed while it was being read. */
-    if (position != head || has_overflowed(ring, LOAD_ACQUIRE(ring->page->data_head)))
+    if (position != head || has_overflowed(ring, hwt_ring_head(ring->page)))
         watch.has_missed_records = true;
     ring->tail = head;
 }

@@ -2,8 +2,6 @@
 #ifndef SIM_CORE_H
 #define SIM_CORE_H
 
-#include "base/sim_protocol.h"
-
 #include <pub_tool_basics.h>
 
 #include <pub_tool_aspacemgr.h>
@@ -24,6 +22,7 @@
 #undef LIKELY
 #undef UNLIKELY
 #include "base/compiler.h"
+#include "base/sim_protocol.h"
 
 /* Moves a descriptor to where the program can neither see nor close it, and has it closed on exec. */
 extern Int VG_(safe_fd)(Int descriptor);

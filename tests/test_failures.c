@@ -377,7 +377,8 @@ static void check_benchmark(const struct outcome *outcome)
     json_object *document = parse_whole(outcome->file);
     json_object *result = result_named(document, "faults");
     assert_true(json_object_array_length(field(result, "samples")) > 0);
-    check_faults(result, 20, SANITIZED ? 200 : 22);
+    /* A sanitizer's own faults fall in the harness's calibration too, and are then subtracted. */
+    check_faults(result, SANITIZED ? 18 : 20, SANITIZED ? 200 : 22);
     json_object_put(document);
 }
 

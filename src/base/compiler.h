@@ -18,6 +18,10 @@
 #define UNCHECKED_FRAME __attribute__((no_sanitize("address")))
 #define PRINTF_LIKE(text, first) __attribute__((format(printf, text, first)))
 
+/* The type of every 64-bit field that the macros below are used on. 32-bit x86 would settle for an alignment
+ * of 4, and an access could then tear. Clang's build for that CPU fails if one is missed. */
+typedef uint64_t shared_u64 __attribute__((aligned(8)));
+
 /* For a plain field that another thread, process or signal handler may be using. They give no ordering. */
 #define LOAD(field) __atomic_load_n(&(field), __ATOMIC_RELAXED)
 #define STORE(field, value) __atomic_store_n(&(field), (value), __ATOMIC_RELAXED)

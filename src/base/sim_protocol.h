@@ -1,9 +1,9 @@
 /* All that passes between the Valgrind tool in sim/, the program that starts it, and the library inside the
- * programs that it runs. The tool has no libc, so this includes only the compiler's own headers. */
+ * programs that it runs. The tool has no libc, so this includes nothing that needs one. */
 #ifndef HWT_BASE_SIM_PROTOCOL_H
 #define HWT_BASE_SIM_PROTOCOL_H
 
-#include <stdint.h>
+#include "base/compiler.h"
 
 /* Change it with anything else in this file. */
 enum { SIM_PROTOCOL = 0x48575401 };
@@ -33,7 +33,7 @@ enum {
 
 /* The running totals of some threads, which may be in several processes. */
 struct tally {
-    uint64_t costs[COSTS];
+    shared_u64 costs[COSTS];
 };
 
 /* Every thread of a run adds to the first, and to the second unless the run is paused. */
@@ -73,8 +73,8 @@ enum {
 };
 
 struct sim_function {
-    uint64_t instructions; /* while the run was not paused */
-    uint64_t text;         /* the offset of its name, which is followed by that of its object */
+    shared_u64 instructions; /* while the run was not paused */
+    uint64_t text;           /* the offset of its name, which is followed by that of its object */
 };
 
 /* The memory that all processes of a run share with the one that started it. Only the pages that are used
@@ -98,9 +98,9 @@ struct sim_run {
     char message[SIM_MESSAGE_BYTES];
 
     /* These go on rising when their arrays are full. */
-    uint64_t tally_count;
-    uint64_t function_count;
-    uint64_t text_length;
+    shared_u64 tally_count;
+    shared_u64 function_count;
+    shared_u64 text_length;
 
     struct tally tallies[SIM_MOST_TALLIES];
     struct sim_function functions[SIM_MOST_FUNCTIONS]; /* the first takes whatever found no room */

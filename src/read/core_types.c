@@ -12,7 +12,7 @@ struct core_types {
     const struct plan *plan;
     struct group *clocks;
     size_t clock_count;
-    uint64_t *time_elsewhere; /* as each clock last gave it */
+    shared_u64 *time_elsewhere; /* as each clock last gave it */
     struct group *groups;
     size_t group_count;
 
@@ -22,7 +22,7 @@ struct core_types {
 
     /* One for each slot. The groups were enabled at different moments, so a change from one's enabled time to
      * another's has to be made up for. */
-    uint64_t *offsets;
+    shared_u64 *offsets;
     uint64_t *changes; /* to the offsets, gathered during one reading */
 };
 
@@ -199,8 +199,8 @@ struct reader *hwt_core_types_open(struct pool *pool, const struct plan *plan, s
         clock_count++;
 
     struct core_types *types = POOL_ARRAY(pool, struct core_types, 1);
-    uint64_t *offsets = POOL_ARRAY(pool, uint64_t, 2 * plan->events.count);
-    uint64_t *time_elsewhere = POOL_ARRAY(pool, uint64_t, clock_count);
+    shared_u64 *offsets = POOL_ARRAY(pool, shared_u64, 2 * plan->events.count);
+    shared_u64 *time_elsewhere = POOL_ARRAY(pool, shared_u64, clock_count);
     if (!types || !offsets || !time_elsewhere)
         return nullptr;
 

@@ -8,9 +8,9 @@
 
 /* Readings add and subtract modulo 2^64, and are scaled once at the end. */
 struct reading {
-    alignas(8) uint64_t raw; /* 32-bit x86 would settle for 4, and its atomic loads could then tear */
-    uint64_t enabled;
-    uint64_t running;
+    shared_u64 raw;
+    shared_u64 enabled;
+    shared_u64 running;
 };
 
 /* Which end of an interval a reading is taken at. The value is the sign that the reading is added with. */
@@ -18,14 +18,14 @@ enum edge { EDGE_OPENING = -1, EDGE_CLOSING = 1 };
 
 /* An array with a reading for each slot, which may lie inside larger elements, and the edge to apply. */
 struct destination {
-    uint64_t *words; /* raw, enabled and running of the first slot */
-    uint32_t stride; /* words from one slot to the next */
+    shared_u64 *words; /* raw, enabled and running of the first slot */
+    uint32_t stride;   /* words from one slot to the next */
     int32_t edge;
 };
 
 ALWAYS_INLINE struct destination hwt_into_readings(struct reading *readings, enum edge edge)
 {
-    return (struct destination){(uint64_t *)readings, sizeof *readings / sizeof(uint64_t), edge};
+    return (struct destination){(shared_u64 *)readings, sizeof *readings / sizeof(uint64_t), edge};
 }
 
 /* A hwtally_value holds a reading after its first word, so a read needs no memory besides the caller's. */
@@ -39,7 +39,7 @@ ALWAYS_INLINE struct reading hwt_reading_of(const hwtally_value *value)
     return (struct reading){value->raw, value->enabled_ns, value->running_ns};
 }
 
-ALWAYS_INLINE uint64_t *hwt_destination_slot(struct destination to, size_t slot)
+ALWAYS_INLINE shared_u64 *hwt_destination_slot(struct destination to, size_t slot)
 {
     return to.words + slot * to.stride;
 }
@@ -47,13 +47,13 @@ ALWAYS_INLINE uint64_t *hwt_destination_slot(struct destination to, size_t slot)
 /* Totals are read by other threads while they are written, so every access is atomic. */
 ALWAYS_INLINE struct reading hwt_load_reading(const void *reading)
 {
-    const uint64_t *words = reading;
+    const shared_u64 *words = reading;
     return (struct reading){LOAD(words[0]), LOAD(words[1]), LOAD(words[2])};
 }
 
 ALWAYS_INLINE void hwt_store_reading(void *reading, struct reading fresh)
 {
-    uint64_t *words = reading;
+    shared_u64 *words = reading;
     STORE(words[0], fresh.raw);
     STORE(words[1], fresh.enabled);
     STORE(words[2], fresh.running);
@@ -69,7 +69,7 @@ ALWAYS_INLINE struct reading hwt_reading_plus(struct reading base, int edge, str
 
 ALWAYS_INLINE void hwt_add_reading(struct destination to, size_t slot, struct reading amount)
 {
-    uint64_t *words = hwt_destination_slot(to, slot);
+    shared_u64 *words = hwt_destination_slot(to, slot);
     hwt_store_reading(words, hwt_reading_plus(hwt_load_reading(words), to.edge, amount));
 }
 

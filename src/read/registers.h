@@ -82,7 +82,7 @@ ALWAYS_INLINE uint64_t hwt_register_count(const struct mapped_counter *counter)
 
 ALWAYS_INLINE void hwt_add_register_count(const struct mapped_counter *counter, struct destination to)
 {
-    uint64_t *raw = hwt_destination_slot(to, counter->slot);
+    shared_u64 *raw = hwt_destination_slot(to, counter->slot);
     uint64_t before = LOAD(*raw);
     STORE(*raw, before + (uint64_t)to.edge * hwt_register_count(counter));
 }

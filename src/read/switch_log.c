@@ -11,16 +11,10 @@ enum { RECORD_BYTES = 16, PAIR_BYTES = 2 * RECORD_BYTES, CPU_OFFSET = 8 };
 enum { POSITION_BITS = 28 };
 constexpr uint64_t POSITION_MASK = (UINT64_C(1) << POSITION_BITS) - 1;
 
-/* Pairs with the kernel's barrier before it moves the head in perf_output_put_handle. */
-static uint64_t head_of(const struct switch_log *log)
-{
-    return LOAD_ACQUIRE(log->page->data_head);
-}
-
 static uint64_t count_switches(const struct switch_log *log)
 {
     /* A thread that is off its CPU now has written half a pair. */
-    return (head_of(log) + RECORD_BYTES) / PAIR_BYTES;
+    return (hwt_ring_head(log->page) + RECORD_BYTES) / PAIR_BYTES;
 }
 
 static uint64_t migrations_among(const struct switch_log *log, uint64_t first_pair, uint64_t end_pair)
@@ -39,7 +33,7 @@ static uint64_t count_migrations(struct switch_log *log)
     uint64_t capacity = log->page->data_size / PAIR_BYTES;
     for (;;) {
         uint64_t progress = LOAD_ACQUIRE(log->progress);
-        uint64_t end = head_of(log) / PAIR_BYTES;
+        uint64_t end = hwt_ring_head(log->page) / PAIR_BYTES;
         uint64_t fresh = (end - progress) & POSITION_MASK;
         uint64_t migrations = progress >> POSITION_BITS;
         if (fresh == 0)
@@ -49,7 +43,7 @@ static uint64_t count_migrations(struct switch_log *log)
         uint64_t first = end - (fresh < capacity ? fresh : capacity - 1);
         migrations += migrations_among(log, first, end);
 
-        bool was_written_over = head_of(log) / PAIR_BYTES >= first + capacity;
+        bool was_written_over = hwt_ring_head(log->page) / PAIR_BYTES >= first + capacity;
         if (was_written_over)
             continue;
         if (fresh >= capacity)

@@ -15,9 +15,9 @@ struct switch_log {
     const struct slot_items *slots;
     struct group *group; /* the reader reads this too */
     perf_page *page;
-    int descriptor;    /* until the start; after that the mapping keeps the event */
-    uint64_t progress; /* migrations found so far, and how far the ring has been looked at */
-    uint64_t overruns; /* how often the ring wrapped before it was looked at */
+    int descriptor;      /* until the start; after that the mapping keeps the event */
+    shared_u64 progress; /* migrations found so far, and how far the ring has been looked at */
+    shared_u64 overruns; /* how often the ring wrapped before it was looked at */
 };
 
 int hwt_switch_log_open(struct switch_log *log, const struct slot_items *slots);

@@ -31,8 +31,8 @@ constexpr uint32_t OWNER_IN_ANOTHER_LEDGER = UINT32_MAX;
 
 struct ledger_head {
     uint64_t magic;
-    uint64_t used;         /* bytes, with those that were asked for and did not fit */
-    uint64_t lost_workers; /* those that found no room here, or had no memory of their own */
+    shared_u64 used;         /* bytes, with those that were asked for and did not fit */
+    shared_u64 lost_workers; /* those that found no room here, or had no memory of their own */
     ledger_offset newest_worker;
     ledger_offset newest_process;
     uint32_t size; /* as its maker could map it */
@@ -97,10 +97,10 @@ struct ledger_worker {
     uint32_t event_count;
     int32_t pid;
     int32_t tid;
-    uint32_t threads;    /* more than 1 once later threads have taken over the record of one that exited */
-    uint64_t lost_calls; /* begins that could not be given an entry */
-    uint64_t reported_lost_calls;
-    uint64_t marker_ns; /* what a begin and end take; 0 for a recorded set */
+    uint32_t threads;      /* more than 1 once later threads have taken over the record of one that exited */
+    shared_u64 lost_calls; /* begins that could not be given an entry */
+    shared_u64 reported_lost_calls;
+    shared_u64 marker_ns; /* what a begin and end take; 0 for a recorded set */
     char thread_name[16];
     struct ledger_event events[];
 };

@@ -15,7 +15,7 @@ struct spare_worker {
 };
 
 struct recording *hwt_recording;
-uint64_t hwt_recording_number;
+shared_u64 hwt_recording_number;
 
 /* An owner that has called exec carries on with its program. Any other process starts one. */
 static ledger_offset find_or_start_program(struct ledger *ledger)

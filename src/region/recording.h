@@ -46,7 +46,7 @@ struct recording {
 
 /* nullptr and 0 while regions are dormant. Markers read the number without the lock. */
 extern struct recording *hwt_recording;
-extern uint64_t hwt_recording_number;
+extern shared_u64 hwt_recording_number;
 
 /* It needs no lock. */
 static inline bool hwt_is_recording(void)

@@ -40,7 +40,7 @@ constexpr uint64_t NO_RECORDING = UINT64_MAX;
  * current. */
 struct region_thread {
     /* Every marker uses these. */
-    uint64_t recording_number;
+    shared_u64 recording_number;
     hwtally_counters *set;
     bool busy;      /* in a marker, so one from a signal handler or an allocator must do nothing */
     size_t depth;   /* open calls */

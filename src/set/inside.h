@@ -9,7 +9,7 @@
  * readings gives the totals. totals.h says why there are two copies. */
 struct totals {
     struct reading *readings;
-    uint64_t wall_ns;
+    shared_u64 wall_ns;
 };
 
 /* Some tracepoints, such as raw_syscalls:sys_enter, count the system calls that read them. Simulated
@@ -17,11 +17,11 @@ struct totals {
 struct own_cost {
     bool is_taken_off;
     uint64_t *per_reading; /* what each slot counts of one reading of the set */
-    uint64_t readings;     /* how many the counted threads have made */
+    shared_u64 readings;   /* how many the counted threads have made */
 };
 
 struct opener {
-    const uint64_t *process_mark; /* holds `mark` in the process that opened the set, and in no other */
+    const shared_u64 *process_mark; /* holds `mark` in the process that opened the set, and in no other */
     uint64_t mark;
     uint64_t token;
     int process;
@@ -30,7 +30,7 @@ struct opener {
 
 struct hwtally_counters {
     struct opener opener;
-    uint64_t state; /* see totals.h */
+    shared_u64 state; /* see totals.h */
     size_t size;
     size_t span; /* the slots up to the last that is available; the rest need no reading */
     struct totals totals[2];

@@ -15,10 +15,10 @@
 constexpr uint64_t NO_THREAD = UINT64_MAX;
 
 struct readers {
-    uint64_t fast_thread; /* the token of the thread that may take the fast path, or NO_THREAD */
-    bool fast_path_busy;  /* that thread is on it now, so a signal handler must take the plain one */
-    bool has_extras;      /* the fast path has more to read than the tripwire */
-    bool has_hardware;    /* some of that is on a core's own PMU */
+    shared_u64 fast_thread; /* the token of the thread that may take the fast path, or NO_THREAD */
+    bool fast_path_busy;    /* that thread is on it now, so a signal handler must take the plain one */
+    bool has_extras;        /* the fast path has more to read than the tripwire */
+    bool has_hardware;      /* some of that is on a core's own PMU */
     struct tripwire tripwire;
     struct registers registers;
     struct reading *hardware; /* holds the hardware counts while the rest is read; otherwise zero */

@@ -7,7 +7,7 @@
 
 /* A forked child does not inherit the pages, so each hold says whose it is. */
 static struct hold {
-    uint64_t process_mark;
+    shared_u64 process_mark;
     uint64_t id;
     perf_page *page;
 } holds[EVENT_LIST_MAX_EVENTS];

@@ -8,7 +8,7 @@
 
 /* A forked child finds all of this zeroed, and so finds the locks free, whichever thread held them. */
 struct wiped_by_fork {
-    uint64_t mark; /* tells this process from its parent and children */
+    shared_u64 mark; /* tells this process from its parent and children */
     pthread_mutex_t session_lock;
     pthread_mutex_t recording_lock;
 };

@@ -30,6 +30,13 @@ uint64_t hwt_sys_perf_id(int descriptor);
 int hwt_sys_perf_map(int descriptor, unsigned ring_pages, perf_page **page);
 void hwt_sys_perf_unmap(perf_page *page, unsigned ring_pages);
 
+/* Pairs with the kernel's barrier before it moves the head in perf_output_put_handle. */
+static inline uint64_t hwt_ring_head(perf_page *page)
+{
+    const volatile shared_u64 *head = (const volatile shared_u64 *)&page->data_head;
+    return LOAD_ACQUIRE(*head);
+}
+
 /* The 64-bit word at a position in the ring. */
 static inline uint64_t hwt_ring_word(perf_page *page, uint64_t position)
 {

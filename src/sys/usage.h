@@ -23,7 +23,7 @@ enum usage_item {
 enum usage_of { USAGE_OF_THREAD, USAGE_OF_PROCESS, USAGE_OF_REAPED_CHILDREN };
 
 struct usage {
-    uint64_t items[USAGE_ITEMS];
+    shared_u64 items[USAGE_ITEMS];
 };
 
 /* What lets other threads of the process ask about this one. */
