@@ -21,6 +21,21 @@
 #define HWTALLY_API
 #endif
 
+/* Clang has no such attribute. So the calls that bound an interval get a body that is only for inlining, and
+ * that calls the library's function through `bound_`, whose value is known once the program is loaded.
+ * The library's own files that define these calls leave the bodies out. */
+#if defined(__ELF__) && defined(__clang__) && !defined(HWTALLY_DEFINES_CALLS_)
+#define HWTALLY_WITHOUT_PLT_(type, name, parameters, statement)                                              \
+    extern __inline__ __attribute__((gnu_inline, always_inline)) type name parameters                        \
+    {                                                                                                        \
+        __typeof__(name) *bound_ = name;                                                                     \
+        __asm__("" : "+r"(bound_));                                                                          \
+        statement;                                                                                           \
+    }
+#else
+#define HWTALLY_WITHOUT_PLT_(type, name, parameters, statement)
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -110,6 +125,12 @@ HWTALLY_API int hwtally_close(hwtally_counters *counters);
  * less than hwtally_size. */
 HWTALLY_API int hwtally_read(hwtally_counters *counters, hwtally_value *values, size_t capacity);
 
+HWTALLY_WITHOUT_PLT_(int, hwtally_start, (hwtally_counters * counters), return bound_(counters))
+HWTALLY_WITHOUT_PLT_(int, hwtally_pause, (hwtally_counters * counters), return bound_(counters))
+HWTALLY_WITHOUT_PLT_(int, hwtally_stop, (hwtally_counters * counters), return bound_(counters))
+HWTALLY_WITHOUT_PLT_(int, hwtally_read, (hwtally_counters * counters, hwtally_value *values, size_t capacity),
+                     return bound_(counters, values, capacity))
+
 /* What happened between two readings of a set, scaled by the times between them. `difference` may be either
  * of the readings. -EINVAL if `after` is the older one. */
 HWTALLY_API int hwtally_subtract(const hwtally_counters *counters, const hwtally_value *after,
@@ -186,6 +207,13 @@ HWTALLY_API int hwtally_record(const char *name, hwtally_counters *counters);
 extern __attribute__((visibility("default"))) int hwtally_regions_awake_;
 HWTALLY_API int hwtally_region_enter_(const char *name);
 HWTALLY_API void hwtally_region_leave_(int depth);
+
+HWTALLY_WITHOUT_PLT_(int, hwtally_session_pause, (void), return bound_())
+HWTALLY_WITHOUT_PLT_(int, hwtally_session_end, (void), return bound_())
+HWTALLY_WITHOUT_PLT_(int, hwtally_region_begin, (const char *name), return bound_(name))
+HWTALLY_WITHOUT_PLT_(int, hwtally_region_end, (const char *name), return bound_(name))
+HWTALLY_WITHOUT_PLT_(int, hwtally_region_enter_, (const char *name), return bound_(name))
+HWTALLY_WITHOUT_PLT_(void, hwtally_region_leave_, (int depth), bound_(depth))
 
 #define HWTALLY_AWAKE_() __builtin_expect(__atomic_load_n(&hwtally_regions_awake_, __ATOMIC_RELAXED), 0)
 

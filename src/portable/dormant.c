@@ -1,5 +1,6 @@
 /* Sessions and regions for systems other than Linux. Regions do nothing, and the end of a session prints
  * why there is no report. */
+#define HWTALLY_DEFINES_CALLS_
 #include "hwtally.h"
 
 #include <errno.h>

@@ -1,6 +1,7 @@
 /* The counting and region API for systems other than Linux, so that a portable program needs no #ifdef. Sets
  * open, refuse calls that come in the wrong order as on Linux, and report every event as unavailable. Event
  * names are not checked. */
+#define HWTALLY_DEFINES_CALLS_
 #include "base/error.h"
 #include "base/names.h"
 #include "base/text.h"

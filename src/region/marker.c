@@ -3,6 +3,7 @@
  * They are all in one file so that a program that links the static library gets all of them or none, and with
  * them the constructor and destructor in life.c. A plugin that binds to the program's symbols then never has
  * its markers in one copy of the library and its session in another. */
+#define HWTALLY_DEFINES_CALLS_
 #include "region/call.h"
 #include "region/life.h"
 #include "region/record.h"

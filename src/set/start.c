@@ -4,6 +4,7 @@
  * A set with registers has paths of its own, on which the innermost counter is the very last thing that a
  * start reads and the very first that a pause does. Each of those two reads is in a small function, so that
  * an interval does not hold the saving and restoring of registers that the rest needs. */
+#define HWTALLY_DEFINES_CALLS_
 #include "set/snapshot.h"
 #include "set/totals.h"
 

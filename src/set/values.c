@@ -1,5 +1,6 @@
 /* Giving a set's totals as values: hwtally_read, with its short cuts for a set that has only a tripwire, and
  * hwtally_subtract. */
+#define HWTALLY_DEFINES_CALLS_
 #include "set/snapshot.h"
 #include "set/totals.h"
 

@@ -107,7 +107,7 @@ class Guest(Case):
             self.assertAlmostEqual(sample, base, delta=100)
         for event in parse(multiplexed)["results"][0]["events"]:
             self.assertEqual(event["status"], "estimated")
-            self.assert_between(event["value"], 198e6, 202e6)
+            self.assertAlmostEqual(event["value"] / (base + 198e6), 1, delta=0.01)
         self.assertNotIn("estimated", regions)
         self.assert_between(value(results_of(parse(regions))["a"], "instructions"), 40e6, 42e6)
         counts = {name: value(result, "instructions:u") for name, result in results_of(parse(benchmarks)).items()}

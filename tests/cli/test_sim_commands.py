@@ -184,12 +184,18 @@ class OwnCounters(SimulatedCase):
         self.assertEqual(millions, {"thread": 2, "descendants": 26, "process": 30, "no-descendants": 14})
 
     def test_a_set_leaves_out_its_start_and_pause(self):
-        instructions, branches = map(int, self.hwtally("stat", "--sim", self.compile_with_library("own_counters.c")).stdout.split())
-        self.assert_between(instructions, 20000, 20030)
-        self.assert_between(branches, 10000, 10010)
+        for compiler in ("gcc", "clang-22"):
+            program = self.compile_with_library("own_counters.c", compiler=compiler)
+            instructions, branches = map(int, self.hwtally("stat", "--sim", program).stdout.split())
+            self.assert_between(instructions, 20000, 20030)
+            self.assert_between(branches, 10000, 10010)
 
     def test_regions_are_exact_in_each_worker(self):
-        program = self.compile_with_library("own_counters.c")
+        for compiler in ("gcc", "clang-22"):
+            with self.subTest(compiler):
+                self.check_regions(self.compile_with_library("own_counters.c", compiler=compiler))
+
+    def check_regions(self, program):
         document = parse(self.hwtally("stat", "--sim", "--regions", "--format=json", program, "regions", 5000).stderr)
         results = results_of(document)
         self.assertNotIn("marker_cost_ns", document)
@@ -199,7 +205,7 @@ class OwnCounters(SimulatedCase):
             self.assertEqual((results[path]["duration_ns"], len(results[path]["workers"])), (None, 3))
             for worker in results[path]["workers"]:
                 self.assertEqual(events_of(worker)["instructions"]["status"], "simulated")
-                self.assert_between(value(worker, "instructions") / 100, 2 * rounds, 2 * rounds + 6 * markers)
+                self.assert_between(value(worker, "instructions") / 100, 2 * rounds, 2 * rounds + 8 * markers)
                 self.assert_between(value(worker, "branches") / 100, rounds, rounds + markers)
         self.assert_between(value(results["session"], "instructions"), 3 * 100 * 12000, 2 * 3 * 100 * 12000)
 

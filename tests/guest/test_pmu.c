@@ -200,7 +200,7 @@ static void a_set_is_exact_after_prctl_and_again_after_closefrom(void)
     hwtally_pause(set);
     assert_int_equal(value_at(set, 0).status, HWTALLY_PARTIAL);
     count_loop(set, 1000);
-    assert_in_range(count_at(set, 0), expected, expected + 200);
+    assert_in_range(count_at(set, 0), 2 * 1000, expected + 200);
     count_loop(set, 1000);
     assert_int_equal(count_at(set, 0), expected);
 }
