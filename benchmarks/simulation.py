@@ -59,7 +59,7 @@ def misses_beside_cachegrind(command: list[str]) -> str:
 
 def race(name: str) -> None:
     times: dict[str, list[float]] = {contender: [] for contender in CONTENDERS}
-    for _ in range(21 if name == "true" else 3):
+    for _ in range(21 if name == "true" else 5):
         for contender, prefix in CONTENDERS.items():
             times[contender].append(seconds(prefix + PROGRAMS[name]))
 
