@@ -120,10 +120,8 @@ class Case(unittest.TestCase):
         return name
 
     def assert_faults(self, number, least, most):
-        """A sanitizer's own memory takes page faults too. Those in a benchmark's calibration are subtracted from its figures."""
-        if SANITIZED:
-            least, most = least - 1.5, 3 * most
-        self.assert_between(number, least, most)
+        """A sanitizer's own memory takes page faults too."""
+        self.assert_between(number, least, 3 * most if SANITIZED else most)
 
     def assert_between(self, number, least, most):
         self.assertTrue(least <= number <= most, f"{number} is not between {least} and {most}")

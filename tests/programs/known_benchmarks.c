@@ -6,6 +6,15 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#ifdef __SANITIZE_ADDRESS__
+/* To find uses after return, ASan puts each frame on new memory, whose page faults would be counted. */
+__attribute__((visibility("default"))) const char *__asan_default_options(void);
+const char *__asan_default_options(void)
+{
+    return "detect_stack_use_after_return=0";
+}
+#endif
+
 HWTALLY_BENCH_SIZES(rounds, 1000, 1005, 2000)
 {
     hwtally_bench_items(bench, (double)hwtally_bench_size(bench));
