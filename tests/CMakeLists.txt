@@ -82,6 +82,8 @@ target_sources(test_formulas PRIVATE fuzz/metric_list.c)
 add_check(formulas code test_formulas)
 add_program(test_rdpmc.c check hwtally::static)
 add_check(rdpmc code test_rdpmc)
+add_program(test_bench_scope.c check hwtally::static)
+add_check(bench_scope code test_bench_scope)
 
 # The library and the command again, with src/sys replaced: its inline headers by those in fake/sys, and its
 # functions through the linker.

@@ -39,27 +39,31 @@ void hwt_instrument_close(struct instrument *instrument)
     hwtally_close(instrument->set);
 }
 
-static uint64_t cpu_ns_of(enum usage_of whom)
+static int64_t cpu_ns_of(enum usage_of whom)
 {
     struct usage usage = {};
     hwt_sys_usage(whom, &usage);
-    return usage.items[USAGE_CPU_NS];
+    return (int64_t)usage.items[USAGE_CPU_NS];
 }
 
 bool hwt_instrument_misses_threads(struct instrument *instrument)
 {
-    /* The process's clock is read after the thread's, and so is a little ahead of it. */
+    /* A thread that has just been joined can still be charged for its exit. */
     enum { SLACK_NS = 20000 };
     if (instrument->whole_process)
         return false;
 
-    uint64_t thread_ns = cpu_ns_of(USAGE_OF_THREAD);
-    uint64_t process_ns = cpu_ns_of(USAGE_OF_PROCESS);
-    uint64_t others_ns = process_ns - thread_ns + cpu_ns_of(USAGE_OF_REAPED_CHILDREN);
+    /* This thread's time runs on between the readings, by a lot if it is interrupted. Reading it on both
+     * sides gives bounds for the others' time. */
+    int64_t reaped_ns = cpu_ns_of(USAGE_OF_REAPED_CHILDREN);
+    int64_t thread_before_ns = cpu_ns_of(USAGE_OF_THREAD);
+    int64_t all_ns = cpu_ns_of(USAGE_OF_PROCESS) + reaped_ns;
+    int64_t least_ns = all_ns - cpu_ns_of(USAGE_OF_THREAD);
+    int64_t most_ns = all_ns - thread_before_ns;
 
-    bool grew = others_ns > instrument->others_cpu_ns + SLACK_NS;
-    if (grew || others_ns < instrument->others_cpu_ns)
-        instrument->others_cpu_ns = others_ns;
+    bool grew = least_ns > instrument->others_cpu_ns + SLACK_NS;
+    if (grew || most_ns < instrument->others_cpu_ns)
+        instrument->others_cpu_ns = most_ns;
     return grew || hwt_sys_has_other_threads();
 }
 

@@ -12,9 +12,9 @@ struct instrument {
     enum instrument_mode mode;
     const char *events;
     hwtally_counters *set;
-    bool whole_process;     /* the set counts other threads and children too, and is slower to read */
-    uint64_t others_cpu_ns; /* what other threads and reaped children had used when last looked at */
-    uint64_t wall_ns;       /* of this batch, without its pauses */
+    bool whole_process;    /* the set counts other threads and children too, and is slower to read */
+    int64_t others_cpu_ns; /* the most that other threads and reaped children had used when last looked at */
+    uint64_t wall_ns;      /* of this batch, without its pauses */
     bool running;
     uint64_t intervals; /* how many times it has been resumed in this batch */
 };
