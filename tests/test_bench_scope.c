@@ -6,20 +6,12 @@
 #include <pthread.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
-#include <time.h>
 
 static bool rusage_is_slow;
 
-static int64_t thread_ns(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return time.tv_sec * INT64_C(1'000'000'000) + time.tv_nsec;
-}
-
 static void *use_a_millisecond(void *unused)
 {
-    for (int64_t start = thread_ns(); thread_ns() - start < 1'000'000;)
+    for (uint64_t start = thread_cpu_ns(); thread_cpu_ns() - start < 1'000'000;)
         continue;
     return unused;
 }
