@@ -14,6 +14,13 @@ if(GOOGLE_BENCHMARK_LIBRARY AND CMAKE_CXX_COMPILER)
   enable_language(CXX)
   add_executable(suite_google suite_google.cpp)
   target_link_libraries(suite_google PRIVATE ${GOOGLE_BENCHMARK_LIBRARY} pthread)
+
+  find_package(ZLIB)
+  if(ZLIB_FOUND)
+    add_executable(zlib_google zlib_google.cpp)
+    target_compile_features(zlib_google PRIVATE cxx_std_23)
+    target_link_libraries(zlib_google PRIVATE ${GOOGLE_BENCHMARK_LIBRARY} ZLIB::ZLIB pthread)
+  endif()
 endif()
 
 # For the guest.

@@ -1,30 +1,37 @@
 #!/usr/bin/python3
 """How often the verdicts are right, and how long they take.        trials.py BUILD [PART...]
 
-The parts are in-process, commands, google and suites."""
+The parts are in-process, commands, tails, google, gate and suites. The part `record` is run only if it is named, and
+rewrites tests/data/noise.tsv."""
 
 import collections
 import contextlib
 import json
+import os
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 BUILD = Path(sys.argv[1]).resolve()
 HWTALLY, SUITE, GOOGLE = BUILD / "hwtally", BUILD / "benchmarks/suite", BUILD / "benchmarks/suite_google"
+ZLIB_GOOGLE = BUILD / "benchmarks/zlib_google"
+IN_PROCESS_SIZES = (("look_up", 100000), ("chase", 20000), ("allocate", 2000))
+COMMAND_WORKLOADS = ((0, "look_up"), (3, "allocate"))
 
 
-def timed(*words):
+def timed(*words: object, env: dict[str, str] | None = None) -> tuple[str, float]:
     start = time.perf_counter()
-    done = subprocess.run([str(word) for word in words], capture_output=True, text=True, check=False)
+    done = subprocess.run([str(word) for word in words], stdin=subprocess.DEVNULL, capture_output=True, text=True,
+                          check=False, env=os.environ | (env or {}))
     return done.stdout, time.perf_counter() - start
 
 
 @contextlib.contextmanager
-def neighbour(busy):
+def neighbour(busy: bool) -> Iterator[str]:
     """Another process that keeps a CPU and the caches busy."""
     process = subprocess.Popen([SUITE, "1", str(2**62)]) if busy else None
     try:
@@ -35,37 +42,58 @@ def neighbour(busy):
             process.wait()
 
 
-def trials(title, count, limit, *words, before=lambda: None):
-    verdicts, times, late = collections.Counter(), [], 0
+def trials(title: str, count: int, limit: float, *words: object, before: Callable[[], None] = lambda: None) -> None:
+    verdicts: collections.Counter[str] = collections.Counter()
+    times = []
     for _ in range(count):
         before()
         output, seconds = timed(*words, "--format=json")
         verdicts[json.loads(output)["verdict"]] += 1
         times.append(seconds)
-        late += seconds > limit
-    print(f"  {title:44} {dict(verdicts)}; median {statistics.median(times):.3f} s, {late} over {limit} s", flush=True)
+    late = sum(seconds > limit for seconds in times)
+    print(f"  {title:48} {dict(verdicts)}; median {statistics.median(times):.3f} s, {late} over {limit} s", flush=True)
 
 
-def in_process():
+def amount_for(workload: int, seconds: float) -> int:
+    """How much work makes a command take that long."""
+    idle, loaded = (min(timed(SUITE, workload, amount)[1] for _ in range(9)) for amount in (1, 10**7))
+    return int(10**7 * (seconds - idle) / (loaded - idle))
+
+
+def in_process() -> None:
     for busy in (False, True):
         with neighbour(busy) as remark:
-            for name, size in (("look_up", 100000), ("chase", 20000), ("allocate", 2000)):
+            for name, size in IN_PROCESS_SIZES:
                 for label, new in (("unchanged", size), ("1% more", size + size // 100)):
                     trials(f"{name}, {label}{remark}", 100, 0.06, SUITE, "--compare", f"trial_{name}/{size}", f"trial_{name}/{new}")
 
 
-def commands():
+def commands() -> None:
     for busy in (False, True):
         with neighbour(busy) as remark:
-            for index, name in ((0, "look_up"), (3, "allocate")):
-                idle, loaded = (min(timed(SUITE, index, amount)[1] for _ in range(9)) for amount in (1, 10**7))
-                amount = int(10**7 * (0.020 - idle) / (loaded - idle))
-                for label, new in (("unchanged", amount), ("6% more", amount * 106 // 100)):
-                    trials(f"{name}, {label}{remark}", 30, 3, HWTALLY, "compare", f"{SUITE} {index} {amount}", f"{SUITE} {index} {new}")
+            amount = amount_for(0, 0.020)
+            for label, new in (("unchanged", amount), ("6% more", amount * 106 // 100)):
+                trials(f"{label}{remark}", 30, 3, HWTALLY, "compare", f"{SUITE} 0 {amount}", f"{SUITE} 0 {new}")
 
 
-def google():
-    results, times = collections.defaultdict(lambda: collections.defaultdict(list)), collections.defaultdict(list)
+def tails() -> None:
+    """A tail raises the mean by half. The rarest is the hardest to find, so commands get only that."""
+    for busy in (False, True):
+        with neighbour(busy) as remark:
+            for kind in ("computing", "sleeping"):
+                for percent in (5, 40):
+                    trials(f"in process, {kind} on {percent}%{remark}", 100, 1, SUITE, "--compare", f"{kind}_tail/0", f"{kind}_tail/{percent}")
+                trials(f"in process, {kind} on both{remark}", 100, 1, SUITE, "--compare", f"{kind}_tail/10", f"{kind}_tail/10")
+
+            command = f"{SUITE} 0 {amount_for(0, 0.005)}"
+            for kind in ("computing", "sleeping"):
+                trials(f"5 ms command, {kind} on 5%{remark}", 30, 11, HWTALLY, "compare", command, f"{command} 5 {kind}")
+            trials(f"5 ms command, on both{remark}", 30, 11, HWTALLY, "compare", f"{command} 10 computing", f"{command} 10 computing")
+
+
+def google() -> None:
+    results: dict[str, dict[str, list[float]]] = collections.defaultdict(lambda: collections.defaultdict(list))
+    times = collections.defaultdict(list)
     for _ in range(8):
         output, seconds = timed(SUITE, "--filter=suite_*", "--format=json")
         times["hwtally"].append(seconds)
@@ -86,13 +114,27 @@ def google():
     print(f"  in Google Benchmark {result['real_time']:.0f} ns are reported")
 
 
-def suites():
+def gate() -> None:
+    """Two builds of a Google Benchmark suite over zlib, of which the new one has 10% planted in one benchmark."""
+    names = timed(ZLIB_GOOGLE, "--benchmark_list_tests=true")[0].split()
+    for busy in (False, True):
+        with neighbour(busy) as remark:
+            two_runs = timed(ZLIB_GOOGLE)[1] + timed(ZLIB_GOOGLE)[1]
+            for planted in names[1::4]:
+                output, seconds = timed(HWTALLY, "compare", "--bench", "--format=json", "env PLANTED= " + str(ZLIB_GOOGLE),
+                                        f"env PLANTED={planted} {ZLIB_GOOGLE}")
+                verdicts = {row["name"]: row["verdict"] for row in json.loads(output)["comparisons"]}
+                print(f"  {planted + remark:40} {verdicts.pop(planted)}; the others {dict(collections.Counter(verdicts.values()))}; "
+                      f"{seconds:.1f} s, or {seconds / two_runs:.2f} of two runs", flush=True)
+
+
+def suites() -> None:
     for busy in (False, True):
         with neighbour(busy) as remark, tempfile.TemporaryDirectory() as directory:
-            trials(f"compare --bench, 50 unchanged{remark}", 10, 60, HWTALLY, "compare", "--bench", "--filter=fifty_*", SUITE, SUITE)
+            trials(f"compare --bench, 50 unchanged{remark}", 5, 60, HWTALLY, "compare", "--bench", "--filter=fifty_*", SUITE, SUITE)
             old, new = Path(directory, "old.json"), Path(directory, "new.json")
 
-            def measure_again():
+            def measure_again(old: Path = old, new: Path = new) -> None:
                 if new.exists():
                     new.rename(old)
                 timed(SUITE, "--filter=fifty_*", "-o", new)
@@ -100,7 +142,30 @@ def suites():
             trials(f"diff, 50 unchanged{remark}", 20, 1, HWTALLY, "diff", old, new, before=measure_again)
 
 
-PARTS = {"in-process": in_process, "commands": commands, "google": google, "suites": suites}
+def noise_row(kind: str, name: str, busy: bool, result: dict, step: int) -> str:
+    wall = result["samples"][::step]
+    cpu = next(event for event in result["events"] if event["name"] == "task-clock")["samples"][::step]
+    median = statistics.median(wall)
+    samples = " ".join(f"{1000 * one / median:.0f} {1000 * other / median:.0f}" for one, other in zip(wall[:2500], cpu))
+    return f"{kind}\t{name}\t{int(busy)}\t{median:.0f}\t{samples}"
+
+
+def record() -> None:
+    rows = ["kind\tworkload\tbusy neighbour\tmedian ns\twall and CPU time of each run in order, in thousandths of the median"]
+    for busy in (False, True):
+        with neighbour(busy), tempfile.TemporaryDirectory() as directory:
+            for name, size in IN_PROCESS_SIZES:
+                # In a comparison, every other batch is a warm-up.
+                output = timed(SUITE, f"--only=trial_{name}/{size}", "--iterations=1", "--time=0.8", "--format=json")[0]
+                rows.append(noise_row("batch", name, busy, json.loads(output)["results"][0], 2))
+            for (index, name), (kind, seconds) in zip(COMMAND_WORKLOADS * 2, [("short", 0.01), ("short", 0.002), ("20ms", 0.02), ("20ms", 0.02)]):
+                file = Path(directory, "runs.json")
+                timed(HWTALLY, "stat", "-r", 1200, "-o", file, SUITE, index, amount_for(index, seconds))
+                rows.append(noise_row(kind, name, busy, json.loads(file.read_text())["results"][0], 1))
+    (Path(__file__).parent.parent / "tests/data/noise.tsv").write_text("\n".join(rows) + "\n")
+
+
+PARTS = {"in-process": in_process, "commands": commands, "tails": tails, "google": google, "gate": gate, "suites": suites}
 for part in sys.argv[2:] or PARTS:
     print(part)
-    PARTS[part]()
+    (PARTS | {"record": record})[part]()

@@ -2,28 +2,51 @@
 #ifndef HWT_CLI_COMPARE_REQUEST_H
 #define HWT_CLI_COMPARE_REQUEST_H
 
-#include "progress.h"
 #include "run/command.h"
 #include "run/options.h"
+#include "run/paired.h"
 
-/* Arrays of two have the old side first and then the new. */
+/* What -L gave. */
+struct parameter {
+    const char *name;
+    struct texts values;
+};
+
+/* Unmeasured commands for a shell. */
+enum hook { HOOK_SETUP, HOOK_PREPARE, HOOK_CLEANUP, HOOKS };
+
+/* One of the commands that are compared, with its parameters filled in. */
+struct contender {
+    const char *text;
+    const char *label;
+    struct command command;
+    const char *hooks[HOOKS]; /* each may be nullptr */
+};
+
 struct compare_request {
     bool benchmarks;
-    bool shell;
+    const char *shell; /* nullptr for none */
     bool show_output;
+    bool discards_output;
+    bool ignores_failure;
     bool has_warm_up;
-    bool has_runs;
     uint64_t warm_up;
-    uint64_t runs;
-    const char *filter; /* nullptr unless it was given, as for the next */
-    const char *prepare_text;
+    uint64_t runs;     /* 0 unless it was given */
+    const char *input; /* nullptr unless it was given */
+    struct texts filters;
+    struct texts names;
+    struct texts hooks[HOOKS];
+    struct parameter *parameters;
+    size_t parameter_count;
 
     struct options *options;
-    struct command commands[2];
-    struct command prepare;
+    struct contender *contenders; /* the first is the old side, and each other a new side */
+    size_t contender_count;
+    struct surroundings measured; /* of the contenders */
+    struct surroundings unmeasured;
 
-    struct document listings[2]; /* of the benchmarks in each program; the comparison points into them */
     struct comparison comparison;
+    struct texts failures; /* of single contests */
     struct progress progress;
 };
 

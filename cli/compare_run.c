@@ -1,22 +1,27 @@
 /* Runs that must succeed, and the turning of compare's options into a pairing for run/paired.c. */
 #include "compare_run.h"
 
+#include "compare_contenders.h"
 #include "exec_watch.h"
 #include "sys/launch.h"
-#include "sys/storage.h"
 
-constexpr uint64_t DEFAULT_BUDGET_NS = 2'600'000'000;
-
-int compare_check_ending(const struct ending *ending, const char *label, hwtally_error *error)
+int compare_set_rules(struct compare_request *request)
 {
-    if (hwt_sys_interruption())
-        return FAIL(error, EINTR, "interrupted");
-    if (ending->signal)
-        return FAIL(error, ECHILD, "%.300s was killed by signal %d (%s)", label, ending->signal,
-                    strsignal(ending->signal));
-    if (ending->status)
-        return FAIL(error, ECHILD, "%.300s failed with exit status %d", label, ending->status);
-    return 0;
+    int result = hwt_prepare_to_measure(request->options);
+    request->comparison.rules = request->options->rules;
+    request->comparison.rules.design = DESIGN_PROGRAMS;
+    return result;
+}
+
+struct pairing compare_pairing(struct compare_request *request, uint64_t budget_ns)
+{
+    const struct options *options = request->options;
+    return (struct pairing){.progress = &request->progress,
+                            .limits = {.rules = &request->comparison.rules,
+                                       .budget_ns = options->time_ns ? options->time_ns : budget_ns,
+                                       .patience_ns = options->time_ns ? options->time_ns : USUAL_PATIENCE_NS,
+                                       .pairs = (size_t)request->runs,
+                                       .is_simulated = options->simulate}};
 }
 
 int compare_run(const struct compare_request *request, const struct command *command, const char *label)
@@ -26,60 +31,66 @@ int compare_run(const struct compare_request *request, const struct command *com
     int result = hwt_command_run(command, nullptr, hwt_exec_watch_drain, &ending, error);
     if (result < 0)
         return result;
-    return compare_check_ending(&ending, label, error);
+    return hwt_check_ending(&ending, label, error);
 }
 
-int compare_prepare(const struct compare_request *request)
+/* A hook that fails ends the whole comparison, so it does not give -ECHILD. */
+static int run_hook(const struct compare_request *request, const char *text)
 {
-    if (!request->prepare_text)
+    if (!text)
         return 0;
-    return compare_run(request, &request->prepare, request->prepare_text);
+
+    struct pool pool = {};
+    struct command command = compare_shell_command(&pool, request->shell ? request->shell : "/bin/sh", text);
+    command.surroundings = &request->unmeasured;
+    int result = pool.failed ? OUT_OF_MEMORY(&request->options->error) : compare_run(request, &command, text);
+
+    hwt_pool_free(&pool);
+    return result == -ECHILD ? -ECANCELED : result;
 }
 
-int compare_set_rules(struct compare_request *request)
+int compare_prepare(const struct compare_request *request, const struct contender *contender)
 {
-    int result = hwt_prepare_to_measure(request->options);
-    request->comparison.rules = request->options->rules;
-    request->comparison.rules.design = DESIGN_PROGRAMS;
-    request->comparison.rules.suite_size = 1;
-    return result;
-}
+    int result = run_hook(request, contender->hooks[HOOK_PREPARE]);
+    if (result < 0 || !request->input)
+        return result;
 
-static void complete_pairing(struct compare_request *request, struct pairing *pairing)
-{
-    const struct options *options = request->options;
-    pairing->rules = &request->comparison.rules;
-    pairing->budget_ns = options->time_ns ? options->time_ns : DEFAULT_BUDGET_NS;
-
-    pairing->is_simulated = options->simulate;
-    if (request->has_runs)
-        pairing->pairs = (size_t)request->runs;
-
-    if (hwt_sys_is_terminal(stderr) && !request->show_output) {
-        pairing->progress = hwt_progress_draw;
-        pairing->progress_context = &request->progress;
-    }
-}
-
-int compare_in_turns(struct compare_request *request, struct pairing pairing, enum result_kind kind,
-                     const char *const names[2])
-{
     hwtally_error *error = &request->options->error;
+    result = hwt_sys_check_input(request->input);
+    if (result == -ESPIPE)
+        return FAIL(error, ESPIPE, "--input %.300s can be read only once; save it to a file", request->input);
+    if (result < 0)
+        return FAIL(error, -result, "cannot read --input %.300s: %s", request->input, strerror(-result));
+    return 0;
+}
+
+static bool is_hook_of_earlier(const struct compare_request *request, size_t index, enum hook hook)
+{
+    const char *text = request->contenders[index].hooks[hook];
+    for (size_t i = 0; i < index && text; i++)
+        if (strcmp(request->contenders[i].hooks[hook], text) == 0)
+            return true;
+    return false;
+}
+
+/* Every clean-up runs, whatever became of the others. */
+int compare_run_hooks(const struct compare_request *request, enum hook hook)
+{
+    int failure = 0;
+    for (size_t i = 0; i < request->contender_count && (failure == 0 || hook == HOOK_CLEANUP); i++) {
+        if (is_hook_of_earlier(request, i, hook))
+            continue;
+        int result = run_hook(request, request->contenders[i].hooks[hook]);
+        if (result < 0)
+            failure = result;
+    }
+    return failure;
+}
+
+void compare_add_row(struct compare_request *request, const struct contest *contest, int result)
+{
     struct comparison *comparison = &request->comparison;
-    struct pool *pool = &comparison->pool;
-    struct result *totals = POOL_ARRAY(pool, struct result, 2);
-    if (!totals)
-        return OUT_OF_MEMORY(error);
-    for (size_t side = 0; side < 2; side++)
-        totals[side] = hwt_result_named(pool, kind, hwt_pool_copy(pool, names[side]));
-
-    complete_pairing(request, &pairing);
-    request->progress.stage_count = comparison->rules.suite_size;
-    request->progress.stage_name = names[0];
-    int result = hwt_run_paired(&pairing, pool, totals, error);
-    request->progress.stages_done++;
-
-    if (result == 0)
-        hwt_compare_results(comparison, &totals[0], &totals[1]);
-    return result;
+    hwt_compare_contest(comparison, contest, result < 0 ? "the comparison ended before its turn" : nullptr);
+    if (contest->failure)
+        hwt_add_text(&comparison->pool, &request->failures, contest->failure);
 }

@@ -3,21 +3,20 @@
 #define HWT_CLI_COMPARE_RUN_H
 
 #include "compare_request.h"
-#include "run/paired.h"
 
-/* Comes before all else here. It also adds to the options' events those that the metrics need. */
+/* It also adds to the options' events those that the metrics need. */
 int compare_set_rules(struct compare_request *request);
+/* With the limits and the progress bar that the options ask for. `budget_ns` is the default for --time. */
+struct pairing compare_pairing(struct compare_request *request, uint64_t budget_ns);
 
-/* Fails, naming the command by `label`, unless it exited with 0 and we were not interrupted. */
-int compare_check_ending(const struct ending *ending, const char *label, hwtally_error *error);
-/* Runs a command without measuring it, and checks how it ended. */
+/* Runs a command without measuring it. Gives -ECHILD, naming it by `label`, if it fails. */
 int compare_run(const struct compare_request *request, const struct command *command, const char *label);
-/* Runs the command of --prepare, if there is one. */
-int compare_prepare(const struct compare_request *request);
+/* Runs a contender's --prepare, and checks that its input is there. */
+int compare_prepare(const struct compare_request *request, const struct contender *contender);
+/* Runs each different --setup or --cleanup once. */
+int compare_run_hooks(const struct compare_request *request, enum hook hook);
 
-/* Samples the two sides in turns, with a progress bar, and adds a row to the request's comparison for two
- * results of that kind and those names. The pairing needs only its `sample` and `context`. */
-int compare_in_turns(struct compare_request *request, struct pairing pairing, enum result_kind kind,
-                     const char *const names[2]);
+/* Adds the row of a contest that lives in the comparison's pool. `result` is what the run gave. */
+void compare_add_row(struct compare_request *request, const struct contest *contest, int result);
 
 #endif

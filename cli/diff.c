@@ -3,27 +3,33 @@
 
 #include "load/formulas.h"
 #include "load/load.h"
+#include "result/comparison_documents.h"
+#include "run/deliver.h"
 
-enum { OPTION_ALLOW_NEW = FIRST_OWN_OPTION, OPTION_ANY_CPU };
+enum { OPTION_ALLOW_NEW = FIRST_OWN_OPTION, OPTION_ALLOW_REMOVED, OPTION_ANY_CPU };
 
 static const char help[] =
     "Usage: hwtally diff [OPTION...] OLD NEW\n"
-    "Gives a verdict from two files of saved results, matching them on kind and path.\n\n" METRIC_HELP
-        VERDICT_HELP ALLOW_NEW_HELP
+    "Gives a verdict from two files of saved results, matching them on kind and path.\n"
+    "They may also be Google Benchmark's JSON, or hyperfine's.\n\n" METRIC_HELP
+        VERDICT_HELP ALLOW_HELP
     "      --any-cpu           compare results from different CPU models\n" OUTPUT_HELP VERDICT_STATUS_HELP;
 
 static const struct option words[] = {{"allow-new", no_argument, nullptr, OPTION_ALLOW_NEW},
+                                      {"allow-removed", no_argument, nullptr, OPTION_ALLOW_REMOVED},
                                       {"any-cpu", no_argument, nullptr, OPTION_ANY_CPU},
                                       METRIC_OPTION,
                                       VERDICT_OPTIONS,
                                       OUTPUT_OPTIONS,
                                       {}};
 
-static int take_option(void *state, int option, [[maybe_unused]] const char *value, hwtally_error *)
+static int take_option(void *state, int option, [[maybe_unused]] const char *value, struct options *)
 {
     struct comparison *comparison = state;
     if (option == OPTION_ALLOW_NEW)
         comparison->allow_new = true;
+    else if (option == OPTION_ALLOW_REMOVED)
+        comparison->allow_removed = true;
     else if (option == OPTION_ANY_CPU)
         comparison->any_cpu = true;
     return 0;
@@ -37,10 +43,9 @@ static int run(void *state, struct options *options, char **operands, size_t cou
 
     struct document documents[2] = {};
     int result = 0;
-    for (size_t i = 0; i < 2 && result == 0; i++) {
-        comparison->labels[i] = operands[i];
+    memcpy(comparison->labels, operands, sizeof comparison->labels);
+    for (size_t i = 0; i < 2 && result == 0; i++)
         result = hwt_load_file(operands[i], &documents[i], &options->error);
-    }
 
     /* Both sides get the same formula, which is the newer file's if the two differ. */
     const struct document *const newer_first[] = {&documents[1], &documents[0]};
@@ -53,6 +58,8 @@ static int run(void *state, struct options *options, char **operands, size_t cou
     if (result == 0) {
         hwt_compare_documents(comparison, &documents[0], &documents[1]);
         result = hwt_deliver_comparison(options, comparison);
+    } else {
+        result = hwt_deliver_failure(options, comparison);
     }
 
     hwt_pool_free(&comparison->pool);

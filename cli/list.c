@@ -24,7 +24,7 @@ static const char help[] =
 
 static const struct option words[] = {{"names", no_argument, nullptr, OPTION_NAMES}, OUTPUT_OPTIONS, {}};
 
-static int take_option(void *state, int option, [[maybe_unused]] const char *value, hwtally_error *)
+static int take_option(void *state, int option, [[maybe_unused]] const char *value, struct options *)
 {
     struct listing *listing = state;
     if (option == OPTION_NAMES)

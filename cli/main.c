@@ -1,6 +1,7 @@
 /* The hwtally command: finds the subcommand, parses its options, runs it and reports its failure. */
 #include "commands.h"
 
+#include "sys/launch.h"
 #include "sys/process.h"
 
 #include <stdlib.h>
@@ -51,7 +52,10 @@ static int run(const struct subcommand *command, int argc, char **argv)
     hwt_pool_free(&options.pool);
     hwt_pool_free(&pool);
     if (result < 0)
-        return hwt_complain(&options.error, command->failure_status);
+        result = hwt_complain(&options.error, command->failure_status);
+
+    hwt_sys_look_for_interruption();
+    hwt_sys_die_if_interrupted();
     return result;
 }
 

@@ -77,6 +77,16 @@ static size_t find_or_add_machine(struct merger *merger, const struct machine *m
     return entry->index;
 }
 
+/* The mean of the files', as their benchmarks' times are. It is known only if every file has one. */
+static void merge_reference(struct merger *merger, const struct document *share)
+{
+    double *mean = &merger->document->reference_ns;
+    bool all_have_one = share->reference_ns > 0 && (merger->share_count == 0 || *mean > 0);
+
+    merger->share_count++;
+    *mean = all_have_one ? *mean + (share->reference_ns - *mean) / (double)merger->share_count : 0;
+}
+
 static void merge_metrics(struct document *merged, const struct document *share)
 {
     const char *conflict = hwt_merge_metrics(&merged->pool, &merged->metrics, &share->metrics);
@@ -96,6 +106,7 @@ void hwt_merge_document(struct merger *merger, const struct document *share, con
     for (size_t i = 0; i < share->note_count; i++)
         hwt_document_note(merger->document, share->notes[i]);
     merge_metrics(merger->document, share);
+    merge_reference(merger, share);
 
     for (size_t i = 0; i < share->result_count; i++) {
         struct result result = share->results[i];

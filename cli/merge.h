@@ -10,6 +10,7 @@ struct merger {
     struct document *document;
     unsigned flags; /* as for hwt_accumulate; ACCUMULATE_AS_SAMPLE applies only to commands and benchmarks */
     struct path_tree paths; /* each node's item is the total for its path */
+    size_t share_count;
     void *machine_index;    /* a tsearch tree of the document's machines */
 };
 

@@ -7,6 +7,8 @@
 #include "result/metrics.h"
 #include "result/statistics.h"
 
+#include <math.h>
+
 struct line {
     FILE *stream;
     const struct perf_columns *columns;
@@ -171,8 +173,11 @@ static void write_line(const struct line *line)
     /* Over repeated runs perf gives the mean and its standard error. */
     long double value = line->figure->value;
     double standard_error = 0;
-    if (line->figure->samples.count)
-        value = hwt_mean(line->figure->samples, &standard_error);
+    struct samples samples = line->figure->samples;
+    if (samples.count > 1) {
+        value = hwt_mean(samples);
+        standard_error = hwt_deviation(samples) / sqrt((double)samples.count - 1);
+    }
 
     write_value_and_unit(line, value);
     write_column(line, line->figure->name);

@@ -61,23 +61,26 @@ static const struct option words[] = {{"repeat", required_argument, nullptr, 'r'
                                       OUTPUT_OPTIONS,
                                       {}};
 
-static int take_once(const char **field, const char *option, const char *value, hwtally_error *error)
+static int take_cgroups(struct stat_request *request, const char *value, hwtally_error *error)
 {
-    if (*field)
-        return FAIL(error, EINVAL, "%s is given twice", option);
+    if (request->cgroups)
+        return FAIL(error, EINVAL, "a cgroup is given twice");
 
-    *field = value;
+    request->cgroups = value;
     return 0;
 }
 
-static int take_option(void *state, int option, const char *value, hwtally_error *error)
+static int take_option(void *state, int option, const char *value, struct options *options)
 {
     struct stat_request *request = state;
+    hwtally_error *error = &options->error;
     switch (option) {
     case 'p':
-        return take_once(&request->pids, "-p", value, error);
+        request->pids = value;
+        break;
     case 't':
-        return take_once(&request->tids, "-t", value, error);
+        request->tids = value;
+        break;
     case OPTION_PER_THREAD:
         request->per_thread = true;
         break;
@@ -94,10 +97,10 @@ static int take_option(void *state, int option, const char *value, hwtally_error
         break;
 
     case 'G':
-        return take_once(&request->cgroups, "a cgroup", value, error);
+        return take_cgroups(request, value, error);
     case OPTION_FOR_EACH_CGROUP:
         request->per_cgroup = true;
-        return take_once(&request->cgroups, "a cgroup", value, error);
+        return take_cgroups(request, value, error);
 
     case 'r':
         request->has_repeats = true;
@@ -110,9 +113,11 @@ static int take_option(void *state, int option, const char *value, hwtally_error
         return hwt_parse_count("--interval-count", value, 1, UINT32_MAX, &request->interval_count, error);
 
     case 'x':
-        return take_once(&request->separator, "-x", strcmp(value, "\\t") == 0 ? "\t" : value, error);
+        request->separator = strcmp(value, "\\t") == 0 ? "\t" : value;
+        break;
     case OPTION_NAME:
-        return take_once(&request->name, "--name", value, error);
+        request->name = value;
+        break;
     case OPTION_REGIONS:
         request->regions = true;
         break;

@@ -162,6 +162,11 @@ static int run_and_report(struct runner *runner)
         stat_output_write(&runner->output, document);
     hwt_pool_free(&document->pool);
 
+    /* A command that outlived a Ctrl-C has dealt with it, and cut nothing short. */
+    const struct stat_request *request = runner->request;
+    if (!stat_has_target(request) && request->repeats == 1 && runner->ending.signal == 0 && result == 0)
+        hwt_sys_note_interruption(0);
+
     /* A command that could not be started, or that crashed under --sim, keeps a shell's status for it. */
     if (result < 0 && runner->ending.status != 0)
         return hwt_complain(&runner->options->error, runner->ending.status);

@@ -5,11 +5,15 @@
 #define HWTALLY_HPP
 
 #include "hwtally.h"
+#ifdef __GNUC__
+#include "hwtally_bench.h"
+#endif
 
 #include <limits>
 #include <memory>
 #include <string>
 #include <system_error>
+#include <utility>
 #include <vector>
 
 // The files of one program may differ in -fno-exceptions and in HWTALLY_DISABLE. So no class's layout depends
@@ -221,6 +225,24 @@ public:
 private:
     int depth_ = 0;
 };
+
+#ifdef __GNUC__
+// The callable is inlined here, so that its loop keeps its count in a register as a macro's does.
+template <typename Callable>
+static __attribute__((aligned(64))) void call_benchmark_(hwtally_bench_run_ *run, hwtally_bench_body_ *,
+                                                                  void *callable)
+{
+    hwtally_bench bench = {1, 0, run};
+    HWTALLY_CATCHING_(run, (*static_cast<Callable *>(callable))(&bench))
+}
+
+// Adds a benchmark as hwtally_bench_add does. The callable takes one `hwtally_bench *`, and is kept for good.
+template <typename Callable> static int benchmark(std::string name, Callable callable)
+{
+    void *kept = new Callable(std::move(callable));
+    return hwtally_bench_add_(name.c_str(), call_benchmark_<Callable>, nullptr, kept, nullptr);
+}
+#endif
 
 } // namespace hwtally
 

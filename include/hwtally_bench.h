@@ -15,6 +15,8 @@
 #include "hwtally.h"
 
 #ifdef __cplusplus
+#include <exception>
+
 extern "C" {
 #endif
 
@@ -29,7 +31,16 @@ typedef struct {
 } hwtally_bench;
 
 typedef void hwtally_bench_entry_(hwtally_bench_run_ *run, int64_t size);
+typedef void hwtally_bench_body_(hwtally_bench *bench, void *context);
+typedef void hwtally_bench_caller_(hwtally_bench_run_ *run, hwtally_bench_body_ *body, void *context);
 
+typedef struct {
+    hwtally_bench_body_ *empty_;
+    hwtally_bench_body_ *pausing_;
+} hwtally_bench_loops_;
+
+HWTALLY_API int hwtally_bench_add_(const char *name, hwtally_bench_caller_ *caller, hwtally_bench_body_ *body,
+                                   void *context, const hwtally_bench_loops_ *own_loops);
 HWTALLY_API void hwtally_bench_register_(const char *name, hwtally_bench_entry_ *entry, const int64_t *sizes,
                                          size_t count);
 HWTALLY_API uint64_t hwtally_bench_next_(hwtally_bench_run_ *run);
@@ -37,6 +48,8 @@ HWTALLY_API void hwtally_bench_pause_(hwtally_bench_run_ *run);
 HWTALLY_API void hwtally_bench_resume_(hwtally_bench_run_ *run);
 HWTALLY_API void hwtally_bench_items_(hwtally_bench_run_ *run, double items);
 HWTALLY_API void hwtally_bench_bytes_(hwtally_bench_run_ *run, double bytes);
+HWTALLY_API void hwtally_bench_counter_(hwtally_bench_run_ *run, const char *name, double per_iteration);
+HWTALLY_API void hwtally_bench_skip_(hwtally_bench_run_ *run, const char *reason);
 HWTALLY_API void hwtally_bench_fail_(hwtally_bench_run_ *run, const char *message);
 HWTALLY_API int hwtally_bench_main_(int argc, char **argv, hwtally_bench_entry_ *empty_loop,
                                     hwtally_bench_entry_ *pausing_loop);
@@ -87,34 +100,94 @@ HWTALLY_INLINE_ void hwtally_bench_bytes(hwtally_bench *bench, double bytes)
     hwtally_bench_bytes_(bench->run_, bytes);
 }
 
+/* A figure of your own, which is reported beside the events. The name is copied, and the last value counts. */
+HWTALLY_INLINE_ void hwtally_bench_counter(hwtally_bench *bench, const char *name, double per_iteration)
+{
+    hwtally_bench_counter_(bench->run_, name, per_iteration);
+}
+
+/* Reports the benchmark as skipped, which is no failure. Return or leave the loop afterwards. */
+HWTALLY_INLINE_ void hwtally_bench_skip(hwtally_bench *bench, const char *reason)
+{
+    hwtally_bench_skip_(bench->run_, reason);
+}
+
 /* Makes the benchmark an error, with no figures. Return or leave the loop afterwards. */
 HWTALLY_INLINE_ void hwtally_bench_fail(hwtally_bench *bench, const char *message)
 {
     hwtally_bench_fail_(bench->run_, message);
 }
 
+/* HWTALLY_KEEP(value) makes the compiler compute a value, and all the memory written so far, as if they were
+ * used. A struct or class is kept where it is, since a compiler copies one that may go into a register. */
 #ifdef __cplusplus
-#define HWTALLY_AUTO_ const auto &
-#else
-#define HWTALLY_AUTO_ __extension__ __auto_type
-#endif
+extern "C++" {
+template <bool> struct hwtally_is_in_memory_ {
+};
 
-/* Makes the compiler compute a value, and all the memory written so far, as if they were used. */
-#define HWTALLY_KEEP(value)                                                                                  \
-    do {                                                                                                     \
-        HWTALLY_AUTO_ hwtally_kept_ = (value);                                                               \
-        __asm__ volatile("" : : "r,m"(hwtally_kept_) : "memory");                                            \
+template <typename T> HWTALLY_INLINE_ void hwtally_keep_(const T &value, hwtally_is_in_memory_<true>)
+{
+    __asm__ volatile("" : : "m"(value) : "memory");
+}
+
+template <typename T> HWTALLY_INLINE_ void hwtally_keep_(const T &value, hwtally_is_in_memory_<false>)
+{
+    __asm__ volatile("" : : "r,m"(value) : "memory");
+}
+
+template <typename T> HWTALLY_INLINE_ void hwtally_keep_(const T &value)
+{
+    hwtally_keep_(value, hwtally_is_in_memory_<(__is_class(T) || __is_union(T))>());
+}
+
+template <typename T, size_t length> HWTALLY_INLINE_ void hwtally_keep_(const T (&array)[length])
+{
+    hwtally_keep_(array, hwtally_is_in_memory_<true>());
+}
+}
+
+#define HWTALLY_KEEP(...) hwtally_keep_((__VA_ARGS__))
+#else
+/* The two classes of type are GCC's numbers for a struct and a union. */
+#define HWTALLY_IF_STRUCT_(value, then, otherwise) \
+    __builtin_choose_expr(__builtin_classify_type(value) == 12 || __builtin_classify_type(value) == 13, then, otherwise)
+
+#define HWTALLY_KEEP(...) \
+    do { \
+        if (HWTALLY_IF_STRUCT_((__VA_ARGS__), 1, 0)) { \
+            __asm__ volatile("" : : "m"(HWTALLY_IF_STRUCT_((__VA_ARGS__), (__VA_ARGS__), *"")) : "memory"); \
+        } else { \
+            __extension__ __auto_type hwtally_kept_ = HWTALLY_IF_STRUCT_((__VA_ARGS__), 0, (__VA_ARGS__)); \
+            __asm__ volatile("" : : "r,m"(hwtally_kept_) : "memory"); \
+        } \
     } while (0)
+#endif
 
 /* Makes the compiler forget what a variable holds, so that it cannot do work on a constant in advance. */
 #define HWTALLY_FORGET(variable) __asm__ volatile("" : "+m"(variable))
 
-#define HWTALLY_DEFINE_ENTRY_(entry, body)                                                                   \
-    static inline void body(hwtally_bench *bench);                                                           \
-    static __attribute__((unused, aligned(64))) void entry(hwtally_bench_run_ *run, int64_t size)            \
-    {                                                                                                        \
-        hwtally_bench bench = {1, size, run};                                                                \
-        body(&bench);                                                                                        \
+/* An exception that leaves a benchmark makes it fail, and the others still run. */
+#if defined(__cpp_exceptions) || (defined(__cplusplus) && defined(__EXCEPTIONS))
+#define HWTALLY_CATCHING_(run, call) \
+    try { \
+        call; \
+    } catch (const std::exception &hwtally_thrown_) { \
+        hwtally_bench_fail_(run, hwtally_thrown_.what()); \
+    } catch (const char *hwtally_thrown_) { \
+        hwtally_bench_fail_(run, hwtally_thrown_); \
+    } catch (...) { \
+        hwtally_bench_fail_(run, "it threw an exception"); \
+    }
+#else
+#define HWTALLY_CATCHING_(run, call) call;
+#endif
+
+#define HWTALLY_DEFINE_ENTRY_(entry, body) \
+    static inline void body(hwtally_bench *bench); \
+    static inline __attribute__((aligned(64))) void entry(hwtally_bench_run_ *run, int64_t size) \
+    { \
+        hwtally_bench bench = {1, size, run}; \
+        HWTALLY_CATCHING_(run, body(&bench)) \
     }
 
 #define HWTALLY_DEFINE_BENCH_(name, sizes, count)                                                            \
@@ -150,6 +223,35 @@ static inline void hwtally_pausing_body_(hwtally_bench *bench)
         hwtally_bench_pause(bench);
         hwtally_bench_resume(bench);
     }
+}
+
+/* A body that is called through a pointer keeps its count in memory, and so do these two. */
+static inline void hwtally_added_empty_body_(hwtally_bench *bench, void *context)
+{
+    (void)context;
+    while (hwtally_bench_loop(bench))
+        __asm__ volatile("" : : : "memory");
+}
+
+static inline void hwtally_added_pausing_body_(hwtally_bench *bench, void *context)
+{
+    (void)context;
+    hwtally_pausing_body_(bench);
+}
+
+static inline void hwtally_call_added_(hwtally_bench_run_ *run, hwtally_bench_body_ *body, void *context)
+{
+    hwtally_bench bench = {1, 0, run};
+    HWTALLY_CATCHING_(run, body(&bench, context))
+}
+
+/* Adds a benchmark, before hwtally_bench_main. The name is copied. Gives 0, or a negative errno for a name that
+ * is missing or taken, which hwtally_bench_main then reports too. */
+static inline int hwtally_bench_add(const char *name, void (*body)(hwtally_bench *bench, void *context),
+                                    void *context)
+{
+    static const hwtally_bench_loops_ own_loops = {hwtally_added_empty_body_, hwtally_added_pausing_body_};
+    return hwtally_bench_add_(name, hwtally_call_added_, body, context, &own_loops);
 }
 
 /* Runs the benchmarks as the command line says, and gives the exit status. */

@@ -25,16 +25,17 @@ static double normal(struct world *world)
 }
 
 /* A run of 20 ms. One in ten is disturbed and takes up to twice as long. */
-static int sample(void *context, int side, struct pool *pool, struct result *result, hwtally_error *)
+static int sample(void *context, const struct turn *turn, hwtally_error *)
 {
     struct world *world = context;
     world->speed += 0.002 * normal(world) - 0.01 * world->speed;
-    double time = 2e7 * exp(world->speed + world->noise * normal(world)) * (1 + side * world->effect);
+    double time = 2e7 * exp(world->speed + world->noise * normal(world)) * (1 + turn->side * world->effect);
     if (uniform(world) < 0.1)
         time *= 1 + uniform(world);
     fake.now += (uint64_t)time;
-    *result = hwt_result_named(pool, RESULT_COMMAND, "");
-    result->duration = hwt_duration_of((uint64_t)time);
+    *turn->samples = hwt_result_named(turn->pool, RESULT_COMMAND, "");
+    turn->samples->calls = 1;
+    turn->samples->duration = hwt_duration_of((uint64_t)time);
     return 0;
 }
 
@@ -43,15 +44,17 @@ static enum verdict compare_suite(struct world *world, size_t size)
     struct comparison comparison = {
         .rules = {.design = DESIGN_PROGRAMS, .threshold = -1, .suite_size = size}};
     struct pairing pairing = {
-        .sample = sample, .context = world, .rules = &comparison.rules, .budget_ns = 2600000000};
+        .sample = sample,
+        .context = world,
+        .limits = {.rules = &comparison.rules, .budget_ns = USUAL_PATIENCE_NS, .patience_ns = USUAL_PATIENCE_NS}};
     for (size_t i = 0; i < size; i++) {
-        struct result *results = POOL_ARRAY(&comparison.pool, struct result, 2);
-        results[0] = results[1] = hwt_result_named(&comparison.pool, RESULT_COMMAND, "");
-        assert_int_equal(hwt_run_paired(&pairing, &comparison.pool, results, nullptr), 0);
-        hwt_compare_results(&comparison, &results[0], &results[1]);
+        struct contest *contest = POOL_ARRAY(&comparison.pool, struct contest, 1);
+        *contest = hwt_new_contest(&comparison.pool, RESULT_COMMAND, "", "");
+        assert_int_equal(hwt_run_paired(&pairing, &comparison.pool, contest, 1, nullptr), 0);
+        hwt_compare_contest(&comparison, contest, nullptr);
     }
     hwt_pool_free(&comparison.pool);
-    return comparison.verdict;
+    return hwt_verdict_of(&comparison);
 }
 
 static void tally(double effect, double noise, size_t size, unsigned verdicts[VERDICT_COUNT])
@@ -90,17 +93,16 @@ static void great_noise_is_inconclusive_not_an_alarm(void)
     assert_in_range(verdicts[VERDICT_INCONCLUSIVE], 85, 100);
 }
 
-static int simulated_sample(void *context, int side, struct pool *pool, struct result *result,
-                            hwtally_error *)
+static int simulated_sample(void *context, const struct turn *turn, hwtally_error *)
 {
     struct world *world = context;
-    *result = hwt_result_named(pool, RESULT_COMMAND, "");
+    *turn->samples = hwt_result_named(turn->pool, RESULT_COMMAND, "");
     struct figure figure = {.name = "instructions",
                             .unit = "count",
                             .quantity.role = ROLE_INSTRUCTIONS,
                             .status = HWTALLY_SIMULATED,
-                            .value = 1e8 * exp(world->noise * normal(world)) * (1 + side * world->effect)};
-    hwt_result_add_figure(pool, result, figure);
+                            .value = 1e8 * exp(world->noise * normal(world)) * (1 + turn->side * world->effect)};
+    hwt_result_add_figure(turn->pool, turn->samples, figure);
     return 0;
 }
 
@@ -114,15 +116,14 @@ static size_t tally_simulated(double effect, double noise, unsigned verdicts[VER
     for (int trial = 0; trial < 1000; trial++) {
         struct comparison comparison = {.rules = {.design = DESIGN_PROGRAMS, .threshold = -1}};
         struct pairing pairing = {
-            .sample = simulated_sample, .context = &world, .rules = &comparison.rules, .is_simulated = true};
-        struct result results[2];
-        results[0] = results[1] = hwt_result_named(&comparison.pool, RESULT_COMMAND, "");
-        assert_int_equal(hwt_run_paired(&pairing, &comparison.pool, results, nullptr), 0);
+            .sample = simulated_sample, .context = &world, .limits = {.rules = &comparison.rules, .is_simulated = true}};
+        struct contest contest = hwt_new_contest(&comparison.pool, RESULT_COMMAND, "", "");
+        assert_int_equal(hwt_run_paired(&pairing, &comparison.pool, &contest, 1, nullptr), 0);
 
-        hwt_compare_results(&comparison, &results[0], &results[1]);
-        verdicts[comparison.verdict]++;
-        if (most_pairs < results[0].parts)
-            most_pairs = results[0].parts;
+        hwt_compare_contest(&comparison, &contest, nullptr);
+        verdicts[hwt_verdict_of(&comparison)]++;
+        if (most_pairs < hwt_pairs_of(&contest))
+            most_pairs = hwt_pairs_of(&contest);
         hwt_pool_free(&comparison.pool);
     }
     return most_pairs;
@@ -164,10 +165,68 @@ static void the_medians_interval_has_the_textbook_ranks(void)
     for (size_t i = 0; i < COUNT_OF(ranks); i++)
         ranks[i] = (double)i + 1;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct estimate estimate = hwt_median((struct samples){ranks, cases[i].count}, 0.05);
-        assert_true(estimate.confident && estimate.low == cases[i].low && estimate.high == cases[i].high);
+        struct estimate estimate = hwt_interval((struct samples){ranks, cases[i].count}, CENTRE_MEDIAN, 0.05);
+        assert_true(estimate.is_interval && estimate.low == cases[i].low && estimate.high == cases[i].high);
     }
-    assert_false(hwt_median((struct samples){ranks, 5}, 0.05).confident);
+    for (enum centre centre = 0; centre < CENTRES; centre++)
+        assert_false(hwt_interval((struct samples){ranks, 5}, centre, 0.05).is_interval);
+}
+
+/* Normal noise, and the same with one sample in twenty a hundred times as far out. */
+static void the_means_interval_holds_the_truth_95_times_in_100(void)
+{
+    const size_t counts[] = {6, 12, 100};
+    struct world world = {.seed = 7};
+    for (size_t i = 0; i < 2 * COUNT_OF(counts); i++) {
+        unsigned held = 0;
+        for (int trial = 0; trial < 4000; trial++) {
+            struct pool pool = {};
+            struct samples samples = {};
+            while (samples.count < counts[i / 2])
+                hwt_add_sample(&pool, &samples, normal(&world) * (i % 2 && uniform(&world) < 0.05 ? 100 : 1));
+
+            struct estimate mean = hwt_interval(hwt_sorted(&pool, samples), CENTRE_MEAN, 0.05);
+            held += mean.low <= 0 && mean.high >= 0;
+            hwt_pool_free(&pool);
+        }
+        assert_in_range(held, 3770, 3960);
+    }
+}
+
+/* Each sample starts afresh, and the new side's cost comes only once a sample has run for 10 ms. */
+static int amortised_sample(void *context, const struct turn *turn, hwtally_error *)
+{
+    struct world *world = context;
+    double time = 100 * exp(world->noise * normal(world));
+    if (turn->side == SIDE_NEW && turn->length_ns >= 10'000'000)
+        time *= 1 + world->effect;
+
+    fake.now += 4'000'000 + turn->length_ns;
+    *turn->samples = hwt_result_named(turn->pool, RESULT_BENCHMARK, "");
+    turn->samples->calls = 40000;
+    turn->samples->duration = hwt_duration_of(0);
+    turn->samples->duration.value = time;
+    return 0;
+}
+
+static void a_cost_that_brief_samples_never_reach_is_found(void)
+{
+    struct world world = {.seed = 7, .noise = 0.01};
+    for (int trial = 0; trial < 100; trial++) {
+        struct comparison comparison = {.rules = {.design = DESIGN_PROGRAMS, .threshold = -1}};
+        struct pairing pairing = {
+            .sample = amortised_sample,
+            .context = &world,
+            .limits = {.rules = &comparison.rules, .budget_ns = 200'000'000, .patience_ns = USUAL_PATIENCE_NS},
+            .long_sample_ns = 50'000'000};
+        struct contest contest = hwt_new_contest(&comparison.pool, RESULT_BENCHMARK, "", "");
+        world.effect = trial % 2 ? 0.5 : 0;
+        assert_int_equal(hwt_run_paired(&pairing, &comparison.pool, &contest, 1, nullptr), 0);
+
+        hwt_compare_contest(&comparison, &contest, nullptr);
+        assert_int_equal(hwt_verdict_of(&comparison), trial % 2 ? VERDICT_SLOWER : VERDICT_SAME);
+        hwt_pool_free(&comparison.pool);
+    }
 }
 
 /* Its name and unit are those of CPU time, so that only its quantity can say what it is. */
@@ -231,6 +290,8 @@ int main(int argc, char **argv)
         ISOLATED(simulated_counts_that_repeat_need_few_pairs),
         ISOLATED(simulated_counts_that_vary_are_sampled),
         ISOLATED(the_medians_interval_has_the_textbook_ranks),
+        ISOLATED(the_means_interval_holds_the_truth_95_times_in_100),
+        ISOLATED(a_cost_that_brief_samples_never_reach_is_found),
         ISOLATED(a_verdict_follows_the_quantity_and_not_the_name),
         ISOLATED(a_total_is_a_sum_or_a_maximum),
     };

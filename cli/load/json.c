@@ -136,9 +136,9 @@ static int parse_after_key(const struct json_parser *parser, json_object *key_ob
         return reject(parser, json_tokener_error_parse_object_key_sep);
 
     const char *key = json_object_get_string(key_object);
-    bool is_results = strcmp(key, RESULTS_KEY) == 0;
+    bool is_results = hwt_is_results_key(key);
     if (is_results && json_object_object_get_ex(head, key, nullptr))
-        return FAIL(parser->error, EINVAL, "\"" RESULTS_KEY "\" is given twice");
+        return FAIL(parser->error, EINVAL, "\"%s\" is given twice", key);
 
     json_object *value = nullptr;
     int result = 0;

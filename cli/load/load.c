@@ -41,7 +41,7 @@ int hwt_load_stream(FILE *stream, struct document *document, hwtally_error *erro
     if (input->read_error)
         result = explain_read_error(input->read_error, error);
     if (result == 0 && collector.document_count == 0)
-        result = FAIL(error, EINVAL, "it is empty");
+        result = FAIL(error, ENODATA, "it is empty");
 
     if (hwt_collector_finish(&collector) < 0 && result == 0)
         result = OUT_OF_MEMORY(error);

@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 /* Both fill in a document whose pool the caller frees, also on failure. A stream of intervals, as `stat -I`
- * writes it, is added up. The path "-" is stdin. */
+ * writes it, is added up. The path "-" is stdin. An empty file gives -ENODATA. */
 int hwt_load_file(const char *path, struct document *document, hwtally_error *error);
 int hwt_load_stream(FILE *stream, struct document *document, hwtally_error *error);
 

@@ -1,125 +1,24 @@
-/* Getters that check one field each, and on top of them a function for each part of docs/format.md. A getter
- * that finds a fault records it and gives a harmless value, so its callers need not check. Metrics and rates
- * are not read, because they are derived again, the metrics from their formulas. */
+/* A function for each part of docs/format.md. Metrics and rates are not read, because they are derived again,
+ * the metrics from their formulas. */
 #include "load/tree.h"
+
+#include "load/foreign.h"
 
 #include <math.h>
 
-#define NUMBER_LIMIT 1e100
-enum { DEEPEST_PATH = 1024, EXIT_STATUS_LIMIT = 256 };
+#define RESULTS_KEY "results"
+enum { DEEPEST_PATH = 1024 };
 
-static void reject(struct document_reader *reader, const char *key, const char *fault)
+bool hwt_is_results_key(const char *key)
 {
-    if (reader->has_fault)
-        return;
-
-    reader->has_fault = true;
-    if (reader->is_in_result)
-        hwt_error_set(&reader->fault, EINVAL, "in result %zu, \"%s\" %s", reader->result_number, key, fault);
-    else
-        hwt_error_set(&reader->fault, EINVAL, "\"%s\" %s", key, fault);
-}
-
-/* nullptr if the key is absent or its value is null. */
-static json_object *get(json_object *object, const char *key)
-{
-    return json_object_object_get(object, key);
-}
-
-/* The text lives only as long as the tree. A string with a '\0' inside is refused. */
-static const char *borrow_text(struct document_reader *reader, json_object *value, const char *key)
-{
-    if (json_object_is_type(value, json_type_string)) {
-        const char *text = json_object_get_string(value);
-        if (strlen(text) == (size_t)json_object_get_string_len(value))
-            return text;
-    }
-
-    reject(reader, key, value ? "is not text" : "is missing");
-    return "";
-}
-
-static const char *text_of(struct document_reader *reader, json_object *object, const char *key)
-{
-    return hwt_pool_label(&reader->document.pool, borrow_text(reader, get(object, key), key));
-}
-
-static const char *text_or(struct document_reader *reader, json_object *object, const char *key,
-                           const char *otherwise)
-{
-    if (!get(object, key))
-        return otherwise;
-    return text_of(reader, object, key);
-}
-
-/* NaN for anything but a real number or a whole one that is not negative. */
-static long double unchecked_number(json_object *value)
-{
-    if (json_object_is_type(value, json_type_double))
-        return json_object_get_double(value);
-    if (!json_object_is_type(value, json_type_int) || json_object_get_int64(value) < 0)
-        return NAN;
-
-    /* json-c silently turns a whole number that is too large into UINT64_MAX. */
-    uint64_t whole = json_object_get_uint64(value);
-    if (whole == UINT64_MAX)
-        return NAN;
-    return whole;
-}
-
-static long double as_number(struct document_reader *reader, json_object *value, const char *key)
-{
-    long double number = unchecked_number(value);
-    if (number >= 0 && number < NUMBER_LIMIT)
-        return number;
-
-    reject(reader, key, value ? "is not a number in range" : "is missing");
-    return 0;
-}
-
-static long double number_of(struct document_reader *reader, json_object *object, const char *key)
-{
-    return as_number(reader, get(object, key), key);
-}
-
-static long double number_or(struct document_reader *reader, json_object *object, const char *key,
-                             long double otherwise)
-{
-    json_object *value = get(object, key);
-    if (!value)
-        return otherwise;
-    return as_number(reader, value, key);
-}
-
-/* The number must be below `limit`. */
-static uint64_t whole_or(struct document_reader *reader, json_object *object, const char *key,
-                         uint64_t otherwise, uint64_t limit)
-{
-    long double number = number_or(reader, object, key, otherwise);
-    if (number < (long double)limit && number == (long double)(uint64_t)number)
-        return (uint64_t)number;
-
-    reject(reader, key, "is not a whole number in range");
-    return 0;
-}
-
-/* The index of the field's text among the words. */
-static uint8_t word_of(struct document_reader *reader, json_object *object, const char *key,
-                       const char *const *words, size_t count)
-{
-    int index = hwt_word_index(borrow_text(reader, get(object, key), key), words, count);
-    if (index >= 0)
-        return (uint8_t)index;
-
-    reject(reader, key, "has an unknown value");
-    return 0;
+    return strcmp(key, RESULTS_KEY) == 0 || strcmp(key, GOOGLE_RESULTS_KEY) == 0;
 }
 
 /* The units that hwt_quantity_of knows are accepted in any letter case, and given its spelling. */
 static const char *unit_of(struct document_reader *reader, json_object *object)
 {
     static const char *const known[] = {COUNT_UNIT, TIME_UNIT, BYTES_UNIT};
-    const char *text = borrow_text(reader, get(object, "unit"), "unit");
+    const char *text = field_borrow_text(reader, field_get(object, "unit"), "unit");
     int index = hwt_word_index(text, known, LENGTH(known));
     if (index >= 0)
         return known[index];
@@ -130,99 +29,57 @@ static const char *unit_of(struct document_reader *reader, json_object *object)
     return index < 0 ? unit : known[index];
 }
 
-/* Finds a list, and gives its length. One that is absent is nullptr and has length 0, which is no fault. */
-static size_t list_of(struct document_reader *reader, json_object *object, const char *key, size_t longest,
-                      json_object **list)
-{
-    *list = get(object, key);
-    if (!*list)
-        return 0;
-    if (!json_object_is_type(*list, json_type_array)) {
-        reject(reader, key, "is not a list");
-        return 0;
-    }
-
-    size_t length = json_object_array_length(*list);
-    if (length > longest) {
-        reject(reader, key, "is too long");
-        return 0;
-    }
-    return length;
-}
-
-static struct samples numbers_of(struct document_reader *reader, json_object *object, const char *key)
-{
-    json_object *list = nullptr;
-    size_t count = list_of(reader, object, key, SIZE_MAX, &list);
-    if (count == 0)
-        return (struct samples){};
-    double *numbers = POOL_ARRAY(&reader->document.pool, double, count);
-    if (!numbers)
-        return (struct samples){};
-
-    for (size_t i = 0; i < count; i++)
-        numbers[i] = (double)as_number(reader, json_object_array_get_idx(list, i), key);
-    return (struct samples){numbers, count};
-}
-
 static struct spread *read_spread(struct document_reader *reader, json_object *object)
 {
     struct spread *spread = POOL_ARRAY(&reader->document.pool, struct spread, 1);
     if (!spread)
         return nullptr;
 
-    spread->workers = whole_or(reader, object, "workers", 0, INT64_MAX);
-    spread->sum = number_of(reader, object, "sum");
-    spread->min = number_of(reader, object, "min");
-    spread->max = number_of(reader, object, "max");
-    spread->min_worker = text_or(reader, object, "min_worker", nullptr);
-    spread->max_worker = text_or(reader, object, "max_worker", nullptr);
+    spread->workers = field_whole_or(reader, object, "workers", 0, INT64_MAX);
+    spread->sum = field_number(reader, object, "sum");
+    spread->min = field_number(reader, object, "min");
+    spread->max = field_number(reader, object, "max");
+    spread->min_worker = field_text_or(reader, object, "min_worker", nullptr);
+    spread->max_worker = field_text_or(reader, object, "max_worker", nullptr);
     return spread;
 }
 
 static void read_distribution(struct document_reader *reader, json_object *object, struct figure *figure)
 {
-    figure->samples = numbers_of(reader, object, "samples");
+    figure->samples = field_numbers(reader, object, "samples");
 
-    struct samples interval = numbers_of(reader, object, "interval");
+    struct samples interval = field_numbers(reader, object, "interval");
     if (interval.count == 2) {
         figure->has_interval = true;
         figure->low = interval.items[0];
         figure->high = interval.items[1];
     }
 
-    json_object *spread = get(object, "spread");
+    json_object *spread = field_get(object, "spread");
     if (spread)
         figure->spread = read_spread(reader, spread);
 }
 
-/* The YAML parser gives a boolean as a string, so it is compared as one. */
-static bool is_true(json_object *value)
-{
-    const char *text = json_object_get_string(value);
-    return text && hwt_same_word(text, "true");
-}
-
 static void read_event(struct document_reader *reader, json_object *object, struct figure *figure)
 {
-    figure->name = text_of(reader, object, "name");
+    figure->name = field_text(reader, object, "name");
     figure->unit = unit_of(reader, object);
     figure->quantity = hwt_quantity_of(figure->name, figure->unit);
 
-    figure->status = word_of(reader, object, "status", hwt_status_names, STATUS_COUNT);
-    figure->reason = text_or(reader, object, "reason", nullptr);
-    figure->idle = figure->status == HWTALLY_NOT_COUNTED && is_true(get(object, "idle"));
+    figure->status = field_word(reader, object, "status", hwt_status_names, STATUS_COUNT);
+    figure->reason = field_text_or(reader, object, "reason", nullptr);
+    figure->idle = figure->status == HWTALLY_NOT_COUNTED && field_is_true(field_get(object, "idle"));
     if (!hwt_has_value(figure))
         return;
 
-    figure->value = number_of(reader, object, "value");
-    figure->has_self = get(object, "self") != nullptr;
-    figure->self = number_or(reader, object, "self", 0);
-    figure->coverage = (float)fminl(1, number_or(reader, object, "coverage", 1));
-    if (get(object, "mode"))
-        figure->mode = word_of(reader, object, "mode", hwt_mode_names, MODE_COUNT);
-    if (get(object, "source"))
-        figure->source = word_of(reader, object, "source", hwt_source_names, SOURCE_COUNT);
+    figure->value = field_number(reader, object, "value");
+    figure->has_self = field_get(object, "self") != nullptr;
+    figure->self = field_number_or(reader, object, "self", 0);
+    figure->coverage = (float)fminl(1, field_number_or(reader, object, "coverage", 1));
+    if (field_get(object, "mode"))
+        figure->mode = field_word(reader, object, "mode", hwt_mode_names, MODE_COUNT);
+    if (field_get(object, "source"))
+        figure->source = field_word(reader, object, "source", hwt_source_names, SOURCE_COUNT);
     read_distribution(reader, object, figure);
 }
 
@@ -234,9 +91,9 @@ static void read_first_half(struct document_reader *reader, json_object *events,
     double *values = POOL_ARRAY(&reader->document.pool, double, result->figure_count);
 
     for (size_t i = 0; values && i < result->figure_count; i++) {
-        json_object *value = get(json_object_array_get_idx(events, i), "first_half");
+        json_object *value = field_get(json_object_array_get_idx(events, i), "first_half");
         if (value)
-            values[i] = (double)as_number(reader, value, "first_half");
+            values[i] = (double)field_as_number(reader, value, "first_half");
         else if (hwt_has_value(&result->figures[i]))
             return;
     }
@@ -246,9 +103,9 @@ static void read_first_half(struct document_reader *reader, json_object *events,
 static void read_events(struct document_reader *reader, json_object *object, struct result *result)
 {
     json_object *events = nullptr;
-    size_t count = list_of(reader, object, "events", EVENT_LIST_MAX_EVENTS, &events);
+    size_t count = field_list(reader, object, "events", EVENT_LIST_MAX_EVENTS, &events);
     if (!events)
-        reject(reader, "events", "is missing");
+        field_reject(reader, "events", "is missing");
     result->figures = POOL_ARRAY(&reader->document.pool, struct figure, count);
     if (!result->figures)
         return;
@@ -265,12 +122,12 @@ static size_t read_functions(struct document_reader *reader, json_object *object
                              struct profile *profile)
 {
     json_object *list = nullptr;
-    size_t count = list_of(reader, object, key, SIM_MOST_FUNCTIONS, &list);
+    size_t count = field_list(reader, object, key, SIM_MOST_FUNCTIONS, &list);
     for (size_t i = 0; i < count && !reader->has_fault; i++) {
         json_object *item = json_object_array_get_idx(list, i);
-        struct function function = {.name = borrow_text(reader, get(item, "name"), "name")};
-        function.object = borrow_text(reader, get(item, "object"), "object");
-        function.instructions = (double)number_of(reader, item, "instructions");
+        struct function function = {.name = field_borrow_text(reader, field_get(item, "name"), "name")};
+        function.object = field_borrow_text(reader, field_get(item, "object"), "object");
+        function.instructions = (double)field_number(reader, item, "instructions");
         hwt_profile_append(&reader->document.pool, profile, function);
     }
     return count;
@@ -293,14 +150,14 @@ static void read_profile(struct document_reader *reader, json_object *object, st
 
 static void read_duration(struct document_reader *reader, json_object *object, struct figure *duration)
 {
-    if (!get(object, "duration_ns"))
+    if (!field_get(object, "duration_ns"))
         return;
 
     *duration = hwt_duration_of(0);
-    duration->value = number_of(reader, object, "duration_ns");
-    duration->has_self = get(object, "self_ns") != nullptr;
-    duration->self = number_or(reader, object, "self_ns", 0);
-    duration->reason = text_or(reader, object, "duration_partial", nullptr);
+    duration->value = field_number(reader, object, "duration_ns");
+    duration->has_self = field_get(object, "self_ns") != nullptr;
+    duration->self = field_number_or(reader, object, "self_ns", 0);
+    duration->reason = field_text_or(reader, object, "duration_partial", nullptr);
     if (duration->reason)
         duration->status = HWTALLY_PARTIAL;
     read_distribution(reader, object, duration);
@@ -310,11 +167,11 @@ static void read_duration(struct document_reader *reader, json_object *object, s
 static struct result read_identity(struct document_reader *reader, json_object *object)
 {
     struct pool *pool = &reader->document.pool;
-    enum result_kind kind = word_of(reader, object, "kind", hwt_result_kind_names, RESULT_KINDS);
+    enum result_kind kind = field_word(reader, object, "kind", hwt_result_kind_names, RESULT_KINDS);
     json_object *list = nullptr;
-    size_t depth = list_of(reader, object, "path", DEEPEST_PATH, &list);
+    size_t depth = field_list(reader, object, "path", DEEPEST_PATH, &list);
     if (depth == 0)
-        return hwt_result_named(pool, kind, text_of(reader, object, "name"));
+        return hwt_result_named(pool, kind, field_text(reader, object, "name"));
 
     struct result result = hwt_result_named(pool, kind, "");
     const char **path = POOL_ARRAY(pool, const char *, depth);
@@ -322,7 +179,7 @@ static struct result read_identity(struct document_reader *reader, json_object *
         return result;
 
     for (size_t i = 0; i < depth; i++)
-        path[i] = hwt_pool_copy(pool, borrow_text(reader, json_object_array_get_idx(list, i), "path"));
+        path[i] = hwt_pool_copy(pool, field_borrow_text(reader, json_object_array_get_idx(list, i), "path"));
     result.path = path;
     result.depth = depth;
     return result;
@@ -331,18 +188,19 @@ static struct result read_identity(struct document_reader *reader, json_object *
 /* The fields that a result has in common with each of its workers. */
 static void read_measurements(struct document_reader *reader, json_object *object, struct result *result)
 {
-    result->machine = (size_t)whole_or(reader, object, "machine", 0, INT32_MAX);
+    result->machine = (size_t)field_whole_or(reader, object, "machine", 0, INT32_MAX);
     if (result->machine > reader->highest_machine) {
         reader->highest_machine = result->machine;
         reader->result_with_highest_machine = reader->result_number;
     }
 
-    result->calls = whole_or(reader, object, "calls", 1, INT64_MAX);
-    result->has_exit_status = get(object, "exit_status") != nullptr;
-    result->exit_status = (int)whole_or(reader, object, "exit_status", 0, EXIT_STATUS_LIMIT);
-    result->warning = text_or(reader, object, "warning", nullptr);
-    result->items = (double)number_or(reader, object, "items", 0);
-    result->bytes = (double)number_or(reader, object, "bytes", 0);
+    result->calls = field_whole_or(reader, object, "calls", 1, INT64_MAX);
+    result->has_exit_status = field_get(object, "exit_status") != nullptr;
+    result->exit_status = (int)field_whole_or(reader, object, "exit_status", 0, EXIT_STATUS_LIMIT);
+    result->warning = field_text_or(reader, object, "warning", nullptr);
+    result->skipped = field_text_or(reader, object, "skipped", nullptr);
+    result->items = (double)field_number_or(reader, object, "items", 0);
+    result->bytes = (double)field_number_or(reader, object, "bytes", 0);
 
     read_duration(reader, object, &result->duration);
     read_events(reader, object, result);
@@ -352,7 +210,7 @@ static void read_workers(struct document_reader *reader, json_object *object, co
                          struct result *result)
 {
     json_object *list = nullptr;
-    size_t count = list_of(reader, object, "workers", SIZE_MAX, &list);
+    size_t count = field_list(reader, object, "workers", SIZE_MAX, &list);
     if (count == 0)
         return;
     result->workers = POOL_ARRAY(&reader->document.pool, struct result, count);
@@ -363,9 +221,9 @@ static void read_workers(struct document_reader *reader, json_object *object, co
         json_object *item = json_object_array_get_idx(list, i);
         struct result *share = &result->workers[i];
         *share = *identity;
-        share->worker.name = text_or(reader, item, "worker", "worker");
-        share->worker.pid = (int)whole_or(reader, item, "pid", 0, INT32_MAX);
-        share->worker.tid = (int)whole_or(reader, item, "tid", 0, INT32_MAX);
+        share->worker.name = field_text_or(reader, item, "worker", "worker");
+        share->worker.pid = (int)field_whole_or(reader, item, "pid", 0, INT32_MAX);
+        share->worker.tid = (int)field_whole_or(reader, item, "tid", 0, INT32_MAX);
         read_measurements(reader, item, share);
         result->worker_count++;
     }
@@ -375,14 +233,16 @@ void hwt_read_result(struct document_reader *reader, json_object *object)
 {
     reader->is_in_result = true;
     reader->result_number++;
+    if (hwt_read_foreign_result(reader, object))
+        return;
 
     struct result identity = read_identity(reader, object);
     struct result result = identity;
     read_measurements(reader, object, &result);
     read_workers(reader, object, &identity, &result);
     read_profile(reader, object, &result);
-    if (get(object, "may_vary_with"))
-        result.variation = word_of(reader, object, "may_vary_with", hwt_variation_names, VARIATIONS);
+    if (field_get(object, "may_vary_with"))
+        result.variation = field_word(reader, object, "may_vary_with", hwt_variation_names, VARIATIONS);
     hwt_document_add(&reader->document, &result);
 }
 
@@ -390,9 +250,9 @@ static void read_machines(struct document_reader *reader, json_object *head)
 {
     struct document *document = &reader->document;
     json_object *list = nullptr;
-    size_t count = list_of(reader, head, "machines", SIZE_MAX, &list);
+    size_t count = field_list(reader, head, "machines", SIZE_MAX, &list);
     if (count == 0)
-        reject(reader, "machines", "is missing or empty");
+        field_reject(reader, "machines", "is missing or empty");
 
     for (size_t i = 0; i < count && !reader->has_fault; i++) {
         struct machine *machine = POOL_APPEND(&document->pool, document->machines, document->machine_count);
@@ -400,46 +260,46 @@ static void read_machines(struct document_reader *reader, json_object *head)
             return;
 
         json_object *object = json_object_array_get_idx(list, i);
-        machine->cpu = text_of(reader, object, "cpu");
-        machine->kernel = text_or(reader, object, "kernel", "");
-        machine->host = text_or(reader, object, "host", "");
+        machine->cpu = field_text(reader, object, "cpu");
+        machine->kernel = field_text_or(reader, object, "kernel", "");
+        machine->host = field_text_or(reader, object, "host", "");
     }
 }
 
 static void read_notes(struct document_reader *reader, json_object *head)
 {
     json_object *list = nullptr;
-    size_t count = list_of(reader, head, "notes", SIZE_MAX, &list);
+    size_t count = field_list(reader, head, "notes", SIZE_MAX, &list);
     for (size_t i = 0; i < count && !reader->has_fault; i++)
         hwt_document_note(&reader->document,
-                          borrow_text(reader, json_object_array_get_idx(list, i), "notes"));
+                          field_borrow_text(reader, json_object_array_get_idx(list, i), "notes"));
 }
 
 static int read_formula(struct document_reader *reader, json_object *object, hwtally_error *error)
 {
     struct document *document = &reader->document;
-    const char *name = text_of(reader, object, "name");
-    if (!is_true(get(object, "share")))
-        return hwt_add_formula(&document->pool, &document->metrics, name, text_of(reader, object, "formula"),
+    const char *name = field_text(reader, object, "name");
+    if (!field_is_true(field_get(object, "share")))
+        return hwt_add_formula(&document->pool, &document->metrics, name, field_text(reader, object, "formula"),
                                error);
 
-    struct metric share = hwt_share_named(name, is_true(get(object, "more_is_better")));
-    share.parent = text_or(reader, object, "parent", nullptr);
-    share.core_type = text_or(reader, object, "core_type", nullptr);
-    share.obstacle = text_or(reader, object, "reason", nullptr);
+    struct metric share = hwt_share_named(name, field_is_true(field_get(object, "more_is_better")));
+    share.parent = field_text_or(reader, object, "parent", nullptr);
+    share.core_type = field_text_or(reader, object, "core_type", nullptr);
+    share.obstacle = field_text_or(reader, object, "reason", nullptr);
     if (!share.obstacle)
-        share.formula.text = text_of(reader, object, "formula");
+        share.formula.text = field_text(reader, object, "formula");
     return hwt_add_metric(&document->pool, &document->metrics, &share, error);
 }
 
 static void read_formulas(struct document_reader *reader, json_object *head)
 {
     json_object *list = nullptr;
-    size_t count = list_of(reader, head, "formulas", METRIC_LIST_MAX_METRICS, &list);
+    size_t count = field_list(reader, head, "formulas", METRIC_LIST_MAX_METRICS, &list);
     for (size_t i = 0; i < count && !reader->has_fault; i++) {
         hwtally_error error;
         if (read_formula(reader, json_object_array_get_idx(list, i), &error) < 0)
-            reject(reader, "formulas",
+            field_reject(reader, "formulas",
                    hwt_pool_text(&reader->document.pool, "has a bad one: %s", error.message));
     }
 }
@@ -447,33 +307,35 @@ static void read_formulas(struct document_reader *reader, json_object *head)
 static void read_head_fields(struct document_reader *reader, json_object *head)
 {
     struct document *document = &reader->document;
-    document->time_ns = whole_or(reader, head, "time_ns", 0, INT64_MAX);
-    document->reference_ns = (double)number_or(reader, head, "reference_ns", 0);
-    document->marker_ns = (double)number_or(reader, head, "marker_cost_ns", 0);
+    document->time_ns = field_whole_or(reader, head, "time_ns", 0, INT64_MAX);
+    document->reference_ns = (double)field_number_or(reader, head, "reference_ns", 0);
+    document->marker_ns = (double)field_number_or(reader, head, "marker_cost_ns", 0);
     read_machines(reader, head);
     read_notes(reader, head);
     read_formulas(reader, head);
 
     json_object *results = nullptr;
-    list_of(reader, head, RESULTS_KEY, SIZE_MAX, &results);
+    field_list(reader, head, RESULTS_KEY, SIZE_MAX, &results);
     if (!results)
-        reject(reader, RESULTS_KEY, "is missing");
+        field_reject(reader, RESULTS_KEY, "is missing");
 }
 
 static int check_format(struct document_reader *reader, json_object *head, hwtally_error *error)
 {
-    const char *format = borrow_text(reader, get(head, "format"), "format");
+    const char *format = field_borrow_text(reader, field_get(head, "format"), "format");
     if (hwt_after(format, FORMAT_NAME "-"))
         return FAIL(error, EINVAL, "it is a %.40s, not a hwtally result", format);
     if (!hwt_same_word(format, FORMAT_NAME))
-        return FAIL(error, EINVAL, "it is not a hwtally result: it lacks \"format\": \"" FORMAT_NAME "\"");
+        return FAIL(error, EINVAL, "it is not a hwtally result: it lacks \"format\": \"" FORMAT_NAME "\", and is not Google Benchmark's or hyperfine's");
 
-    uint64_t version = whole_or(reader, head, "version", 0, INT32_MAX);
+    uint64_t version = field_whole_or(reader, head, "version", 0, INT32_MAX);
     if (version > FORMAT_VERSION)
         return FAIL(error, ENOTSUP, "it has format version %d, from a newer hwtally; this one reads up to %d",
                     (int)version, FORMAT_VERSION);
+    if (reader->origin != ORIGIN_HWTALLY)
+        return FAIL(error, EINVAL, "in result 1, \"kind\" is missing");
     if (version == 0)
-        reject(reader, "version", "is missing");
+        field_reject(reader, "version", "is missing");
     return 0;
 }
 
@@ -484,7 +346,7 @@ static void check_machine_indexes(struct document_reader *reader)
 
     reader->is_in_result = true;
     reader->result_number = reader->result_with_highest_machine;
-    reject(reader, "machine", "is not a whole number in range");
+    field_reject(reader, "machine", "is not a whole number in range");
 }
 
 int hwt_read_head(struct document_reader *reader, json_object *head, hwtally_error *error)
@@ -495,11 +357,13 @@ int hwt_read_head(struct document_reader *reader, json_object *head, hwtally_err
     reader->has_fault = false;
     reader->is_in_result = false;
 
-    int result = check_format(reader, head, error);
-    if (result < 0)
-        return result;
-    read_head_fields(reader, head);
-    check_machine_indexes(reader);
+    if (field_get(head, "format") || !hwt_read_foreign_head(reader, head)) {
+        int result = check_format(reader, head, error);
+        if (result < 0)
+            return result;
+        read_head_fields(reader, head);
+        check_machine_indexes(reader);
+    }
 
     if (reader->document.pool.failed)
         return OUT_OF_MEMORY(error);

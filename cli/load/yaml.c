@@ -101,7 +101,7 @@ static int open_container(struct builder *builder, const yaml_event_t *event)
 {
     bool is_mapping = event->type == YAML_MAPPING_START_EVENT;
     bool is_results =
-        builder->depth == DEPTH_IN_ROOT && builder->key && strcmp(builder->key, RESULTS_KEY) == 0;
+        builder->depth == DEPTH_IN_ROOT && builder->key && hwt_is_results_key(builder->key);
     if (builder->depth == DEEPEST_NESTING)
         return -EINVAL;
     if (is_results && builder->results)

@@ -4,7 +4,7 @@
 #include "base/compiler.h"
 
 const char *const hwt_mode_names[] = {"all", "user", "kernel"};
-const char *const hwt_source_names[] = {"perf", "rusage", "callgrind", "valgrind"};
+const char *const hwt_source_names[] = {"perf", "rusage", "callgrind", "valgrind", "program"};
 const char *const hwt_status_names[] = {"unavailable", "not-counted", "partial",
                                         "simulated",   "estimated",   "counted"};
 

@@ -4,6 +4,7 @@
 
 #include "result/accumulate.h"
 #include "sys/clock.h"
+#include "sys/interruption.h"
 
 #include <math.h>
 
@@ -25,21 +26,32 @@ void hwtally_bench_resume_(bench_call *call)
 
 void hwtally_bench_items_(bench_call *call, double items)
 {
-    call->items = items;
+    call->remarks.items = items;
 }
 
 void hwtally_bench_bytes_(bench_call *call, double bytes)
 {
-    call->bytes = bytes;
+    call->remarks.bytes = bytes;
+}
+
+void hwtally_bench_counter_(bench_call *call, const char *name, double per_iteration)
+{
+    hwt_set_own_counter(&call->remarks, name, per_iteration);
 }
 
 void hwtally_bench_fail_(bench_call *call, const char *message)
 {
-    if (!message || !*message)
-        message = "it gave no reason";
+    hwt_set_remark(call->remarks.failure, message);
+}
 
-    call->failed = true;
-    snprintf(call->failure, sizeof call->failure, "%s", message);
+void hwtally_bench_skip_(bench_call *call, const char *reason)
+{
+    hwt_set_remark(call->remarks.skipped, reason);
+}
+
+static bool has_given_up(const bench_call *call)
+{
+    return *call->remarks.failure || *call->remarks.skipped;
 }
 
 /* The loop's own instructions and branches add to the body's, so they are subtracted. Its one cycle overlaps
@@ -100,8 +112,10 @@ static void finish_batch(bench_call *call)
             drop_estimates_from_an_edge(call, &batch);
             reduce_to_one_iteration(call, &batch);
         }
-        if (call->stage == CALL_MEASURING)
+        if (call->stage == CALL_MEASURING) {
             hwt_accumulate(call->pool, call->total, &batch, ACCUMULATE_AS_SAMPLE);
+            call->samples++;
+        }
     }
 
     hwt_pool_free(&scratch);
@@ -153,10 +167,12 @@ static bool advance_stage(bench_call *call, uint64_t now)
 static void begin_next_stage(bench_call *call, uint64_t now)
 {
     uint64_t elapsed = now - call->stage_began_ns;
-    if (call->stage == CALL_SETTING_UP)
+    if (call->stage == CALL_SETTING_UP) {
         call->unmeasured_ns = elapsed;
-    else if (call->watches_for_threads)
+        hwt_instrument_has_slept(call->instrument); /* so that the set-up's sleeps are not a batch's */
+    } else if (call->watches_for_threads) {
         call->missed_threads = hwt_instrument_misses_threads(call->instrument);
+    }
 
     /* A set-up and warm-up that take over twice as long as the measuring are not worth repeating. */
     if (call->stage == CALL_WARMING_UP && call->may_do_all_rounds &&
@@ -169,6 +185,19 @@ static void begin_next_stage(bench_call *call, uint64_t now)
     call->stage++;
     call->stage_began_ns = now;
     call->batches = 0;
+}
+
+/* For a call whose measuring is over. A caller that wants more gets it after another warm-up. */
+static void offer_another_sample(bench_call *call)
+{
+    if (!call->wants_another_sample || call->missed_threads || !call->wants_another_sample(call))
+        return;
+
+    hwt_instrument_has_slept(call->instrument);
+    call->stage = CALL_WARMING_UP;
+    call->stage_began_ns = hwt_sys_now();
+    call->sizing = false;
+    call->samples = 0;
 }
 
 /* One iteration of warm-up binds functions and does whatever else is done on first use. */
@@ -185,7 +214,7 @@ static uint64_t next_simulated(bench_call *call)
         iterations = hwt_next_simulated_batch(call->simulated, instrument->intervals);
     }
 
-    if (iterations == 0 || call->failed) {
+    if (iterations == 0 || has_given_up(call)) {
         call->stage = CALL_OVER;
         instrument->mode = INSTRUMENT_OFF;
         return 0;
@@ -204,9 +233,15 @@ uint64_t hwtally_bench_next_(bench_call *call)
 
     uint64_t now = hwt_sys_now();
 
-    if (call->stage != CALL_OVER && advance_stage(call, now))
+    /* A signal may have cut a sleep short, so the batch that it came in is dropped. */
+    if (has_given_up(call) || hwt_sys_interruption())
+        call->stage = CALL_OVER;
+    if (call->stage != CALL_OVER && advance_stage(call, now)) {
         begin_next_stage(call, now);
-    if (call->failed || call->missed_threads)
+        if (call->stage == CALL_OVER)
+            offer_another_sample(call);
+    }
+    if (call->missed_threads)
         call->stage = CALL_OVER;
     if (call->stage == CALL_OVER)
         return 0;
@@ -223,22 +258,25 @@ int hwt_call_benchmark(bench_call *call, hwtally_error *error)
     if (call->sizing)
         call->iterations = 1;
 
+    const struct benchmark *benchmark = call->benchmark;
     call->stage_began_ns = hwt_sys_now();
-    call->benchmark->entry(call, call->benchmark->size);
+    if (benchmark->entry)
+        benchmark->entry(call, benchmark->size);
+    else
+        benchmark->caller(call, benchmark->body, benchmark->context);
     hwt_instrument_pause(call->instrument);
     call->unmeasured_ns += hwt_sys_now() - call->stage_began_ns;
 
-    if (call->failed)
-        return FAIL(error, ECANCELED, "%.200s failed: %s", call->benchmark->name, call->failure);
-    if (call->stage != CALL_OVER)
+    if (*call->remarks.failure && !hwt_sys_interruption())
+        return FAIL(error, ECANCELED, "%.200s failed: %s", benchmark->name, call->remarks.failure);
+    if (call->stage != CALL_OVER && !has_given_up(call))
         return FAIL(error, ECANCELED, "%.200s must run `while (hwtally_bench_loop(bench))` to its end",
-                    call->benchmark->name);
+                    benchmark->name);
     if (call->simulated)
         return 0;
 
-    call->total->items = call->items;
-    call->total->bytes = call->bytes;
-    if (call->pool->failed)
-        return OUT_OF_MEMORY(error);
-    return 0;
+    int result = hwt_apply_remarks(&call->remarks, call->samples, call->pool, call->total, error);
+    if (result == 0 && hwt_sys_interruption())
+        return FAIL(error, EINTR, "interrupted");
+    return result;
 }

@@ -5,6 +5,7 @@
 
 #include "bench/instrument.h"
 #include "bench/registry.h"
+#include "bench/remarks.h"
 #include "bench/simulated_batches.h"
 
 enum { FEWEST_BATCHES = 5 };
@@ -24,8 +25,7 @@ enum call_stage { CALL_SETTING_UP, CALL_WARMING_UP, CALL_MEASURING, CALL_OVER };
 struct hwtally_bench_run_ {
     const struct benchmark *benchmark;
     struct instrument *instrument;
-    struct simulated_batches
-        *simulated; /* for --sim, in place of the rest of this group; otherwise nullptr */
+    struct simulated_batches *simulated; /* for --sim, in place of the rest of this group */
     const struct harness_overhead *overhead; /* nullptr to keep each batch's totals as they are */
     uint64_t iterations;                     /* in a batch; 0 to find how many take `batch_ns` */
     uint64_t batch_ns;
@@ -35,6 +35,7 @@ struct hwtally_bench_run_ {
     uint64_t rounds;          /* how many calls like this one are planned */
     bool may_do_all_rounds;   /* if set-up and warm-up prove slow, measure for all the rounds in this call */
     bool watches_for_threads; /* after each stage; its system calls disturb the batch that follows */
+    bool (*wants_another_sample)(hwtally_bench_run_ *call); /* after the measuring; may be nullptr */
     struct pool *pool;
     struct result *total; /* each measured batch becomes one of its samples */
 
@@ -47,14 +48,13 @@ struct hwtally_bench_run_ {
     double quickest_ns;     /* for an iteration, paused time included */
     uint64_t unmeasured_ns; /* in the set-up and the clean-up */
     bool missed_threads;    /* the figures lack other threads' work, and the call was cut short */
-    bool failed;
-    double items;
-    double bytes;
-    char failure[256]; /* why it failed */
+    uint32_t samples;       /* how many it has given the total */
+    struct remarks remarks;
 };
 
 typedef hwtally_bench_run_ bench_call;
 
+/* Gives -EINTR after Ctrl-C, with the samples so far in the total. */
 int hwt_call_benchmark(bench_call *call, hwtally_error *error);
 
 #endif

@@ -1,27 +1,16 @@
-/* Finds the harness's own overhead, and decides how often and for how long each benchmark of a suite is
- * called. A suite is measured in rounds, each of which calls every benchmark once. */
+/* Finds the harness's own overhead, and hands it to each call. */
 #include "bench/harness.h"
 
-#include "result/accumulate.h"
 #include "result/statistics.h"
-#include "sys/clock.h"
 #include "sys/process.h"
 
 #include <math.h>
 
-enum {
-    /* Batches are short, so that most of them fall between the interruptions of a busy machine. */
-    BATCHES = 128,
-    SHORTEST_BATCH_NS = 100 * 1000,
+enum { CALIBRATION_BATCHES = 7 };
 
-    ROUNDS = 8,
-    SHORTEST_ROUND_NS = 1000 * 1000,
-    CALIBRATION_BATCHES = 7
-};
-
-static struct harness_overhead *current_overhead(struct harness *harness)
+static struct harness_overhead *overhead_for(struct harness *harness, const struct benchmark *benchmark)
 {
-    return harness->instrument.whole_process ? &harness->process_overhead : &harness->thread_overhead;
+    return &harness->overheads[harness->instrument.whole_process][benchmark->own_loops != nullptr];
 }
 
 /* Gives `cost` the medians of a few whole batches of one of the harness's own loops. */
@@ -43,7 +32,7 @@ static int measure_own_loop(struct harness *harness, const struct benchmark *loo
         struct figure *figure = hwt_figure_at(cost, i);
         figure->value = 0;
         if (figure->samples.count)
-            figure->value = hwt_plain_median(&harness->pool, figure->samples);
+            figure->value = hwt_median(&harness->pool, figure->samples);
     }
 
     if (harness->pool.failed)
@@ -57,21 +46,23 @@ static int measure_own_loop(struct harness *harness, const struct benchmark *loo
  *     a long batch of the empty loop  = batch + loops * iteration
  *     a batch of the pausing loop     = batch + pauses * (iteration + pause)
  */
-static int calibrate(struct harness *harness, hwtally_error *error)
+static int calibrate(struct harness *harness, const struct benchmark *benchmark, hwtally_error *error)
 {
     const long double loops = 50000;
     const long double pauses = harness->instrument.whole_process ? 8 : 64;
-    struct harness_overhead *overhead = current_overhead(harness);
+    struct harness_overhead *overhead = overhead_for(harness, benchmark);
     if (overhead->known)
         return 0;
 
-    int result = measure_own_loop(harness, &harness->empty_loop, loops, &overhead->per_iteration, error);
+    struct benchmark empty_loop = hwt_empty_loop_like(benchmark, &harness->empty_loop);
+    struct benchmark pausing_loop = hwt_pausing_loop_like(benchmark, &harness->pausing_loop);
+    int result = measure_own_loop(harness, &empty_loop, loops, &overhead->per_iteration, error);
     if (result < 0)
         return result;
-    result = measure_own_loop(harness, &harness->empty_loop, 1, &overhead->per_batch, error);
+    result = measure_own_loop(harness, &empty_loop, 1, &overhead->per_batch, error);
     if (result < 0)
         return result;
-    result = measure_own_loop(harness, &harness->pausing_loop, pauses, &overhead->per_pause, error);
+    result = measure_own_loop(harness, &pausing_loop, pauses, &overhead->per_pause, error);
     if (result < 0)
         return result;
 
@@ -98,7 +89,7 @@ static int calibrate(struct harness *harness, hwtally_error *error)
 
 /* True if an iteration retires no instructions or, where those are not counted, takes about as long as one of
  * the empty loop. */
-static bool seems_optimised_away(struct harness *harness, const struct result *result)
+static bool seems_optimised_away(const struct harness_overhead *overhead, const struct result *result)
 {
     const long double fewest_empty_iterations = 1.5L;
 
@@ -109,40 +100,17 @@ static bool seems_optimised_away(struct harness *harness, const struct result *r
             return figure->value < FEWEST_INSTRUCTIONS_OF_A_BODY;
     }
 
-    long double empty_ns = current_overhead(harness)->per_iteration.duration.value;
+    long double empty_ns = overhead->per_iteration.duration.value;
     return hwt_has_value(&result->duration) && result->duration.value < fewest_empty_iterations * empty_ns;
 }
 
-/* True if the batches' mean is far above their median. It looks at CPU time, since merely waiting for a busy
- * machine makes wall time uneven. */
-static bool is_uneven(const struct result *result)
+void hwt_harness_add_warning(struct harness *harness, const struct benchmark *benchmark, struct result *result)
 {
-    const double largest_ratio = 1.5;
-    const double slack_ns = 1;
-
-    for (size_t i = 0; i < result->figure_count; i++) {
-        const struct figure *figure = &result->figures[i];
-        if (figure->samples.count && figure->quantity.role == ROLE_CPU_TIME) {
-            double standard_error = 0;
-            double mean = hwt_mean(figure->samples, &standard_error);
-            return mean > largest_ratio * (double)figure->value + slack_ns;
-        }
-    }
-    return false;
-}
-
-void hwt_harness_add_warning(struct harness *harness, struct result *result)
-{
-    if (is_uneven(result))
-        result->warning =
-            "some batches took far longer than most, which a median leaves out; if the body has a rare "
-            "large cost, raise --iterations until every batch includes it";
-
-    if (seems_optimised_away(harness, result))
+    if (seems_optimised_away(overhead_for(harness, benchmark), result))
         result->warning = OPTIMISED_AWAY_WARNING;
 }
 
-int hwt_harness_prepare(struct harness *harness, bool whole_process, hwtally_error *error)
+int hwt_harness_prepare(struct harness *harness, const struct benchmark *benchmark, bool whole_process, hwtally_error *error)
 {
     if (!whole_process)
         whole_process = hwt_sys_has_other_threads();
@@ -150,14 +118,14 @@ int hwt_harness_prepare(struct harness *harness, bool whole_process, hwtally_err
     int result = hwt_instrument_set_scope(&harness->instrument, whole_process, error);
     if (result < 0)
         return result;
-    return calibrate(harness, error);
+    return calibrate(harness, benchmark, error);
 }
 
 int hwt_harness_call(struct harness *harness, bench_call *call, struct pool *pool, struct result *total,
                      hwtally_error *error)
 {
     call->instrument = &harness->instrument;
-    call->overhead = current_overhead(harness);
+    call->overhead = overhead_for(harness, call->benchmark);
     call->pool = pool;
     call->total = total;
 
@@ -165,115 +133,4 @@ int hwt_harness_call(struct harness *harness, bench_call *call, struct pool *poo
     if (result == 0 && call->missed_threads)
         return RETRY_WITH_WHOLE_PROCESS;
     return result;
-}
-
-static bench_call call_for_round(const struct harness *harness, const struct suite_member *member,
-                                 uint64_t rounds)
-{
-    uint64_t batch_ns = harness->time_ns / BATCHES;
-    uint64_t warm_up_ns = harness->time_ns / WARM_UP_DIVISOR;
-    bool has_no_samples = member->result.parts == 0;
-
-    return (bench_call){.benchmark = member->benchmark,
-                        .iterations = member->iterations,
-                        .batch_ns = batch_ns > SHORTEST_BATCH_NS ? batch_ns : SHORTEST_BATCH_NS,
-                        .warm_up_ns = warm_up_ns / rounds,
-                        .measuring_ns = (harness->time_ns - warm_up_ns) / rounds,
-                        .fewest_batches = rounds > 1 ? 1 : FEWEST_BATCHES,
-                        .rounds = rounds,
-                        .may_do_all_rounds = has_no_samples,
-                        .watches_for_threads = true};
-}
-
-static OUT_OF_LINE int measure_round(struct harness *harness, struct suite_member *member, uint64_t rounds,
-                                     struct pool *pool)
-{
-    for (;;) {
-        int result = hwt_harness_prepare(harness, member->whole_process, &member->error);
-        if (result < 0)
-            return result;
-
-        bench_call call = call_for_round(harness, member, rounds);
-        result = hwt_harness_call(harness, &call, pool, &member->result, &member->error);
-        member->iterations = call.iterations;
-        member->finished = call.did_all_rounds;
-        if (result != RETRY_WITH_WHOLE_PROCESS)
-            return result;
-
-        /* The samples so far may lack the other threads' work, so they are dropped. */
-        member->whole_process = true;
-        member->result = hwt_result_named(pool, RESULT_BENCHMARK, member->benchmark->name);
-    }
-}
-
-/* A chain of multiplications, whose time depends on the CPU's clock and on little else. */
-static void time_reference_work(struct pool *pool, struct samples *times)
-{
-    enum { STEPS = 5000 };
-
-    uint64_t start = hwt_sys_now();
-    uint64_t number = start;
-    for (int step = 0; step < STEPS; step++)
-        number = number * number + 1;
-    HWTALLY_KEEP(number);
-    uint64_t elapsed = hwt_sys_now() - start;
-
-    hwt_add_sample(pool, times, (double)elapsed);
-}
-
-/* Where the stack lies, relative to a benchmark's data, can cost several percent for a whole process's life.
- * With the stack somewhere else in each round, one unlucky place does not move the median. */
-static OUT_OF_LINE int measure_round_on_moved_stack(struct harness *harness, struct suite_member *member,
-                                                    uint64_t round, uint64_t rounds, struct pool *pool)
-{
-    /* Each round gets another page, another cache line in the page, and another place in the line. */
-    enum {
-        PAGE = 4096,
-        CACHE_LINE = 64,
-        STACK_ALIGNMENT = 16,
-        STEP = PAGE + 7 * CACHE_LINE + STACK_ALIGNMENT
-    };
-    HWTALLY_KEEP(__builtin_alloca((size_t)round * STEP));
-
-    int result = measure_round(harness, member, rounds, pool);
-    COMPILER_BARRIER(); /* a tail call would move the stack back first */
-    return result;
-}
-
-static uint64_t count_rounds(const struct harness *harness)
-{
-    if (harness->time_ns < ROUNDS * SHORTEST_ROUND_NS)
-        return 1;
-    return ROUNDS;
-}
-
-/* A machine's speed wanders over seconds, so rounds spread each benchmark's samples over the suite's time. */
-double hwt_measure_suite(struct harness *harness, struct suite_member *members, size_t count,
-                         struct pool *pool)
-{
-    uint64_t rounds = count_rounds(harness);
-    struct samples reference = {};
-    for (size_t i = 0; i < count; i++)
-        members[i].iterations = harness->iterations;
-
-    for (uint64_t round = 1; round <= rounds; round++) {
-        for (size_t i = 0; i < count; i++) {
-            struct suite_member *member = &members[i];
-            if (member->finished || member->error.code)
-                continue;
-
-            if (measure_round_on_moved_stack(harness, member, round, rounds, pool) < 0)
-                continue;
-            time_reference_work(pool, &reference);
-
-            if (member->finished || round == rounds) {
-                hwt_settle(pool, &member->result);
-                hwt_harness_add_warning(harness, &member->result);
-            }
-        }
-    }
-
-    if (rounds == 1 || reference.count < ROUNDS)
-        return 0;
-    return hwt_plain_median(pool, reference);
 }

@@ -107,10 +107,32 @@ void hwt_instrument_pause(struct instrument *instrument)
     hwtally_pause(instrument->set);
 }
 
+bool hwt_instrument_has_slept(struct instrument *instrument)
+{
+    uint64_t before = instrument->sleeps;
+    instrument->sleeps = hwt_sys_sleeps();
+    return instrument->sleeps != before;
+}
+
+/* One thread's CPU time can exceed its wall time only by the harness's own work around the clock reads. If it
+ * falls short although the thread never slept, another task had the CPU, which is no cost of the body's. */
+static void reconcile_times(struct instrument *instrument, struct figure *wall, struct figure *cpu)
+{
+    if (cpu->value >= wall->value)
+        cpu->value = wall->value;
+    else if (cpu->status == HWTALLY_COUNTED && !hwt_instrument_has_slept(instrument))
+        wall->value = cpu->value;
+}
+
 void hwt_instrument_read_batch(struct instrument *instrument, struct pool *pool, struct result *result)
 {
     /* Under `stat --sim` the set has no duration, and the batch must have none either. */
     hwt_result_read(pool, result, instrument->set);
-    if (hwt_has_value(&result->duration))
-        result->duration = hwt_duration_of(instrument->wall_ns);
+    if (!hwt_has_value(&result->duration))
+        return;
+
+    result->duration = hwt_duration_of(instrument->wall_ns);
+    for (size_t i = 0; i < result->figure_count && !instrument->whole_process; i++)
+        if (hwt_has_value(&result->figures[i]) && result->figures[i].quantity.role == ROLE_CPU_TIME)
+            reconcile_times(instrument, &result->duration, &result->figures[i]);
 }

@@ -15,6 +15,7 @@ struct instrument {
     bool whole_process;    /* the set counts other threads and children too, and is slower to read */
     int64_t others_cpu_ns; /* the most that other threads and reaped children had used when last looked at */
     uint64_t wall_ns;      /* of this batch, without its pauses */
+    uint64_t sleeps;       /* of this thread, when last looked at */
     bool running;
     uint64_t intervals; /* how many times it has been resumed in this batch */
 };
@@ -26,6 +27,9 @@ void hwt_instrument_close(struct instrument *instrument);
 bool hwt_instrument_misses_threads(struct instrument *instrument);
 /* Opens the counters anew, for this thread or the whole process, unless they have that scope already. */
 int hwt_instrument_set_scope(struct instrument *instrument, bool whole_process, hwtally_error *error);
+
+/* True if this thread has waited for something since the last call. */
+bool hwt_instrument_has_slept(struct instrument *instrument);
 
 void hwt_instrument_begin_batch(struct instrument *instrument);
 void hwt_instrument_resume(struct instrument *instrument);

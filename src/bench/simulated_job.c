@@ -26,8 +26,7 @@ static int call_benchmark(const struct benchmark *benchmark, struct simulated_ba
     bench_call call = {.benchmark = benchmark, .instrument = &instrument, .simulated = batches};
     int result = hwt_call_benchmark(&call, &job->error);
 
-    job->items = call.items;
-    job->bytes = call.bytes;
+    job->remarks = call.remarks;
     return result;
 }
 
@@ -81,13 +80,16 @@ static void run_job(const struct harness *harness, struct simulated_job *job)
      * overhead_of rounds those away. */
     struct simulated_batches empty = {.wanted_iterations = 4096};
     struct simulated_batches pausing = {.wanted_iterations = 256};
-    call_benchmark(&harness->empty_loop, &empty, job);
-    call_benchmark(&harness->pausing_loop, &pausing, job);
+    const struct benchmark *benchmark = &all.items[job->benchmark];
+    struct benchmark empty_loop = hwt_empty_loop_like(benchmark, &harness->empty_loop);
+    struct benchmark pausing_loop = hwt_pausing_loop_like(benchmark, &harness->pausing_loop);
+    call_benchmark(&empty_loop, &empty, job);
+    call_benchmark(&pausing_loop, &pausing, job);
 
     hwt_sys_level_heap();
     hwt_sys_ask_simulator(SIM_FORGET_HISTORY, 0, 0);
     struct simulated_batches batches = {.wanted_iterations = job->iterations};
-    if (call_benchmark(&all.items[job->benchmark], &batches, job) < 0)
+    if (call_benchmark(benchmark, &batches, job) < 0 || *job->remarks.skipped)
         return;
 
     job->iterations = batches.all.iterations;

@@ -14,8 +14,7 @@ struct simulated_job {
     double costs[COSTS];      /* of one iteration, without the harness's own */
     double first_half[COSTS]; /* the same, from the first half of the iterations */
     bool has_first_half;
-    double items;
-    double bytes;
+    struct remarks remarks;
     hwtally_error error; /* its code is 0 unless the benchmark failed */
 };
 

@@ -96,6 +96,7 @@ static void write_paragraph(FILE *stream, const struct block *block)
 
 static void draw(struct page *page, FILE *stream, const void *)
 {
+    bool is_folded = false;
     for (size_t i = 0; i < page->block_count; i++) {
         if (i > 0 || page->continues)
             fputc('\n', stream);
@@ -103,12 +104,21 @@ static void draw(struct page *page, FILE *stream, const void *)
         const struct block *block = &page->blocks[i];
         if (block->kind == BLOCK_GRID)
             write_grid(stream, block);
+        else if (block->kind == BLOCK_FOLD)
+            fprintf(stream, "<details><summary>%s</summary>\n", block->text.text);
         else
             write_paragraph(stream, block);
+        is_folded |= block->kind == BLOCK_FOLD;
     }
+
+    if (is_folded)
+        fputs("\n</details>\n", stream);
 }
 
 int hwt_write_markdown(const struct view *view, FILE *stream, [[maybe_unused]] bool colour)
 {
-    return hwt_draw_page(view, stream, draw, nullptr);
+    struct view for_review = *view;
+    if (view->lay_out_for_review)
+        for_review.lay_out = view->lay_out_for_review;
+    return hwt_draw_page(&for_review, stream, draw, nullptr);
 }

@@ -102,6 +102,11 @@ void hwt_page_note(struct page *page, enum tone tone, const char *text)
     add_block(page, BLOCK_NOTE, tone, text);
 }
 
+void hwt_page_fold(struct page *page, const char *title)
+{
+    add_block(page, BLOCK_FOLD, TONE_PLAIN, title);
+}
+
 void hwt_page_grid(struct page *page)
 {
     add_block(page, BLOCK_GRID, TONE_PLAIN, "");

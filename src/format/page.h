@@ -24,8 +24,9 @@ struct column {
     bool used; /* a column with nothing in it is left out */
 };
 
-/* A page is a sequence of blocks. A grid is a table of cells, and a note is a paragraph. */
-enum block_kind { BLOCK_HEADING, BLOCK_GRID, BLOCK_NOTE };
+/* A page is a sequence of blocks. A grid is a table of cells, and a note is a paragraph. A fold hides
+ * all the blocks after it, in Markdown; elsewhere it is a note. */
+enum block_kind { BLOCK_HEADING, BLOCK_GRID, BLOCK_NOTE, BLOCK_FOLD };
 
 struct block {
     enum block_kind kind;
@@ -57,6 +58,8 @@ bool hwt_page_draw_if_full(struct page *page);
 
 void hwt_page_heading(struct page *page, const char *text);
 void hwt_page_note(struct page *page, enum tone tone, const char *text);
+/* The title must be text of our own. */
+void hwt_page_fold(struct page *page, const char *title);
 /* Starts a grid. Give it all of its columns, and then its cells. */
 void hwt_page_grid(struct page *page);
 void hwt_page_column(struct page *page, const char *title, enum alignment alignment);

@@ -4,6 +4,8 @@
 
 /* With the limit on a note's names, this keeps the work linear even if every reason differs. */
 enum { MOST_NOTES = 64 };
+/* For a note that names benchmarks in place of events. */
+enum { STATUS_SKIPPED = STATUS_COUNT };
 
 struct note {
     bool is_warning; /* about a whole result, so that it has no status and no names */
@@ -54,6 +56,13 @@ static void add_name(struct pool *pool, struct note *note, const char *name)
         *added = hwt_pool_copy(pool, name);
 }
 
+static void add_named_note(struct notes *notes, struct note wanted, const char *name)
+{
+    struct note *note = find_or_add_note(notes, wanted);
+    if (note)
+        add_name(notes->pool, note, name);
+}
+
 static bool needs_note(const struct document *document, const struct figure *figure)
 {
     /* In a stream of intervals, only the first says what is unavailable. */
@@ -72,9 +81,7 @@ static void gather_note(struct notes *notes, const struct document *document, co
         return;
 
     const char *reason = figure->reason ? figure->reason : "not recorded";
-    struct note *note = find_or_add_note(notes, (struct note){.status = figure->status, .reason = reason});
-    if (note)
-        add_name(notes->pool, note, figure->name);
+    add_named_note(notes, (struct note){.status = figure->status, .reason = reason}, figure->name);
 }
 
 /* A partial metric is no lower bound, and its event has a note already. */
@@ -93,6 +100,8 @@ static void gather_notes(struct notes *notes, const struct document *document, c
 {
     if (result->warning)
         find_or_add_note(notes, (struct note){.is_warning = true, .reason = result->warning});
+    if (result->skipped)
+        add_named_note(notes, (struct note){.status = STATUS_SKIPPED, .reason = result->skipped}, hwt_result_name(result));
 
     for (size_t i = 0; i < result->figure_count; i++) {
         if (result->figures[i].status == HWTALLY_ESTIMATED && hwt_is_grid_row(result))
@@ -107,7 +116,8 @@ static void lay_out_note(struct page *page, const struct note *note)
 {
     static const char *const titles[] = {[HWTALLY_UNAVAILABLE] = "Unavailable",
                                          [HWTALLY_NOT_COUNTED] = "Not counted",
-                                         [HWTALLY_PARTIAL] = "Partial (>=)"};
+                                         [HWTALLY_PARTIAL] = "Partial (>=)",
+[STATUS_SKIPPED] = "Skipped"};
     struct pool *pool = &page->pool;
 
     if (note->is_warning) {

@@ -304,6 +304,8 @@ static unsigned long long count_workers(const struct result *result)
 static void add_total_row(struct page *page, const struct columns *columns, const struct result *result)
 {
     const char *mark = result->warning ? " (!)" : "";
+    if (result->skipped)
+        mark = " (skipped)";
     const char *name = hwt_pool_text(&page->pool, "%s%s", hwt_result_name(result), mark);
 
     hwt_page_indented_cell(page, TONE_STRONG, name, result->depth - 1);

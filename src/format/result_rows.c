@@ -75,6 +75,13 @@ static void write_metric(const struct rows *rows, const struct result *result, c
 
 static void write_result(const struct rows *rows, const struct result *result)
 {
+    if (result->skipped) {
+        struct figure duration = hwt_no_duration();
+        duration.status = HWTALLY_NOT_COUNTED;
+        duration.reason = hwt_pool_text(rows->pool, "skipped: %s", result->skipped);
+        write_event(rows, result, &duration);
+    }
+
     for (size_t i = 0; i < result->figure_count; i++)
         write_event(rows, result, &result->figures[i]);
 

@@ -137,6 +137,7 @@ static void put_result(struct tree *tree, json_object *object, const struct docu
     if (result->has_exit_status)
         hwt_put_number(tree, object, "exit_status", result->exit_status);
     hwt_put_text(tree, object, "warning", result->warning);
+    hwt_put_text(tree, object, "skipped", result->skipped);
     if (result->variation != VARIATION_NOT_SEEN)
         hwt_put_text(tree, object, "may_vary_with", hwt_variation_names[result->variation]);
     put_if_set(tree, object, "items", result->items);

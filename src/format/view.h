@@ -15,6 +15,7 @@ struct view {
 
     /* A page, for the table, Markdown and HTML. */
     void (*lay_out)(const void *subject, struct page *page);
+    void (*lay_out_for_review)(const void *subject, struct page *page); /* for Markdown, if it differs */
     bool has_charts;
     bool is_for_charts; /* set while it is written as the data of an HTML page */
 

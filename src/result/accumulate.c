@@ -160,6 +160,7 @@ static struct result *add_worker(struct pool *pool, struct result *total, const 
     worker->depth = total->depth;
     worker->figures = figures;
     worker->warning = nullptr;
+    worker->skipped = nullptr;
     worker->profile = nullptr;
     worker->first_half = nullptr;
     worker->workers = nullptr;
@@ -182,6 +183,8 @@ static void accumulate_details(struct pool *pool, struct result *total, const st
         total->exit_status = part->exit_status;
     if (!total->warning)
         total->warning = hwt_pool_label(pool, part->warning);
+    if (!total->skipped)
+        total->skipped = hwt_pool_label(pool, part->skipped);
     if (total->variation < part->variation)
         total->variation = part->variation;
 }
@@ -237,8 +240,9 @@ void hwt_accumulate(struct pool *pool, struct result *total, const struct result
     }
 }
 
-static void settle_figure(struct pool *pool, struct figure *figure, uint64_t parts)
+static void settle_figure(struct pool *pool, struct figure *figure, const struct result *total)
 {
+    uint64_t parts = total->parts;
     uint64_t missing = parts - figure->parts;
 
     if (figure->samples.count) {
@@ -248,7 +252,10 @@ static void settle_figure(struct pool *pool, struct figure *figure, uint64_t par
             figure->status = hwt_weaker(figure->status, HWTALLY_ESTIMATED);
         figure->coverage *= (float)figure->parts / (float)parts;
         figure->running_ns /= figure->samples.count;
-        hwt_summarise(pool, figure);
+
+        /* A command's time is that of its typical run. In all else, what is rare must not vanish. */
+        bool is_typical = total->kind == RESULT_COMMAND && hwt_is_time(figure);
+        hwt_summarise(pool, figure, is_typical ? CENTRE_MEDIAN : CENTRE_MEAN);
     } else if (missing && hwt_has_value(figure)) {
         const char *cause = figure->reason ? figure->reason : "it was not asked for";
         figure->status = HWTALLY_PARTIAL;
@@ -263,7 +270,7 @@ static void settle_figure(struct pool *pool, struct figure *figure, uint64_t par
 void hwt_settle(struct pool *pool, struct result *total)
 {
     for (size_t i = 0; i <= total->figure_count; i++)
-        settle_figure(pool, hwt_figure_at(total, i), total->parts);
+        settle_figure(pool, hwt_figure_at(total, i), total);
 
     if (total->profile && total->profile->samples)
         hwt_profile_divide(total->profile, total->profile->samples);

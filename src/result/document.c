@@ -3,6 +3,8 @@
 
 #include "event/topdown.h"
 
+#include <math.h>
+
 const char *const hwt_result_kind_names[] = {"command", "session", "region", "benchmark"};
 const char *const hwt_variation_names[] = {"nothing", "threads", "randomness"};
 
@@ -108,6 +110,27 @@ struct figure hwt_duration_of(uint64_t nanoseconds)
     duration.coverage = 1;
     duration.value = nanoseconds;
     return duration;
+}
+
+struct figure hwt_own_counter_named(const char *name)
+{
+    return (struct figure){.name = name,
+                           .unit = COUNT_UNIT,
+                           .reason = "the benchmark gave a number that is negative or not finite",
+                           .status = HWTALLY_NOT_COUNTED,
+                           .source = SOURCE_PROGRAM};
+}
+
+bool hwt_set_own_value(struct figure *figure, double value)
+{
+    if (!isfinite(value) || value < 0)
+        return false;
+
+    figure->value = value;
+    figure->status = HWTALLY_COUNTED;
+    figure->coverage = 1;
+    figure->reason = nullptr;
+    return true;
 }
 
 void hwt_result_add_figure(struct pool *pool, struct result *result, struct figure figure)

@@ -87,6 +87,7 @@ struct result {
     double items;       /* for each iteration; 0 if not given, as for bytes */
     double bytes;
     const char *warning;
+    const char *skipped;  /* why a benchmark chose not to run; it then has no values */
     struct worker worker; /* if this is one worker's part of a total */
     struct result *workers;
     size_t worker_count;
@@ -219,6 +220,9 @@ const struct result *hwt_next_result(struct result_walk *walk);
 struct result hwt_result_named(struct pool *pool, enum result_kind kind, const char *name);
 struct figure hwt_no_duration(void);
 struct figure hwt_duration_of(uint64_t nanoseconds);
+/* A benchmark's own counter. It has no value until it is given one that a count can have. */
+struct figure hwt_own_counter_named(const char *name);
+bool hwt_set_own_value(struct figure *figure, double value);
 void hwt_result_add_figure(struct pool *pool, struct result *result, struct figure figure);
 void hwt_add_sample(struct pool *pool, struct samples *samples, double value);
 

@@ -289,7 +289,7 @@ struct metrics hwt_metrics_of(struct pool *pool, const struct document *document
 bool hwt_per_second(const struct result *result, const struct figure *figure, double *rate)
 {
     if (!hwt_has_value(figure) || !hwt_has_value(&result->duration) || result->duration.value <= 0 ||
-        hwt_is_peak(figure))
+        hwt_is_peak(figure) || figure->source == SOURCE_PROGRAM)
         return false;
 
     *rate = (double)(figure->value * NS_PER_SECOND / result->duration.value);

@@ -1,4 +1,6 @@
-/* Medians with sign-test intervals, means with Student's t intervals, and a seeded coin. */
+/* Intervals for a median and a mean, and a seeded coin. Both intervals ask the same question: if each sample
+ * were as likely to lie on the other side of the centre, how often would chance give so lopsided a result?
+ * That needs no bell curve, so a few huge samples widen an interval and cannot make it wrong. */
 #include "result/statistics.h"
 
 #include <math.h>
@@ -25,106 +27,115 @@ struct samples hwt_sorted(struct pool *pool, struct samples samples)
     return (struct samples){copy, samples.count};
 }
 
-/* The largest k such that fewer than k of n fair tosses come up heads with a chance of at most `tail`. */
-static size_t sign_test_rank(size_t n, double tail)
-{
-    double log_chance = -(double)n * M_LN2; /* of exactly k heads */
-    double total = 0;
-    size_t k = 0;
-
-    for (; k < n / 2; k++) {
-        total += exp(log_chance);
-        if (total > tail)
-            break;
-        log_chance += log((double)(n - k) / (double)(k + 1));
-    }
-    return k;
-}
-
-struct estimate hwt_median(struct samples sorted, double risk)
-{
-    if (sorted.count == 0)
-        return (struct estimate){.middle = NAN, .low = NAN, .high = NAN, .confident = false};
-
-    size_t last = sorted.count - 1;
-    size_t rank = sign_test_rank(sorted.count, risk / 2);
-    size_t outside = rank ? rank - 1 : 0; /* how many samples lie beyond each end of the interval */
-
-    return (struct estimate){.middle = (sorted.items[last / 2] + sorted.items[sorted.count / 2]) / 2,
-                             .low = sorted.items[outside],
-                             .high = sorted.items[last - outside],
-                             .confident = rank > 0};
-}
-
-double hwt_plain_median(struct pool *pool, struct samples samples)
-{
-    const double any_risk = 1;
-    return hwt_median(hwt_sorted(pool, samples), any_risk).middle;
-}
-
-double hwt_mean(struct samples samples, double *standard_error)
+double hwt_mean(struct samples samples)
 {
     long double sum = 0;
     for (size_t i = 0; i < samples.count; i++)
         sum += samples.items[i];
-    double count = (double)samples.count;
-    double mean = (double)(sum / count);
+    return (double)(sum / (long double)samples.count);
+}
 
+double hwt_deviation(struct samples samples)
+{
+    double mean = hwt_mean(samples);
     double squares = 0;
     for (size_t i = 0; i < samples.count; i++)
         squares += (samples.items[i] - mean) * (samples.items[i] - mean);
-    *standard_error = samples.count > 1 ? sqrt(squares / (count - 1) / count) : 0;
-
-    return mean;
+    return sqrt(squares / (double)samples.count);
 }
 
-/* Student's t at 97.5%: from a table for the fewest degrees of freedom, and for the rest from the first terms
- * of its series in 1 / degrees. */
-static double t_value(size_t degrees)
+/* By chance, n samples all lie on one side 2 times in 2^n. */
+size_t hwt_fewest_samples(double risk)
 {
-    static const double small[] = {12.706, 4.303, 3.182, 2.776, 2.571};
-    if (degrees <= LENGTH(small))
-        return small[degrees - 1];
-
-    double inverse = 1 / (double)degrees;
-    return 1.96 + inverse * (2.372 + inverse * 3.2);
+    return (size_t)ceil(log2(2 / risk));
 }
 
-static struct estimate median_with_interval(struct pool *pool, struct samples samples)
+/* The sign test: the most samples that may lie beyond each end of the median's interval. It is the largest k
+ * such that at most k of n fair tosses come up heads with a chance of at most half the risk. */
+static size_t samples_outside(size_t n, double risk)
 {
-    const double risk = 0.05;
-    struct pool scratch = {};
-    struct estimate estimate = hwt_median(hwt_sorted(&scratch, samples), risk);
+    double log_chance = -(double)n * M_LN2; /* of exactly k heads */
+    double total = exp(log_chance);
+    size_t k = 0;
 
-    hwt_pool_free_scratch(&scratch, pool);
+    for (; k + 1 < n / 2; k++) {
+        log_chance += log((double)(n - k) / (double)(k + 1));
+        total += exp(log_chance);
+        if (total > risk / 2)
+            break;
+    }
+    return k;
+}
+
+/* The z that a standard normal variable exceeds, in either direction, with this chance. Newton's method. */
+static double normal_quantile(double risk)
+{
+    double z = sqrt(-2 * log(risk));
+    for (int step = 0; step < 4; step++) {
+        double chance = erfc(z / M_SQRT2);
+        double density = sqrt(2 / M_PI) * exp(-z * z / 2);
+        z += log(chance / risk) * chance / density;
+    }
+    return z;
+}
+
+/* With random signs, the sum of some numbers over the root of the sum of their squares is close to normal,
+ * and its tails are no heavier for outliers among them. The interval holds every centre for which the
+ * samples' distances from it keep that ratio within z. */
+static double margin_of_mean(struct samples samples, double risk)
+{
+    double z = normal_quantile(risk);
+    double room = (double)samples.count - z * z;
+    return room > 0 ? z * hwt_deviation(samples) / sqrt(room) : INFINITY;
+}
+
+struct estimate hwt_interval(struct samples sorted, enum centre centre, double risk)
+{
+    if (sorted.count == 0)
+        return (struct estimate){.middle = NAN, .low = NAN, .high = NAN};
+
+    size_t last = sorted.count - 1;
+    struct estimate estimate = {.middle = (sorted.items[last / 2] + sorted.items[sorted.count / 2]) / 2,
+                                .low = sorted.items[0],
+                                .high = sorted.items[last],
+                                .is_interval = sorted.count >= hwt_fewest_samples(risk)};
+    if (centre == CENTRE_MEAN)
+        estimate.middle = hwt_mean(sorted);
+    if (!estimate.is_interval)
+        return estimate;
+
+    if (centre == CENTRE_MEDIAN) {
+        size_t outside = samples_outside(sorted.count, risk);
+        estimate.low = sorted.items[outside];
+        estimate.high = sorted.items[last - outside];
+        return estimate;
+    }
+
+    /* A centre outside the range has all the samples on one side, which there are enough to rule out. */
+    double margin = margin_of_mean(sorted, risk);
+    estimate.low = fmax(estimate.low, estimate.middle - margin);
+    estimate.high = fmin(estimate.high, estimate.middle + margin);
     return estimate;
 }
 
-static struct estimate mean_with_interval(struct samples samples)
+double hwt_median(struct pool *pool, struct samples samples)
 {
-    double standard_error = 0;
-    double mean = hwt_mean(samples, &standard_error);
-    double margin = t_value(samples.count - 1) * standard_error;
-
-    return (struct estimate){
-        .middle = mean, .low = fmax(0, mean - margin), .high = mean + margin, .confident = true};
+    return hwt_interval(hwt_sorted(pool, samples), CENTRE_MEDIAN, USUAL_RISK).middle;
 }
 
-void hwt_summarise(struct pool *pool, struct figure *figure)
+void hwt_summarise(struct pool *pool, struct figure *figure, enum centre centre)
 {
     if (figure->samples.count < 2)
         return;
 
-    struct estimate estimate;
-    if (hwt_is_time(figure))
-        estimate = median_with_interval(pool, figure->samples);
-    else
-        estimate = mean_with_interval(figure->samples);
+    struct pool scratch = {};
+    struct estimate estimate = hwt_interval(hwt_sorted(&scratch, figure->samples), centre, USUAL_RISK);
+    hwt_pool_free_scratch(&scratch, pool);
 
     figure->value = estimate.middle;
     figure->low = estimate.low;
     figure->high = estimate.high;
-    figure->has_interval = true;
+    figure->has_interval = estimate.is_interval;
 }
 
 /* The top bit of a linear congruential generator, with the constants of Knuth's MMIX. */

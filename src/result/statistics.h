@@ -4,28 +4,35 @@
 
 #include "result/document.h"
 
+/* The median is what a typical run costs. The mean is what users pay, rare costs included. */
+enum centre { CENTRE_MEDIAN, CENTRE_MEAN, CENTRES };
+
+/* The chance that an interval which is shown misses the truth. */
+#define USUAL_RISK 0.05
+
 struct estimate {
     double middle;
     double low;
     double high;
-    /* False if there were too few samples for the confidence asked. The bounds are then their range. */
-    bool confident;
+    bool is_interval; /* false if there were too few samples for one; the bounds are then their range */
 };
 
-/* Appends to samples that were built only this way. The pool records a failure. */
 /* A sorted copy. It is empty if the pool fails. */
 struct samples hwt_sorted(struct pool *pool, struct samples samples);
 
-/* The median of sorted samples and its sign-test interval, which assumes nothing about their distribution and
- * misses the true median with a chance of at most `risk`. */
-struct estimate hwt_median(struct samples sorted, double risk);
-/* Only the median, of samples in any order. It sorts a copy in the pool. */
-double hwt_plain_median(struct pool *pool, struct samples samples);
-double hwt_mean(struct samples samples, double *standard_error);
+/* The centre of sorted samples, and an interval that misses the true one with a chance of about `risk`. */
+struct estimate hwt_interval(struct samples sorted, enum centre centre, double risk);
+/* With fewer samples than this there is no such interval. */
+size_t hwt_fewest_samples(double risk);
 
-/* Sets a figure's value and 95% interval from its samples: the median for times, and for counts the mean, so
- * that rare events do not vanish. */
-void hwt_summarise(struct pool *pool, struct figure *figure);
+/* Both take samples in any order. The median sorts a copy in the pool. */
+double hwt_median(struct pool *pool, struct samples samples);
+double hwt_mean(struct samples samples);
+/* The root of the mean squared distance from the mean. */
+double hwt_deviation(struct samples samples);
+
+/* Sets a figure's value, and its 95% interval if it has enough samples. */
+void hwt_summarise(struct pool *pool, struct figure *figure, enum centre centre);
 
 /* A seeded coin for choosing the order of runs. The state must not be 0. */
 bool hwt_toss(uint64_t *state);

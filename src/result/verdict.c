@@ -1,93 +1,34 @@
-/* Estimates the relative change of a figure, with a confidence interval, and holds both against a threshold.
- * Samples taken in turns are compared pair by pair, and others by each side's own interval. */
+/* Holds a figure's effect, in the typical run and in the mean, against bounds that depend on how it was
+ * measured. bounds_for sets those, and decide gives the verdict. docs/verdicts.md tells users the same. */
 #include "result/verdict.h"
-
-#include "event/builtin.h"
-#include "event/length.h"
-#include "result/statistics.h"
 
 #include <math.h>
 
 const char *const hwt_verdict_names[] = {"not-judged",   "same",           "faster",
                                          "inconclusive", "cannot-compare", "slower"};
 
-/* The chance that a whole suite of unchanged code shows a change, half of it for each direction. */
-#define RISK 0.05
-/* A result is judged on wall time, CPU time and instructions. */
-#define FIGURES_JUDGED 3
-/* Takes the place of RISK in showing that nothing changed, while more samples can still be had. */
-#define INTERIM_RISK 0.01
+/* A suite's risk of a false alarm is shared by all of its tests. By default a result has three figures. */
+enum { TESTS_OF_A_RESULT = 3 * CENTRES };
+/* A look at a run that could go on takes this much of a risk, so that a handful of looks add up to one. */
+#define INTERIM_SHARE 0.2
 
-/* Default thresholds. Time measured in separate processes has LAYOUT_EFFECT. */
+/* Default thresholds, besides LAYOUT_EFFECT. One process repeats its own times to about the first, and a CPU
+ * its count of instructions to well within the second. */
 #define ONE_PROCESS_THRESHOLD 0.005
 #define INSTRUCTIONS_THRESHOLD 0.002
+/* Two copies of one file start this much apart, depending on how each lies in the page cache. */
+#define START_UP_NOISE_NS 1.5e5
 
-/* A time that was taken once or twice shows nothing of its own noise, so this much is assumed. */
-#define LONE_TIME_NOISE 0.25
-#define LONE_CPU_TIME_NOISE_NS 1e6
-#define LONE_WALL_TIME_NOISE_NS 2e7 /* a few time slices of other tasks */
-/* Where libraries happen to be mapped decides how many of their pages come in around each fault. */
-#define LONE_PEAK_NOISE_BYTES (512 * 1024)
-
-/* What is assumed of one simulated run of a program that uses threads or random numbers. */
-#define LONE_SIMULATED_NOISE 0.05
+/* A figure with fewer samples than this shows nothing of its own noise, so the following is assumed. */
+enum { FEWEST_TO_SHOW_NOISE = 3 };
+#define LONE_NOISE 0.4                     /* a neighbour on the same core slows code by about this */
+#define LONE_CPU_TIME_NOISE_NS 2e6         /* a stall of a virtual CPU */
+#define LONE_WALL_TIME_NOISE_NS 2e7        /* a few time slices of other tasks */
+#define LONE_PEAK_NOISE_BYTES (512 * 1024) /* the pages of libraries that come in around faults */
+#define LONE_SIMULATED_NOISE 0.05          /* for a program that uses threads or random numbers */
 
 /* Simulated counts are taken to repeat if they differ by less than this share of the threshold. */
 #define NEGLIGIBLE_NOISE 0.05
-
-enum { FEWEST_TO_SHOW_NOISE = 3, FIRST_LOOK = 8 };
-enum { OLD, NEW, SIDES };
-
-/* Takes the next name off a list of those to be judged, and leaves `*rest` nullptr after the last. */
-static const char *next_name(struct pool *pool, const char **rest)
-{
-    const char *start = *rest + strspn(*rest, BLANKS);
-    size_t length = hwt_event_length(start);
-    length += strcspn(start + length, ",");
-
-    *rest = start[length] ? start + length + 1 : nullptr;
-    return hwt_trimmed(pool, start, length);
-}
-
-bool hwt_is_judged(struct pool *pool, const struct figure *figure, const struct rules *rules)
-{
-    if (!rules->judged)
-        return figure->quantity.role != ROLE_NONE;
-
-    for (const char *rest = rules->judged; rest;)
-        if (hwt_name_selects(next_name(pool, &rest), figure->name))
-            return true;
-    return false;
-}
-
-static bool has_value_named(const struct result *result, const char *name)
-{
-    for (size_t i = 0; i <= result->figure_count; i++) {
-        const struct figure *figure = hwt_figure_at(result, i);
-        if (hwt_has_value(figure) && hwt_name_selects(name, figure->name))
-            return true;
-    }
-    return false;
-}
-
-const char *hwt_judged_but_missing(struct pool *pool, const struct result *result, const struct rules *rules)
-{
-    for (const char *rest = rules->judged; rest;) {
-        const char *name = next_name(pool, &rest);
-        if (!has_value_named(result, name))
-            return name;
-    }
-    return nullptr;
-}
-
-static double threshold_for(const struct figure *figure, const struct rules *rules)
-{
-    if (rules->threshold >= 0)
-        return rules->threshold;
-    if (figure->quantity.role == ROLE_INSTRUCTIONS)
-        return INSTRUCTIONS_THRESHOLD;
-    return rules->design == DESIGN_ONE_PROCESS ? ONE_PROCESS_THRESHOLD : LAYOUT_EFFECT;
-}
 
 static bool is_of_both_simulators(const struct figure *one, const struct figure *other)
 {
@@ -118,15 +59,24 @@ static const char *why_incomparable(struct pool *pool, const struct figure *befo
     return nullptr;
 }
 
-static double effect_of(double before, double after)
+static double threshold_for(const struct figure *figure, double typical, const struct rules *rules)
 {
-    if (before == after)
-        return 0;
-    if (before == 0)
-        return copysign(INFINITY, after);
+    if (rules->threshold >= 0)
+        return rules->threshold;
 
-    /* Only a metric can be negative. */
-    return before > 0 ? after / before - 1 : 1 - after / before;
+    bool is_instructions = figure->quantity.role == ROLE_INSTRUCTIONS;
+    double threshold = LAYOUT_EFFECT;
+    if (is_instructions)
+        threshold = INSTRUCTIONS_THRESHOLD;
+    else if (rules->design == DESIGN_ONE_PROCESS)
+        threshold = ONE_PROCESS_THRESHOLD;
+
+    /* Starting a command is the kernel's work. */
+    if (rules->command_ns > 0 && hwt_is_time(figure))
+        return fmax(threshold, START_UP_NOISE_NS / fmax(typical, START_UP_NOISE_NS));
+    if (rules->command_ns > 0 && is_instructions && figure->mode != MODE_USER)
+        return fmax(threshold, START_UP_NOISE_NS / rules->command_ns);
+    return threshold;
 }
 
 /* How far the largest sample is above the least, as a fraction of the largest. */
@@ -155,124 +105,122 @@ static double simulated_noise(const struct change *change, const struct rules *r
     return range > NEGLIGIBLE_NOISE * change->threshold ? range : 0;
 }
 
-/* The samples of one figure on both sides, ready for estimating its change. */
-struct evidence {
-    bool paired;
-    struct samples pair_effects; /* sorted; only if paired */
-    struct samples sides[SIDES]; /* sorted; only if not paired */
-    double values[SIDES];
-    double machine_change; /* is taken out of an effect that is not paired */
-    bool exact;            /* simulated and repeating, so that a single run has no noise */
-};
-
-static struct evidence gather_evidence(struct pool *pool, const struct change *change,
-                                       const struct rules *rules)
+/* The noise that is assumed of a figure that was measured only once or twice. */
+static double lone_noise(const struct change *change, const struct rules *rules)
 {
-    const struct samples *before = &change->before->samples;
-    const struct samples *after = &change->after->samples;
-    struct evidence evidence = {.values = {(double)change->before->value, (double)change->after->value},
-                                .exact = change->before->status == HWTALLY_SIMULATED && change->noise == 0};
-
-    if (rules->design == DESIGN_SAVED || before->count != after->count || before->count == 0) {
-        evidence.sides[OLD] = hwt_sorted(pool, *before);
-        evidence.sides[NEW] = hwt_sorted(pool, *after);
-        return evidence;
-    }
-
-    double *effects = POOL_ARRAY(pool, double, before->count);
-    if (!effects)
-        return evidence;
-    for (size_t i = 0; i < before->count; i++)
-        effects[i] = effect_of(before->items[i], after->items[i]);
-
-    evidence.pair_effects = hwt_sorted(pool, (struct samples){effects, before->count});
-    evidence.paired = evidence.pair_effects.count > 0;
-    return evidence;
-}
-
-/* Each side has its own interval. Their widths, as fractions of the values, add like independent errors. */
-static struct estimate estimate_unpaired_effect(const struct evidence *evidence, double risk)
-{
-    double below[SIDES] = {0, 0};
-    double above[SIDES] = {0, 0};
-    for (size_t side = OLD; side < SIDES; side++) {
-        struct estimate median = hwt_median(evidence->sides[side], risk);
-        double value = evidence->values[side];
-        if (value > 0) {
-            below[side] = fmax(0, 1 - median.low / value);
-            above[side] = fmax(0, median.high / value - 1);
-        }
-    }
-
-    double measured_ratio = 1 + effect_of(evidence->values[OLD], evidence->values[NEW]);
-    double ratio = measured_ratio / (1 + evidence->machine_change);
-    return (struct estimate){.middle = ratio - 1,
-                             .low = ratio / (1 + hypot(below[NEW], above[OLD])) - 1,
-                             .high = ratio * (1 + hypot(above[NEW], below[OLD])) - 1,
-                             .confident = true};
-}
-
-static struct estimate estimate_effect(const struct evidence *evidence, double risk)
-{
-    if (!evidence->paired)
-        return estimate_unpaired_effect(evidence, risk);
-
-    struct estimate estimate = hwt_median(evidence->pair_effects, risk);
-    if (evidence->exact)
-        estimate.confident = true;
-    return estimate;
-}
-
-/* How far from no change the interval must stay before a change is believed. */
-static double margin_for(const struct change *change, const struct evidence *evidence,
-                         const struct rules *rules)
-{
-    if (evidence->exact)
-        return 0;
-    if (evidence->paired)
-        return rules->interim ? change->threshold : 0;
-    if (change->noise > 0)
-        return fmax(change->threshold, 2 * change->noise);
-
     const struct figure *figure = change->before;
-    bool samples_show_noise = evidence->sides[OLD].count >= FEWEST_TO_SHOW_NOISE &&
-                              evidence->sides[NEW].count >= FEWEST_TO_SHOW_NOISE;
-    if (hwt_is_peak(figure) && !samples_show_noise)
-        return fmax(change->threshold, LONE_PEAK_NOISE_BYTES / fmax(evidence->values[OLD], 1));
-    if (!hwt_is_time(figure) && figure->shortest_time_ns == 0)
-        return change->threshold;
-    if (samples_show_noise)
-        return fmax(change->threshold, rules->drift);
+    if (hwt_is_peak(figure))
+        return LONE_PEAK_NOISE_BYTES / fmax((double)figure->value, 1);
+
+    /* What an estimate did not count, it took from the speed of the rest. */
+    if (!hwt_is_time(figure) && figure->shortest_time_ns == 0) {
+        if (figure->status != HWTALLY_ESTIMATED && change->after->status != HWTALLY_ESTIMATED)
+            return 0;
+        return LONE_NOISE * (1 - fminf(figure->coverage, change->after->coverage));
+    }
+
+    if (rules->is_benchmark)
+        return LONE_NOISE;
 
     bool is_cpu_time = !figure->is_metric && figure->quantity.role != ROLE_DURATION;
     double noise_ns = is_cpu_time ? LONE_CPU_TIME_NOISE_NS : LONE_WALL_TIME_NOISE_NS;
-    double time_ns = figure->is_metric ? figure->shortest_time_ns : evidence->values[OLD];
-    return fmax(fmax(LONE_TIME_NOISE, rules->drift), noise_ns / fmax(time_ns, 1));
+    double time_ns = figure->is_metric ? figure->shortest_time_ns : (double)figure->value;
+    return fmax(LONE_NOISE, noise_ns / fmax(time_ns, 1));
 }
 
-/* The suite's risk of a false alarm, divided among all the figures that are judged in it. */
+/* What a figure's effects are held against. */
+struct bounds {
+    double margins[CENTRES]; /* a change is believed only if its whole interval lies beyond this */
+    double reach;            /* no change is believed only if the typical run's interval ends within this */
+    double machine_change;
+    bool needs_interval; /* otherwise the samples' range will do, since the margins allow for the rest */
+};
+
+static struct bounds bounds_for(const struct change *change, const struct evidence *evidence,
+                                const struct rules *rules)
+{
+    const struct figure *figure = change->before;
+    double threshold = change->threshold;
+    if (figure->status == HWTALLY_SIMULATED && change->noise == 0)
+        return (struct bounds){.reach = threshold};
+
+    /* Taking turns cancels drift, so chance is all that is left. */
+    if (evidence->is_paired) {
+        double margin = rules->interim ? threshold : 0;
+        return (struct bounds){.margins = {margin, margin}, .reach = threshold, .needs_interval = true};
+    }
+
+    double margin = threshold;
+    if (change->noise > 0)
+        margin = fmax(margin, 2 * change->noise);
+    else if (evidence->sides[SIDE_OLD].count < FEWEST_TO_SHOW_NOISE ||
+             evidence->sides[SIDE_NEW].count < FEWEST_TO_SHOW_NOISE)
+        margin = fmax(margin, lone_noise(change, rules));
+    if (hwt_is_time(figure) || figure->shortest_time_ns > 0)
+        margin = fmax(margin, rules->drift);
+
+    /* Saved results can get no more samples, so their interval may reach twice as far. */
+    return (struct bounds){.margins = {margin, fmax(margin, STALLS_EFFECT)},
+                           .reach = rules->design == DESIGN_SAVED ? 2 * threshold : threshold,
+                           .machine_change = hwt_is_time(figure) ? rules->machine_change : 0};
+}
+
+/* The risk in showing that nothing changed. It needs no allowance for the size of the suite, which is the
+ * same only if each of its results is. */
+static double lax_risk(const struct rules *rules)
+{
+    return rules->interim ? USUAL_RISK * INTERIM_SHARE : USUAL_RISK;
+}
+
+/* The risk in showing that something changed. */
 static double strict_risk(const struct rules *rules)
 {
     size_t results = rules->suite_size ? rules->suite_size : 1;
-    return RISK / FIGURES_JUDGED / (double)results;
+    return lax_risk(rules) / TESTS_OF_A_RESULT / (double)results;
 }
 
-/* This needs no allowance for the size of the suite, which is the same only if each of its results is. */
-static bool is_unchanged(const struct change *change, const struct evidence *evidence,
-                         const struct rules *rules)
+/* The effect that is left if the machine's own speed changed by so much. */
+static struct estimate without_machine(struct estimate estimate, double machine_change)
 {
-    struct estimate estimate = estimate_effect(evidence, rules->interim ? INTERIM_RISK : RISK);
-    if (!estimate.confident)
+    if (machine_change == 0)
+        return estimate;
+
+    estimate.middle = (1 + estimate.middle) / (1 + machine_change) - 1;
+    estimate.low = (1 + estimate.low) / (1 + machine_change) - 1;
+    estimate.high = (1 + estimate.high) / (1 + machine_change) - 1;
+    return estimate;
+}
+
+/* Slower or faster if a centre moved by too much to ignore and too clearly for chance, and otherwise
+ * inconclusive. The machine's speed affects code that computes but not code that waits, so a change must show
+ * both with and without it. */
+static enum verdict movement_of(const struct change *change, const struct evidence *evidence,
+                                const struct bounds *bounds, enum centre centre, const struct rules *rules)
+{
+    struct estimate estimate = hwt_estimate_effect(evidence, centre, strict_risk(rules));
+    if (bounds->needs_interval && !estimate.is_interval)
+        return VERDICT_INCONCLUSIVE;
+
+    double margin = bounds->margins[centre];
+    struct estimate least = without_machine(estimate, fmax(bounds->machine_change, 0));
+    struct estimate most = without_machine(estimate, fmin(bounds->machine_change, 0));
+    if (least.middle > change->threshold && least.low > margin)
+        return VERDICT_SLOWER;
+    if (most.middle < -change->threshold && most.high < -margin / (1 + margin))
+        return VERDICT_FASTER;
+    return VERDICT_INCONCLUSIVE;
+}
+
+static bool typical_run_is_no_slower(const struct change *change, struct estimate typical,
+                                     const struct bounds *bounds, const struct rules *rules)
+{
+    if (bounds->needs_interval && !typical.is_interval)
         return false;
 
     /* A possible gain is worth more samples while they can be had. In the end it does not prevent a pass. */
-    bool may_be_faster = estimate.low < -change->threshold;
-    if (may_be_faster && rules->interim)
+    if (rules->interim && typical.low < -change->threshold)
         return false;
-
-    /* Saved results can get no more samples, so for them the interval may reach twice as far. */
-    double reach = rules->design == DESIGN_SAVED ? 2 * change->threshold : change->threshold;
-    if (estimate.middle <= change->threshold && estimate.high <= reach)
+    if (typical.middle <= change->threshold && typical.high <= bounds->reach)
         return true;
 
     /* The default threshold for instructions assumes that they repeat. Where they are seen not to, what lies
@@ -281,85 +229,75 @@ static bool is_unchanged(const struct change *change, const struct evidence *evi
         change->noise > 0 && change->before->samples.count > 1 && change->after->samples.count > 1;
     if (!noise_is_seen || rules->interim || rules->threshold >= 0)
         return false;
-    return estimate.low <= 0 && estimate.high <= fmin(2 * change->noise, LAYOUT_EFFECT);
+    return typical.low <= 0 && typical.high <= fmin(2 * change->noise, LAYOUT_EFFECT);
 }
 
-/* A change must be both too large to ignore and too clear to be chance, even in a large suite. */
+static bool may_hide_a_tail(const struct change *change, struct estimate mean, const struct bounds *bounds,
+                            const struct rules *rules)
+{
+    if (mean.high > fmax(STALLS_EFFECT, bounds->reach))
+        return true;
+
+    /* A rise that is likely, but not yet certain, is worth more samples. */
+    return rules->interim && mean.middle > change->threshold && mean.low > 0;
+}
+
+/* A rise is a loss. It also says which centre the verdict rests on. */
 static enum verdict decide(const struct change *change, const struct evidence *evidence,
-                           const struct rules *rules)
+                           const struct rules *rules, enum centre *centre)
 {
-    struct estimate strict = estimate_effect(evidence, strict_risk(rules));
-    double margin = margin_for(change, evidence, rules);
+    struct bounds bounds = bounds_for(change, evidence, rules);
+    enum verdict movements[CENTRES];
+    struct estimate estimates[CENTRES];
+    for (enum centre each = 0; each < CENTRES; each++) {
+        movements[each] = movement_of(change, evidence, &bounds, each, rules);
+        estimates[each] =
+            without_machine(hwt_estimate_effect(evidence, each, lax_risk(rules)), bounds.machine_change);
+    }
 
-    if (strict.confident && strict.middle > change->threshold && strict.low > margin)
-        return VERDICT_SLOWER;
-    if (strict.confident && strict.middle < -change->threshold && strict.high < -margin / (1 + margin))
-        return VERDICT_FASTER;
-    if (is_unchanged(change, evidence, rules))
-        return VERDICT_SAME;
-    return VERDICT_INCONCLUSIVE;
-}
+    /* Either can make it slower. */
+    for (*centre = 0; *centre < CENTRES; (*centre)++)
+        if (movements[*centre] == VERDICT_SLOWER)
+            return VERDICT_SLOWER;
 
-/* Judge twice, with and without the machine's change in speed. Report a change only if both agree. Either may
- * be the right one: the CPU's speed affects code that computes, but not code that waits. */
-static enum verdict allow_for_machine(const struct change *change, struct evidence evidence,
-                                      const struct rules *rules)
-{
-    enum verdict as_measured = decide(change, &evidence, rules);
-    if (rules->machine_change == 0 || !hwt_is_time(change->before))
-        return as_measured;
-
-    evidence.machine_change = rules->machine_change;
-    enum verdict adjusted = decide(change, &evidence, rules);
-    if (adjusted == as_measured)
-        return adjusted;
-
-    /* The machine's change explains whatever was measured. */
-    if (adjusted == VERDICT_SAME)
-        return VERDICT_SAME;
-
-    /* One of the two finds it slower, so it cannot pass. */
-    if (adjusted == VERDICT_SLOWER || as_measured == VERDICT_SLOWER)
+    /* To pass takes both. */
+    *centre = CENTRE_MEDIAN;
+    bool is_faster = movements[CENTRE_MEDIAN] == VERDICT_FASTER;
+    if (!is_faster && !typical_run_is_no_slower(change, estimates[CENTRE_MEDIAN], &bounds, rules))
         return VERDICT_INCONCLUSIVE;
+    if (may_hide_a_tail(change, estimates[CENTRE_MEAN], &bounds, rules)) {
+        *centre = CENTRE_MEAN;
+        return VERDICT_INCONCLUSIVE;
+    }
 
-    /* Neither finds it slower, and one of them rules that out. */
-    if (adjusted == VERDICT_FASTER || as_measured == VERDICT_SAME)
-        return VERDICT_SAME;
-
-    /* It was measured as faster, but that may be the machine's doing and could hide a loss. */
-    return VERDICT_INCONCLUSIVE;
+    if (!is_faster && movements[CENTRE_MEAN] == VERDICT_FASTER)
+        *centre = CENTRE_MEAN;
+    return movements[*centre] == VERDICT_FASTER ? VERDICT_FASTER : VERDICT_SAME;
 }
 
-/* decide() takes a rise to be a loss. For a figure of which more is better, swap the sides first. */
-static enum verdict verdict_with_sides_swapped(struct pool *pool, struct change change,
-                                               const struct rules *rules)
-{
-    const struct figure *before = change.before;
-    change.before = change.after;
-    change.after = before;
-
-    return allow_for_machine(&change, gather_evidence(pool, &change, rules), rules);
-}
-
-/* Fills in the effect, the interval and the verdict of two figures that can be compared. */
+/* Fills in the effects and the verdict of two figures that can be compared. */
 static void judge_change(struct pool *scratch, struct change *change, const struct rules *rules)
 {
-    change->threshold = threshold_for(change->before, rules);
+    bool in_turns = rules->design != DESIGN_SAVED;
+    struct evidence evidence = hwt_gather_evidence(scratch, change->before, change->after, in_turns);
+    change->threshold = threshold_for(change->before, evidence.centres[CENTRE_MEDIAN][SIDE_OLD], rules);
     change->noise = simulated_noise(change, rules);
-    struct evidence evidence = gather_evidence(scratch, change, rules);
-    struct estimate estimate = estimate_effect(&evidence, RISK);
 
-    change->has_effect = true;
-    change->effect = estimate.middle;
-    change->has_interval =
-        !evidence.exact && (change->before->samples.count > 1 || change->after->samples.count > 1);
-    change->low = estimate.low;
-    change->high = estimate.high;
+    bool is_exact = change->before->status == HWTALLY_SIMULATED && change->noise == 0;
+    change->has_centres = !is_exact && (change->before->samples.count > 1 || change->after->samples.count > 1);
+    memcpy(change->centres, evidence.centres, sizeof change->centres);
+    for (enum centre centre = 0; centre < CENTRES; centre++) {
+        change->effects[centre] = hwt_estimate_effect(&evidence, centre, USUAL_RISK);
+        change->effects[centre].is_interval &= !is_exact;
+    }
 
-    if (change->before->quantity.traits & TRAIT_MORE_IS_BETTER)
-        change->verdict = verdict_with_sides_swapped(scratch, *change, rules);
-    else
-        change->verdict = allow_for_machine(change, evidence, rules);
+    struct change as_cost = *change;
+    if (change->before->quantity.traits & TRAIT_MORE_IS_BETTER) {
+        as_cost.before = change->after;
+        as_cost.after = change->before;
+        evidence = hwt_gather_evidence(scratch, as_cost.before, as_cost.after, in_turns);
+    }
+    change->verdict = decide(&as_cost, &evidence, rules, &change->decided_by);
 }
 
 struct change hwt_judge(struct pool *pool, const struct figure *before, const struct figure *after,
@@ -376,34 +314,27 @@ struct change hwt_judge(struct pool *pool, const struct figure *before, const st
     bool judged = hwt_is_judged(&scratch, before, rules);
     change.reason = why_incomparable(pool, before, after, judged);
 
-    if (change.reason) {
+    if (change.reason)
         change.verdict = VERDICT_CANNOT_COMPARE;
-    } else if (judged) {
+    else if (judged)
         judge_change(&scratch, &change, rules);
-    } else {
-        change.has_effect = true;
-        change.effect = effect_of((double)before->value, (double)after->value);
-    }
+    else
+        change.effects[CENTRE_MEDIAN].middle = hwt_effect_of((double)before->value, (double)after->value);
 
     hwt_pool_free_scratch(&scratch, pool);
     return change;
 }
 
-/* At each power of two and halfway to the next: 8, 12, 16, 24, 32, 48 and so on. */
-bool hwt_is_time_to_look(size_t pairs)
-{
-    if (pairs < FIRST_LOOK)
-        return false;
-
-    size_t odd_part = pairs >> __builtin_ctzl(pairs);
-    return odd_part == 1 || odd_part == 3;
-}
-
-/* By chance, n pairs all lean the same way 2 times in 2^n. The answer is rounded up to an even number. */
 size_t hwt_fewest_pairs(const struct rules *rules)
 {
-    double pairs = log2(2 / strict_risk(rules));
-    return 2 * (size_t)ceil(pairs / 2);
+    size_t pairs = hwt_fewest_samples(strict_risk(rules));
+    return pairs + pairs % 2;
+}
+
+/* The share at which no call at all has the cost 1 time in 100. */
+double hwt_unseen_tail(uint64_t calls)
+{
+    return 1 - pow(USUAL_RISK * INTERIM_SHARE, 1 / (double)calls);
 }
 
 int hwt_verdict_exit_status(enum verdict verdict)

@@ -2,90 +2,145 @@
 #include "run/bench_pair.h"
 
 #include "result/accumulate.h"
-#include "run/paired.h"
+#include "run/held.h"
 
 enum {
-    PAIRED_BATCH_NS = 25 * 1000,
-    SET_UPS_ALLOWED_FOR = 12 /* a comparison's time is extended by this many set-ups of each side */
+    PAIRED_BATCH_NS = 25'000,
+    LONG_SAMPLE_NS = 25'000'000,
+    SET_UPS_ALLOWED_FOR = 12, /* a comparison's time is extended by this many set-ups of each side */
+    SET_UP_OVER_WARM_UP = 16,
+    SET_UP_OVER_MEASURING = 4
 };
 
 /* Two benchmarks that are being compared. */
 struct benchmark_pair {
     struct harness *harness;
-    bench_call trials[2]; /* the first call of each, which sizes its batches and times its set-up */
+    const struct benchmark *const *benchmarks;
+    uint64_t iterations[SIDES];    /* in a batch */
+    uint64_t unmeasured_ns[SIDES]; /* in a call's set-up and clean-up */
+    struct pool *pool;
+    struct contest *contest;
 };
+
+static uint64_t both_set_ups_ns(const struct benchmark_pair *pair)
+{
+    return pair->unmeasured_ns[SIDE_OLD] + pair->unmeasured_ns[SIDE_NEW];
+}
 
 /* Each sample is a whole call of the function. Two calls that were alive at once would have their stacks and
  * data at different addresses, which alone makes one of them slower; and they might share static variables. A
- * slow set-up is made up for by measuring longer. */
-static int sample_side(void *context, int side, struct pool *pool, struct result *sample,
-                       hwtally_error *error)
+ * set-up is made up for by measuring longer. */
+static int sample_side(void *context, const struct turn *turn, hwtally_error *error)
 {
-    enum { SET_UP_OVER_WARM_UP = 16, SET_UP_OVER_MEASURING = 4 };
     const struct benchmark_pair *pair = context;
-    const bench_call *trials = pair->trials;
-    uint64_t unmeasured_ns = trials[0].unmeasured_ns + trials[1].unmeasured_ns;
-    bench_call call = {.benchmark = trials[side].benchmark,
-                       .iterations = trials[side].iterations,
-                       .warm_up_ns = unmeasured_ns / SET_UP_OVER_WARM_UP,
-                       .measuring_ns = unmeasured_ns / SET_UP_OVER_MEASURING};
+    bench_call call = {.benchmark = pair->benchmarks[turn->side],
+                       .iterations = pair->iterations[turn->side],
+                       .warm_up_ns = both_set_ups_ns(pair) / SET_UP_OVER_WARM_UP,
+                       .measuring_ns = both_set_ups_ns(pair) / SET_UP_OVER_MEASURING + turn->length_ns};
 
-    *sample = hwt_result_named(pool, RESULT_BENCHMARK, call.benchmark->name);
-    int result = hwt_harness_call(pair->harness, &call, pool, sample, error);
-    hwt_settle(pool, sample);
+    *turn->samples = hwt_result_named(turn->pool, RESULT_BENCHMARK, call.benchmark->name);
+    int result = hwt_harness_call(pair->harness, &call, turn->pool, turn->samples, error);
+    hwt_settle(turn->pool, turn->samples);
     return result;
 }
 
-static int measure_in_turns(struct harness *harness, const struct benchmark *const benchmarks[2],
-                            const struct rules *rules, struct pool *pool, struct result results[2],
-                            hwtally_error *error)
+static int try_side(struct benchmark_pair *pair, enum side side, hwtally_error *error)
 {
-    struct benchmark_pair pair = {.harness = harness};
-    bench_call *trials = pair.trials;
-    struct pairing pairing = {
-        .sample = sample_side, .context = &pair, .rules = rules, .budget_ns = harness->time_ns};
+    struct harness *harness = pair->harness;
+    bench_call trial = {.benchmark = pair->benchmarks[side],
+                        .iterations = harness->iterations,
+                        .batch_ns = PAIRED_BATCH_NS,
+                        .warm_up_ns = harness->time_ns / WARM_UP_DIVISOR / 2,
+                        .watches_for_threads = true};
+    struct result discarded = pair->contest->totals[side];
+    int result = hwt_harness_call(harness, &trial, pair->pool, &discarded, error);
 
-    for (size_t side = 0; side < 2; side++) {
-        trials[side] = (bench_call){.benchmark = benchmarks[side],
-                                    .iterations = harness->iterations,
-                                    .batch_ns = PAIRED_BATCH_NS,
-                                    .warm_up_ns = harness->time_ns / WARM_UP_DIVISOR / 2,
-                                    .watches_for_threads = true};
-        results[side] = hwt_result_named(pool, RESULT_BENCHMARK, benchmarks[side]->name);
+    pair->contest->totals[side].skipped = discarded.skipped;
+    pair->iterations[side] = trial.iterations;
+    pair->unmeasured_ns[side] = trial.unmeasured_ns;
+    return result;
+}
 
-        struct result discarded = results[side];
-        int result = hwt_harness_call(harness, &trials[side], pool, &discarded, error);
-        if (result != 0)
-            return result;
-        pairing.budget_ns += SET_UPS_ALLOWED_FOR * trials[side].unmeasured_ns;
-    }
+static bool has_slow_set_up(const struct benchmark_pair *pair, enum side side)
+{
+    return pair->unmeasured_ns[side] > SLOW_SET_UP_NS;
+}
+
+static int try_both_sides(struct benchmark_pair *pair, hwtally_error *error)
+{
+    int result = 0;
+    for (enum side side = 0; side < SIDES && result == 0; side++)
+        result = try_side(pair, side, error);
+
+    /* What only the first call pays for, such as a table that both sides use, is no set-up. */
+    if (result == 0 && has_slow_set_up(pair, SIDE_OLD) && !has_slow_set_up(pair, SIDE_NEW))
+        result = try_side(pair, SIDE_OLD, error);
 
     /* Batches of about the same size are made equal, so that a cold start weighs the same on both sides. */
-    if (trials[0].iterations < 2 * trials[1].iterations && trials[1].iterations < 2 * trials[0].iterations)
-        trials[1].iterations = trials[0].iterations;
-
-    int result = hwt_run_paired(&pairing, pool, results, error);
-    if (result == 0 && hwt_instrument_misses_threads(&harness->instrument))
-        return RETRY_WITH_WHOLE_PROCESS;
+    uint64_t *iterations = pair->iterations;
+    if (iterations[SIDE_OLD] < 2 * iterations[SIDE_NEW] && iterations[SIDE_NEW] < 2 * iterations[SIDE_OLD])
+        iterations[SIDE_NEW] = iterations[SIDE_OLD];
     return result;
 }
 
-int hwt_measure_pair(struct harness *harness, const struct benchmark *const benchmarks[2],
-                     const struct rules *rules, struct pool *pool, struct result results[2],
-                     hwtally_error *error)
+static struct pairing pairing_for(const struct harness *harness, const struct rules *rules)
 {
-    bool whole_process = false;
-    int result;
-    do {
-        result = hwt_harness_prepare(harness, whole_process, error);
-        if (result == 0)
-            result = measure_in_turns(harness, benchmarks, rules, pool, results, error);
-        whole_process = true;
-    } while (result == RETRY_WITH_WHOLE_PROCESS);
-    if (result != 0)
+    uint64_t patience_ns = harness->time_was_given ? harness->time_ns : USUAL_PATIENCE_NS;
+    return (struct pairing){.progress = harness->progress,
+                            .limits = {.rules = rules, .budget_ns = harness->time_ns, .patience_ns = patience_ns},
+                            .long_sample_ns = hwt_long_sample_ns(LONG_SAMPLE_NS, patience_ns)};
+}
+
+static int measure_held(const struct benchmark_pair *pair, struct rules *rules, hwtally_error *error)
+{
+    struct held_programs programs = {};
+    int result = hwt_own_command(pair->pool, &programs.commands[SIDE_OLD], error);
+    if (result < 0)
         return result;
 
-    hwt_harness_add_warning(harness, &results[0]);
-    hwt_harness_add_warning(harness, &results[1]);
-    return 0;
+    programs.commands[SIDE_NEW] = programs.commands[SIDE_OLD];
+    rules->design = DESIGN_PROGRAMS;
+    return hwt_run_held(&programs, pairing_for(pair->harness, rules), pair->pool, pair->contest, error);
+}
+
+static int measure_in_turns(struct benchmark_pair *pair, struct rules *rules, hwtally_error *error)
+{
+    int result = try_both_sides(pair, error);
+    if (result != 0 || hwt_is_skipped(pair->contest))
+        return result;
+    if (has_slow_set_up(pair, SIDE_OLD) || has_slow_set_up(pair, SIDE_NEW))
+        return measure_held(pair, rules, error);
+
+    struct pairing pairing = pairing_for(pair->harness, rules);
+    pairing.sample = sample_side;
+    pairing.context = pair;
+    pairing.limits.budget_ns += SET_UPS_ALLOWED_FOR * both_set_ups_ns(pair);
+    pairing.limits.samples_are_batches = both_set_ups_ns(pair) < SET_UPS_ALLOWED_FOR * PAIRED_BATCH_NS;
+
+    result = hwt_run_paired(&pairing, pair->pool, pair->contest, 1, error);
+    if (result == 0 && hwt_instrument_misses_threads(&pair->harness->instrument))
+        return RETRY_WITH_WHOLE_PROCESS;
+
+    for (enum side side = 0; side < SIDES; side++)
+        hwt_harness_add_warning(pair->harness, pair->benchmarks[side], &pair->contest->totals[side]);
+    return result;
+}
+
+int hwt_measure_pair(struct harness *harness, const struct benchmark *const benchmarks[SIDES],
+                     struct comparison *comparison, struct contest *contest, hwtally_error *error)
+{
+    struct benchmark_pair pair = {
+        .harness = harness, .benchmarks = benchmarks, .pool = &comparison->pool, .contest = contest};
+    const struct contest empty = *contest;
+
+    int result = RETRY_WITH_WHOLE_PROCESS;
+    for (bool whole_process = false; result == RETRY_WITH_WHOLE_PROCESS; whole_process = true) {
+        *contest = empty;
+        result = 0;
+        for (enum side side = 0; side < SIDES && result == 0; side++)
+            result = hwt_harness_prepare(harness, benchmarks[side], whole_process, error);
+        if (result == 0)
+            result = measure_in_turns(&pair, &comparison->rules, error);
+    }
+    return result;
 }

@@ -3,11 +3,11 @@
 #define HWT_RUN_BENCH_PAIR_H
 
 #include "bench/harness.h"
-#include "result/verdict.h"
+#include "run/paired.h"
 
-/* Builds the results in the pool. */
-int hwt_measure_pair(struct harness *harness, const struct benchmark *const benchmarks[2],
-                     const struct rules *rules, struct pool *pool, struct result results[2],
-                     hwtally_error *error);
+/* Builds the contest's totals in the comparison's pool. The comparison's design changes if the benchmarks have
+ * to be run in processes of their own. */
+int hwt_measure_pair(struct harness *harness, const struct benchmark *const benchmarks[SIDES],
+                     struct comparison *comparison, struct contest *contest, hwtally_error *error);
 
 #endif

@@ -2,59 +2,52 @@
 #include "run/bench_simulation.h"
 
 #include "bench/simulated_job.h"
-#include "run/paired.h"
-#include "sys/files.h"
 #include "sys/launch.h"
 
-/* A `main` may have taken its own arguments out of those that it gave the harness, so they come from the
- * kernel. */
-static void add_own_command(struct pool *pool, struct command *command)
+int hwt_bench_simulation_open(struct bench_simulation *bench, struct options *options,
+                              const struct harness *harness)
 {
-    char path[PATH_MAX];
-    size_t length = 0;
-    const char *line = hwt_sys_read_whole(pool, "/proc/self/cmdline", &length);
-    if (!line || !hwt_sys_own_program(path))
-        return;
+    bench->iterations = harness->iterations;
+    bench->progress = harness->progress;
 
-    hwt_command_add(pool, command, hwt_pool_copy(pool, path));
-    for (size_t at = strlen(line) + 1; at < length; at += strlen(line + at) + 1)
-        hwt_command_add(pool, command, line + at);
-}
-
-int hwt_bench_simulation_open(struct bench_simulation *bench, struct options *options, uint64_t iterations)
-{
-    add_own_command(&options->pool, &bench->copy);
-    if (options->pool.failed)
-        return OUT_OF_MEMORY(&options->error);
-    if (bench->copy.count == 0)
-        return FAIL(&options->error, ENOENT, "--sim cannot find this program's own file; is /proc mounted?");
-
-    bench->iterations = iterations;
+    int result = hwt_own_command(&options->pool, &bench->copy, &options->error);
+    if (result < 0)
+        return result;
     return hwt_simulation_open(&bench->simulation, options, true);
 }
 
+/* A benchmark's own counters follow the events, and stand for its first half as they are. */
 static void add_first_half(const struct simulation *simulation, const struct simulated_job *job,
                            struct pool *pool, struct result *result)
 {
-    result->first_half = POOL_ARRAY(pool, double, simulation->events.count);
-    for (size_t i = 0; result->first_half && i < simulation->events.count; i++)
-        result->first_half[i] = hwt_simulated_value(&simulation->events.events[i], job->first_half);
+    result->first_half = POOL_ARRAY(pool, double, result->figure_count);
+    for (size_t i = 0; result->first_half && i < result->figure_count; i++) {
+        result->first_half[i] = (double)result->figures[i].value;
+        if (i < simulation->events.count)
+            result->first_half[i] = hwt_simulated_value(&simulation->events.events[i], job->first_half);
+    }
 }
 
-static void take_answer(const struct simulation *simulation, const struct simulated_job *job,
-                        struct pool *pool, struct result *result)
+static int take_answer(const struct simulation *simulation, const struct simulated_job *job, struct pool *pool,
+                       struct result *result, hwtally_error *error)
 {
     hwt_add_simulated_figures(simulation, job->costs, pool, result);
+    int status = hwt_apply_remarks(&job->remarks, 0, pool, result, error);
+    if (status < 0 || result->skipped)
+        return status;
+
+    /* The benchmark's own counters repeat as the events do. */
+    for (size_t i = 0; i < result->figure_count; i++)
+        result->figures[i].status = hwt_weaker(result->figures[i].status, HWTALLY_SIMULATED);
     if (job->has_first_half)
         add_first_half(simulation, job, pool, result);
     if (result->profile)
         hwt_profile_divide(result->profile, (double)job->iterations);
 
     result->calls = job->iterations;
-    result->items = job->items;
-    result->bytes = job->bytes;
     if (job->costs[COST_INSTRUCTIONS] < FEWEST_INSTRUCTIONS_OF_A_BODY)
         result->warning = OPTIMISED_AWAY_WARNING;
+    return 0;
 }
 
 static int simulate_benchmark(const struct bench_simulation *bench, const struct benchmark *benchmark,
@@ -77,20 +70,22 @@ static int simulate_benchmark(const struct bench_simulation *bench, const struct
     if (job.error.code)
         return FAIL(error, job.error.code, "%.500s", job.error.message);
 
-    take_answer(&bench->simulation, &job, pool, result);
-    return 0;
+    return take_answer(&bench->simulation, &job, pool, result, error);
 }
 
-size_t hwt_simulate_suite(const struct bench_simulation *bench, struct suite_member *members, size_t count,
-                          struct pool *pool)
+void hwt_simulate_suite(const struct bench_simulation *bench, struct suite_member *members, size_t count,
+                        struct pool *pool)
 {
-    size_t tried = 0;
-    while (tried < count && !hwt_sys_interruption()) {
-        struct suite_member *member = &members[tried++];
+    struct progress *progress = bench->progress;
+    progress->job_count = count;
+
+    for (size_t i = 0; i < count && !hwt_sys_interruption(); i++, progress->jobs_done++) {
+        struct suite_member *member = &members[i];
+        progress->label = member->benchmark->name;
+        hwt_progress_draw(progress, 0);
         simulate_benchmark(bench, member->benchmark, bench->iterations, pool, &member->result,
                            &member->error);
     }
-    return tried;
 }
 
 struct simulated_pair {
@@ -99,25 +94,22 @@ struct simulated_pair {
     uint64_t iterations;
 };
 
-static int sample_side(void *context, int side, struct pool *pool, struct result *sample,
-                       hwtally_error *error)
+static int sample_side(void *context, const struct turn *turn, hwtally_error *error)
 {
     const struct simulated_pair *pair = context;
-    return simulate_benchmark(pair->bench, pair->benchmarks[side], pair->iterations, pool, sample, error);
+    return simulate_benchmark(pair->bench, pair->benchmarks[turn->side], pair->iterations, turn->pool,
+                              turn->samples, error);
 }
 
-int hwt_simulate_pair(const struct bench_simulation *bench, const struct benchmark *const benchmarks[2],
-                      const struct rules *rules, struct pool *pool, struct result results[2],
-                      hwtally_error *error)
+int hwt_simulate_pair(const struct bench_simulation *bench, const struct benchmark *const benchmarks[SIDES],
+                      struct comparison *comparison, struct contest *contest, hwtally_error *error)
 {
     struct simulated_pair pair = {.bench = bench, .benchmarks = benchmarks, .iterations = bench->iterations};
-    struct pairing pairing = {.sample = sample_side,
-                              .context = &pair,
-                              .rules = rules,
-                              .is_simulated = true,
-                              .iterations = &pair.iterations};
-    for (size_t side = 0; side < 2; side++)
-        results[side] = hwt_result_named(pool, RESULT_BENCHMARK, benchmarks[side]->name);
-
-    return hwt_run_paired(&pairing, pool, results, error);
+    struct pairing pairing = {
+        .sample = sample_side,
+        .context = &pair,
+        .progress = bench->progress,
+        .limits = {.rules = &comparison->rules, .patience_ns = USUAL_PATIENCE_NS, .is_simulated = true},
+        .iterations = &pair.iterations};
+    return hwt_run_paired(&pairing, &comparison->pool, contest, 1, error);
 }

@@ -2,7 +2,8 @@
 #ifndef HWT_RUN_BENCH_SIMULATION_H
 #define HWT_RUN_BENCH_SIMULATION_H
 
-#include "bench/harness.h"
+#include "bench/suite.h"
+#include "run/paired.h"
 #include "run/simulation.h"
 
 /* Zero it, open it, and free its simulation. */
@@ -10,16 +11,15 @@ struct bench_simulation {
     struct simulation simulation;
     struct command copy;
     uint64_t iterations; /* 0 to let each benchmark find its own */
+    struct progress *progress;
 };
 
-int hwt_bench_simulation_open(struct bench_simulation *bench, struct options *options, uint64_t iterations);
+int hwt_bench_simulation_open(struct bench_simulation *bench, struct options *options, const struct harness *harness);
 
-/* These stand for hwt_measure_suite and hwt_measure_pair. The first gives how many it has tried, which is
- * fewer than all if Ctrl-C made the last of them fail. */
-size_t hwt_simulate_suite(const struct bench_simulation *bench, struct suite_member *members, size_t count,
-                          struct pool *pool);
-int hwt_simulate_pair(const struct bench_simulation *bench, const struct benchmark *const benchmarks[2],
-                      const struct rules *rules, struct pool *pool, struct result results[2],
-                      hwtally_error *error);
+/* These stand for hwt_measure_suite and hwt_measure_pair. */
+void hwt_simulate_suite(const struct bench_simulation *bench, struct suite_member *members, size_t count,
+                        struct pool *pool);
+int hwt_simulate_pair(const struct bench_simulation *bench, const struct benchmark *const benchmarks[SIDES],
+                      struct comparison *comparison, struct contest *contest, hwtally_error *error);
 
 #endif

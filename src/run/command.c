@@ -2,6 +2,7 @@
 #include "run/command.h"
 
 #include "sys/clock.h"
+#include "sys/files.h"
 #include "sys/launch.h"
 #include "sys/usage.h"
 
@@ -86,9 +87,9 @@ int hwt_command_run(const struct command *command, const struct ticker *ticker, 
     bool has_program = command->count > 0;
     int child = 0;
     if (has_program && command->starter)
-        child = hwt_sys_starter_spawn(command->starter, command->arguments, command->quiet);
+        child = hwt_sys_starter_spawn(command->starter, command->arguments, command->surroundings);
     else if (has_program)
-        child = hwt_sys_spawn(command->arguments, command->quiet);
+        child = hwt_sys_spawn(command->arguments, command->surroundings);
     if (child < 0)
         return fail_to_start(command->arguments[0], -child, ending, error);
 
@@ -108,6 +109,54 @@ int hwt_command_run(const struct command *command, const struct ticker *ticker, 
         if (!has_program && hwt_sys_interruption())
             return 0;
     }
+}
+
+/* Such as ": no such file", from the last line that has any text; "" if there is none. */
+static const char *last_words(struct pool *pool, const char *errors)
+{
+    const char *text = hwt_trimmed(pool, errors, strlen(errors));
+    const char *line = strrchr(text, '\n');
+    line = line ? line + 1 : text;
+
+    /* A benchmark program's message would say our name twice. */
+    const char *message = hwt_after(line, "hwtally: ");
+    return *line ? hwt_pool_text(pool, ": %s", message ? message : line) : "";
+}
+
+int hwt_check_ending(const struct ending *ending, const char *label, hwtally_error *error)
+{
+    const char *errors = hwt_sys_take_errors();
+    if (hwt_sys_interruption())
+        return FAIL(error, EINTR, "interrupted");
+    if (ending->status == 0)
+        return 0;
+
+    struct pool pool = {};
+    if (ending->signal)
+        hwt_error_set(error, ECHILD, "%.200s was killed by signal %d (%s)%s", label, ending->signal,
+                      strsignal(ending->signal), last_words(&pool, errors));
+    else
+        hwt_error_set(error, ECHILD, "%.200s failed with exit status %d%s", label, ending->status,
+                      last_words(&pool, errors));
+    hwt_pool_free(&pool);
+    return -ECHILD;
+}
+
+/* A `main` may have taken its own arguments out of those that it gave the harness, so they come from the
+ * kernel. */
+int hwt_own_command(struct pool *pool, struct command *command, hwtally_error *error)
+{
+    char path[PATH_MAX];
+    size_t length = 0;
+    const char *line = hwt_sys_read_whole(pool, "/proc/self/cmdline", &length);
+    if (!pool->failed && (!line || !hwt_sys_own_program(path)))
+        return FAIL(error, ENOENT, "cannot find this program's own file; is /proc mounted?");
+
+    if (!pool->failed)
+        hwt_command_add(pool, command, hwt_pool_copy(pool, path));
+    for (size_t at = line ? strlen(line) + 1 : length; at < length; at += strlen(line + at) + 1)
+        hwt_command_add(pool, command, line + at);
+    return pool->failed ? OUT_OF_MEMORY(error) : 0;
 }
 
 void hwt_wait_for_orphans(void)

@@ -9,7 +9,7 @@
 struct command {
     char **arguments; /* ends with nullptr */
     size_t count;
-    bool quiet;              /* its standard streams are /dev/null */
+    const struct surroundings *surroundings; /* nullptr for our own */
     struct starter *starter; /* that is to start it, or nullptr */
 };
 
@@ -41,6 +41,13 @@ int hwt_command_run(const struct command *command, const struct ticker *ticker, 
                     struct ending *ending, hwtally_error *error);
 /* Fails in the same way, without starting anything, if the program is missing or may not be run. */
 int hwt_command_check(const struct command *command, struct ending *ending, hwtally_error *error);
+
+/* Fails, naming the program by `label`, unless it exited with 0 and we were not interrupted. The message ends
+ * with the last that the program wrote to a drained stderr. */
+int hwt_check_ending(const struct ending *ending, const char *label, hwtally_error *error);
+
+/* This program again, with the arguments that it was started with. */
+int hwt_own_command(struct pool *pool, struct command *command, hwtally_error *error);
 
 /* The processes that a command left running have become our children. Most are about to end, but a daemon is
  * not, so the wait has a limit. */

@@ -3,7 +3,6 @@
 
 #include "base/units.h"
 #include "event/topdown.h"
-#include "format/comparison_view.h"
 #include "plan/simulated.h"
 #include "sys/cpu_model.h"
 #include "sys/process.h"
@@ -137,6 +136,56 @@ static int reject_unknown_option(const char *word, hwtally_error *error)
     return FAIL(error, EINVAL, "unknown option %.100s; try --help", word);
 }
 
+void hwt_add_text(struct pool *pool, struct texts *texts, const char *text)
+{
+    const char **added = POOL_APPEND(pool, texts->items, texts->count);
+    if (added)
+        *added = text;
+}
+
+const char *hwt_take_second_value(struct options *options)
+{
+    return options->arguments[optind] ? options->arguments[optind++] : nullptr;
+}
+
+struct given_option {
+    int option;
+    const char *value;
+};
+
+static bool is_repeatable(const struct syntax *syntax, int option)
+{
+    for (const int *own = syntax->repeatable; own && *own; own++)
+        if (*own == option)
+            return true;
+    return option == 'e' || option == 'M' || option == OPTION_JUDGE;
+}
+
+/* An option that takes one value would drop the other in silence. */
+static int reject_second_value(struct options *options, const struct syntax *syntax, int option)
+{
+    const char *value = optarg ? optarg : "";
+    const struct option *word = syntax->words;
+    while (word->name && word->val != option)
+        word++;
+    if (!word->name || word->has_arg == no_argument || is_repeatable(syntax, option))
+        return 0;
+
+    for (size_t i = 0; i < options->given_count; i++) {
+        const struct given_option *given = &options->given[i];
+        if (given->option == option && strcmp(given->value, value) == 0)
+            return 0;
+        if (given->option == option)
+            return FAIL(&options->error, EINVAL, "--%s is given twice, as '%.100s' and '%.100s'", word->name,
+                        given->value, value);
+    }
+
+    struct given_option *added = POOL_APPEND(&options->pool, options->given, options->given_count);
+    if (added)
+        *added = (struct given_option){option, value};
+    return 0;
+}
+
 /* `word` is the argument that getopt_long read last, for messages. */
 static int take_option(struct options *options, const struct syntax *syntax, void *context, int option,
                        const char *word)
@@ -176,22 +225,24 @@ static int take_option(struct options *options, const struct syntax *syntax, voi
     case '?':
         return reject_unknown_option(word, &options->error);
     default:
-        return syntax->take(context, option, optarg, &options->error);
+        return syntax->take(context, option, optarg, options);
     }
 }
 
 int hwt_parse_options(int argc, char **argv, const struct syntax *syntax, void *context,
                       struct options *options)
 {
-    *options = (struct options){.output.stream = stdout, .rules.threshold = -1};
+    *options = (struct options){.output.stream = stdout, .rules.threshold = -1, .arguments = argv};
     optind = 0; /* makes getopt start afresh */
 
-    int result = 0;
+    int result = syntax->vet ? syntax->vet(argv, syntax->words, &options->error) : 0;
     while (result == 0 && !options->wants_help) {
         int option = getopt_long(argc, argv, syntax->letters, syntax->words, nullptr);
         if (option == -1)
             break;
-        result = take_option(options, syntax, context, option, argv[optind - 1]);
+        result = reject_second_value(options, syntax, option);
+        if (result == 0)
+            result = take_option(options, syntax, context, option, argv[optind - 1]);
     }
 
     if (options->pool.failed)
@@ -203,50 +254,4 @@ int hwt_parse_options(int argc, char **argv, const struct syntax *syntax, void *
     if (options->functions_shown && hwt_output_writer(&options->output) == hwt_write_csv)
         return FAIL(&options->error, EINVAL, "--functions cannot be written as CSV");
     return hwt_output_check(&options->output, &options->error);
-}
-
-/* An event or metric with no value on either side has no row, so a user who asked for it is told why. False
- * if there is no such event. */
-static bool explain_missing_events(const struct result *before, const struct result *after, bool only_metrics)
-{
-    bool has_explained = false;
-    for (size_t i = 0; i < after->figure_count; i++) {
-        const struct figure *figure = &after->figures[i];
-        if (only_metrics && !figure->is_metric)
-            continue;
-        if (hwt_has_value(figure) || hwt_is_measured(hwt_find_figure(before, figure, i)))
-            continue;
-
-        hwtally_error error;
-        hwt_error_set(&error, ENOTSUP, "%.150s is left out: %s", figure->name,
-                      figure->reason ? figure->reason : "it has no value");
-        hwt_complain(&error, 0);
-        has_explained = true;
-    }
-    return has_explained;
-}
-
-/* All results have the same events, so the first that lacks any speaks for the rest. */
-static void explain_missing_events_once(const struct comparison *comparison, bool only_metrics)
-{
-    for (size_t i = 0; i < comparison->row_count; i++) {
-        const struct compared *row = &comparison->rows[i];
-        if (row->before && row->after && explain_missing_events(row->before, row->after, only_metrics))
-            return;
-    }
-}
-
-int hwt_deliver_comparison(struct options *options, const struct comparison *comparison)
-{
-    int failure = hwt_verdict_exit_status(VERDICT_CANNOT_COMPARE);
-    if (comparison->pool.failed)
-        return hwt_complain(&(hwtally_error){ENOMEM, "out of memory"}, failure);
-
-    if (options->has_event_option || options->metrics)
-        explain_missing_events_once(comparison, !options->has_event_option);
-
-    struct view view = hwt_comparison_view(comparison);
-    if (hwt_output_deliver(&options->output, &view) < 0)
-        return failure;
-    return hwt_verdict_exit_status(comparison->verdict);
 }

@@ -4,7 +4,7 @@
 
 #include "event/metric_events.h"
 #include "format/output.h"
-#include "result/comparison.h"
+#include "result/rules.h"
 
 #include <getopt.h>
 
@@ -66,6 +66,10 @@ struct options {
     struct rules rules;
     uint64_t time_ns; /* 0 unless it was given */
     bool wants_help;
+
+    char **arguments; /* those that are being parsed */
+    struct given_option *given;
+    size_t given_count;
 };
 
 /* The options that one command or program accepts. */
@@ -74,13 +78,28 @@ struct syntax {
     const struct option *words; /* as for getopt_long */
     const char *help;
     /* Called for each option that is not one of the shared ones. May be nullptr. */
-    int (*take)(void *context, int option, const char *value, hwtally_error *error);
+    int (*take)(void *context, int option, const char *value, struct options *options);
+    /* Its own options that may be given several values, ended by 0. For any other, that is an error. May be
+     * nullptr. */
+    const int *repeatable;
+    /* May refuse the arguments before any is parsed. May be nullptr. */
+    int (*vet)(char **argv, const struct option *words, hwtally_error *error);
 };
 
 /* Fills in the options, whose pool the caller frees, and leaves `optind` at the first operand. Prints the
  * help if it is asked for. */
 int hwt_parse_options(int argc, char **argv, const struct syntax *syntax, void *context,
                       struct options *options);
+/* For an option that takes two values: the argument after its first, or nullptr if there is none. */
+const char *hwt_take_second_value(struct options *options);
+
+/* The values of an option that may be repeated. */
+struct texts {
+    const char **items;
+    size_t count;
+};
+void hwt_add_text(struct pool *pool, struct texts *texts, const char *text);
+
 /* Adds a list of metrics, as -M does. */
 int hwt_add_metrics_option(struct options *options, const char *text);
 /* For a command that measures on this machine: gives top-down its shares, and adds to `*events` those that
@@ -92,8 +111,5 @@ int hwt_prepare_to_measure(struct options *options);
 /* Parses a whole number from `least` to `most`. `option` is the name to give in the message. */
 int hwt_parse_count(const char *option, const char *text, uint64_t least, uint64_t most, uint64_t *count,
                     hwtally_error *error);
-
-/* Writes the comparison, and gives the exit status for its verdict. */
-int hwt_deliver_comparison(struct options *options, const struct comparison *comparison);
 
 #endif

@@ -1,154 +1,252 @@
-/* The order in which the two sides are sampled, and the rule for when to stop. */
+/* The order in which the two sides are sampled, and the check that a benchmark's samples were long enough. */
 #include "run/paired.h"
 
 #include "result/accumulate.h"
-#include "result/statistics.h"
 #include "sys/clock.h"
 
 #include <math.h>
 
-enum {
-    MOST_PAIRS = 100000,
-    LONGEST_OVERRUN = 4 /* as a multiple of the budget */
+/* Contests that are sampled together. */
+struct series {
+    const struct pairing *pairing;
+    struct pool *pool;
+    struct contest *contests;
+    size_t count;
+    uint64_t length_ns; /* as in a turn */
+    hwtally_error *error;
 };
 
-/* For simulated counts. */
-enum { PAIRS_TO_SHOW_REPEATING = 2, PAIRS_TO_SHOW_CHANGE = 3, PAIRS_FOR_NOISY_COUNTS = 16 };
-
-static int run_pair(const struct pairing *pairing, bool new_first, struct pool *pool, struct result totals[2],
-                    hwtally_error *error)
+struct contest hwt_new_contest(struct pool *pool, enum result_kind kind, const char *old_name,
+                               const char *new_name)
 {
-    struct pool scratch = {};
-    int result = 0;
-    for (int turn = 0; turn < 2 && result == 0; turn++) {
-        int side = new_first ? 1 - turn : turn;
-        struct result sample = {};
-        result = pairing->sample(pairing->context, side, &scratch, &sample, error);
-        if (result == 0 && !scratch.failed)
-            hwt_accumulate(pool, &totals[side], &sample, ACCUMULATE_AS_SAMPLE);
-    }
+    return (struct contest){
+        .totals = {hwt_result_named(pool, kind, old_name), hwt_result_named(pool, kind, new_name)}};
+}
 
-    if (result == 0 && (scratch.failed || pool->failed))
-        result = OUT_OF_MEMORY(error);
-    hwt_pool_free(&scratch);
+/* The same contest with no samples. */
+static struct contest started_anew(struct pool *pool, const struct contest *contest)
+{
+    const struct result *totals = contest->totals;
+    return hwt_new_contest(pool, totals->kind, hwt_result_name(&totals[SIDE_OLD]),
+                           hwt_result_name(&totals[SIDE_NEW]));
+}
+
+static int take_turn(const struct series *series, enum side side, struct pool *scratch,
+                     struct result **samples)
+{
+    *samples = POOL_ARRAY(scratch, struct result, series->count);
+    if (!*samples)
+        return OUT_OF_MEMORY(series->error);
+
+    struct turn turn = {.side = side,
+                        .contests = series->contests,
+                        .count = series->count,
+                        .length_ns = series->length_ns,
+                        .pool = scratch,
+                        .samples = *samples};
+    int result = series->pairing->sample(series->pairing->context, &turn, series->error);
+
+    for (size_t i = 0; i < series->count; i++)
+        if (series->contests[i].failure)
+            series->contests[i].is_over = true;
+    if (result == 0 && scratch->failed)
+        return OUT_OF_MEMORY(series->error);
     return result;
 }
 
-/* Counts that repeat need few pairs, and a change is given one more chance to show that it is only noise.
- * Counts that differ from run to run are sampled as a time would be. */
-static bool has_enough_simulated(const struct pairing *pairing, const struct result totals[2], size_t pairs)
+static int run_pair(const struct series *series, enum side first)
 {
-    struct rules rules = *pairing->rules;
-    rules.interim = pairs < PAIRS_FOR_NOISY_COUNTS || pairs < hwt_fewest_pairs(&rules);
-    struct standing standing = hwt_standing_of(&rules, &totals[0], &totals[1]);
+    struct pool scratch = {};
+    struct result *samples[SIDES] = {};
+    int result = take_turn(series, first, &scratch, &samples[first]);
+    if (result == 0)
+        result = take_turn(series, !first, &scratch, &samples[!first]);
 
-    if (standing.noise == 0)
-        return pairs >= (standing.verdict == VERDICT_SAME ? PAIRS_TO_SHOW_REPEATING : PAIRS_TO_SHOW_CHANGE);
-    if (!hwt_is_time_to_look(pairs))
-        return false;
-    return standing.verdict != VERDICT_INCONCLUSIVE || pairs >= LONGEST_OVERRUN * PAIRS_FOR_NOISY_COUNTS;
-}
-
-static bool is_decided(const struct rules *rules, const struct result totals[2])
-{
-    return hwt_standing_of(rules, &totals[0], &totals[1]).verdict != VERDICT_INCONCLUSIVE;
-}
-
-/* Asking for a verdict after every pair would raise false alarms, so the moments to ask are fixed in advance.
- * Before the deadline they are certain numbers of pairs, and only a verdict that more samples could not
- * change is taken. The deadline is the end of the budget at first, and doubles each time it passes with no
- * verdict. Both times are counted from the start. */
-static bool has_enough(const struct pairing *pairing, const struct result totals[2], size_t pairs,
-                       uint64_t elapsed_ns, uint64_t *deadline_ns)
-{
-    if (pairing->pairs)
-        return pairs >= pairing->pairs;
-    if (pairing->is_simulated)
-        return has_enough_simulated(pairing, totals, pairs);
-
-    struct rules rules = *pairing->rules;
-    rules.interim = elapsed_ns < *deadline_ns || pairs < hwt_fewest_pairs(&rules);
-    if (rules.interim) {
-        if (!hwt_is_time_to_look(pairs))
-            return false;
-        return pairs > MOST_PAIRS || is_decided(&rules, totals);
+    for (size_t i = 0; i < series->count && result == 0; i++) {
+        struct contest *contest = &series->contests[i];
+        for (enum side side = 0; side < SIDES && !contest->is_over; side++)
+            hwt_accumulate(series->pool, &contest->totals[side], &samples[side][i], ACCUMULATE_AS_SAMPLE);
     }
 
-    *deadline_ns = 2 * elapsed_ns;
-    if (elapsed_ns >= LONGEST_OVERRUN * pairing->budget_ns)
-        return true;
-    return is_decided(&rules, totals);
-}
-
-/* Unless the number of pairs is fixed, a run needs both enough pairs and enough time. */
-static double share_done(const struct pairing *pairing, size_t pairs, uint64_t elapsed_ns,
-                         uint64_t deadline_ns)
-{
-    if (pairing->pairs)
-        return (double)pairs / (double)pairing->pairs;
-    if (pairing->is_simulated)
-        return (double)pairs / (double)(pairs + 1);
-
-    double share_of_pairs = (double)pairs / (double)hwt_fewest_pairs(pairing->rules);
-    double share_of_time = (double)elapsed_ns / (double)deadline_ns;
-    return fmin(share_of_pairs, share_of_time);
+    hwt_pool_free(&scratch);
+    if (result == 0 && series->pool->failed)
+        return OUT_OF_MEMORY(series->error);
+    return result;
 }
 
 /* Each side runs once with as many iterations as it finds enough, and the fewer then serve for both: the more
  * could take the dearer side hours. If the two agree, those runs are the first pair. */
-static int agree_on_iterations(const struct pairing *pairing, struct pool *pool, struct result totals[2],
-                               size_t *pairs, hwtally_error *error)
+static int agree_on_iterations(const struct series *series)
 {
-    struct result trials[2] = {totals[0], totals[1]};
-    int result = run_pair(pairing, false, pool, trials, error);
-    if (result != 0)
+    struct contest *contest = series->contests;
+    int result = run_pair(series, SIDE_OLD);
+    if (result != 0 || contest->is_over || hwt_is_skipped(contest))
         return result;
 
-    *pairing->iterations = trials[0].calls < trials[1].calls ? trials[0].calls : trials[1].calls;
-    if (trials[0].calls == trials[1].calls) {
-        memcpy(totals, trials, sizeof trials);
-        *pairs = 1;
-    }
+    uint64_t old_calls = contest->totals[SIDE_OLD].calls;
+    uint64_t new_calls = contest->totals[SIDE_NEW].calls;
+    *series->pairing->iterations = old_calls < new_calls ? old_calls : new_calls;
+    if (old_calls != new_calls)
+        *contest = started_anew(series->pool, contest);
     return 0;
 }
 
-int hwt_run_paired(const struct pairing *pairing, struct pool *pool, struct result totals[2],
-                   hwtally_error *error)
+/* Shares the time out among the contests that used it, ends those that have enough, and gives how many go on.
+ */
+static size_t review_contests(const struct series *series, uint64_t elapsed_ns, size_t were_going)
 {
-    uint64_t start_ns = hwt_sys_now();
-    uint64_t deadline_ns = pairing->budget_ns;
-    uint64_t coin = start_ns | 1; /* its state must not be 0 */
-    bool new_first = false;
+    const struct limits *limits = &series->pairing->limits;
+    size_t going = 0;
+    double done = 0;
 
-    size_t pairs = 0;
-    if (pairing->iterations && *pairing->iterations == 0) {
-        int result = agree_on_iterations(pairing, pool, totals, &pairs, error);
-        if (result != 0)
-            return result;
+    for (size_t i = 0; i < series->count; i++) {
+        struct contest *contest = &series->contests[i];
+        if (!contest->is_over) {
+            contest->spent_ns += elapsed_ns / were_going;
+            contest->is_over = hwt_pairs_of(contest) > 0 && hwt_has_enough(limits, contest);
+        }
+        going += !contest->is_over;
+        done += hwt_share_done(limits, contest);
     }
 
-    while (pairs == 0 || !has_enough(pairing, totals, pairs, hwt_sys_now() - start_ns, &deadline_ns)) {
-        if (pairs > 0 && pairing->progress)
-            pairing->progress(pairing->progress_context,
-                              share_done(pairing, pairs, hwt_sys_now() - start_ns, deadline_ns));
-        pairs++;
+    if (series->pairing->progress)
+        hwt_progress_draw(series->pairing->progress, done);
+    return going;
+}
 
+static int run_series(const struct series *series)
+{
+    const struct pairing *pairing = series->pairing;
+    uint64_t reviewed_ns = hwt_sys_now();
+    uint64_t coin = reviewed_ns | 1; /* its state must not be 0 */
+    enum side first = SIDE_OLD;
+
+    int result = 0;
+    size_t going = review_contests(series, 0, series->count);
+    for (size_t pair = 0; going > 0 && result == 0; pair++) {
         /* Two pairs make a block, which is old-new-new-old or new-old-old-new at random, so that neither a
          * drift nor a periodic disturbance favours one side. A simulation has neither. */
-        bool starts_block = pairs % 2 == 1;
-        if (starts_block)
-            new_first = hwt_toss(&coin) && !pairing->is_simulated;
+        if (pair % 2 == 0)
+            first = hwt_toss(&coin) && !pairing->limits.is_simulated;
         else
-            new_first = !new_first;
+            first = !first;
 
-        int result = run_pair(pairing, new_first, pool, totals, error);
-        if (result != 0)
-            return result;
+        if (pair == 0 && pairing->iterations && *pairing->iterations == 0)
+            result = agree_on_iterations(series);
+        else
+            result = run_pair(series, first);
+
+        uint64_t now = hwt_sys_now();
+        if (result == 0)
+            going = review_contests(series, now - reviewed_ns, going);
+        reviewed_ns = now;
     }
 
-    hwt_settle(pool, &totals[0]);
-    hwt_settle(pool, &totals[1]);
-    if (pool->failed)
-        return OUT_OF_MEMORY(error);
-    return 0;
+    for (size_t i = 0; i < series->count; i++)
+        for (enum side side = 0; side < SIDES; side++)
+            hwt_settle(series->pool, &series->contests[i].totals[side]);
+    if (result == 0 && series->pool->failed)
+        return OUT_OF_MEMORY(series->error);
+    return result;
+}
+
+/* One sample of a series of one contest, outside any pair. The time is 0 if it failed. */
+static int time_iteration(const struct series *series, enum side side, long double *iteration_ns)
+{
+    struct pool scratch = {};
+    struct result *sample = nullptr;
+    series->contests->is_over = false;
+    int result = take_turn(series, side, &scratch, &sample);
+
+    *iteration_ns = result == 0 && !series->contests->failure ? sample->duration.value : 0;
+    series->contests->is_over = true;
+    hwt_pool_free(&scratch);
+    return result;
+}
+
+/* Whether a side's iterations cost more in a long sample than in brief ones. So they may on a machine that has
+ * just slowed down, so it must be true several times, and of a brief sample in between too. */
+static int find_amortised_cost(const struct series *brief, const struct series *lengthy, enum side side,
+                               bool *is_found)
+{
+    enum { TRIES = 3 };
+    long double usual_ns = brief->contests->totals[side].duration.value;
+    int result = 0;
+
+    *is_found = true;
+    for (int try = 0; try < TRIES && *is_found && result == 0; try++) {
+        long double long_ns = 0;
+        long double brief_ns = 0;
+        result = time_iteration(lengthy, side, &long_ns);
+        if (result == 0 && long_ns > (1 + STALLS_EFFECT) * usual_ns)
+            result = time_iteration(brief, side, &brief_ns);
+        *is_found = long_ns > (1 + STALLS_EFFECT) * fmaxl(usual_ns, brief_ns);
+    }
+    return result;
+}
+
+/* Long enough for a tail's worth of iterations too, if patience allows. 0 if that is no more than a few. */
+static uint64_t long_length_for(const struct pairing *pairing, const struct contest *contest)
+{
+    enum { SHARES_OF_PATIENCE = 8 };
+    double iteration_ns = (double)contest->totals[SIDE_NEW].duration.value;
+    double most_ns = (double)pairing->limits.patience_ns / SHARES_OF_PATIENCE;
+
+    double length_ns = fmin(iteration_ns * (double)hwt_calls_for_a_tail(), most_ns);
+    length_ns = fmax(length_ns, (double)pairing->long_sample_ns);
+    return length_ns > 2 * iteration_ns ? (uint64_t)length_ns : 0;
+}
+
+/* Each sample starts a benchmark afresh, so brief ones may all end before its first flush or rehash. Before a
+ * contest passes, each side gets one long sample. If that shows more, it is run again with long ones only. */
+static int check_pass(const struct series *all, struct contest *contest)
+{
+    struct pairing pairing = *all->pairing;
+    pairing.limits.samples_are_batches = false;
+    struct series brief = *all;
+    brief.pairing = &pairing;
+    brief.contests = contest;
+    brief.count = 1;
+
+    struct series lengthy = brief;
+    lengthy.length_ns = long_length_for(&pairing, contest);
+    if (contest->failure || lengthy.length_ns == 0 ||
+        !hwt_passes(hwt_standing_of(pairing.limits.rules, contest->totals).verdict))
+        return 0;
+
+    bool is_found = false;
+    int result = 0;
+    for (enum side side = 0; side < SIDES && !is_found && result == 0; side++)
+        result = find_amortised_cost(&brief, &lengthy, side, &is_found);
+    if (result != 0 || !is_found)
+        return result;
+
+    *contest = started_anew(all->pool, contest);
+    return run_series(&lengthy);
+}
+
+int hwt_run_paired(const struct pairing *pairing, struct pool *pool, struct contest *contests, size_t count,
+                   hwtally_error *error)
+{
+    struct series series = {
+        .pairing = pairing, .pool = pool, .contests = contests, .count = count, .error = error};
+    int result = run_series(&series);
+
+    for (size_t i = 0; i < count && result == 0 && pairing->long_sample_ns; i++)
+        result = check_pass(&series, &contests[i]);
+    return result;
+}
+
+void hwt_compare_contest(struct comparison *comparison, const struct contest *contest, const char *cause)
+{
+    const struct result *totals = contest->totals;
+    if (contest->failure)
+        cause = contest->failure;
+    else if (hwt_pairs_of(contest) > 0 || hwt_is_skipped(contest))
+        cause = nullptr;
+
+    if (cause)
+        hwt_refuse_results(comparison, &totals[SIDE_OLD], &totals[SIDE_NEW], cause);
+    else
+        hwt_compare_results(comparison, &totals[SIDE_OLD], &totals[SIDE_NEW]);
 }

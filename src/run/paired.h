@@ -2,24 +2,48 @@
 #ifndef HWT_RUN_PAIRED_H
 #define HWT_RUN_PAIRED_H
 
-#include "result/comparison.h"
+#include "format/progress.h"
+#include "run/stopping.h"
 
-struct pairing {
-    /* Measures side 0 (old) or 1 (new) once. What it puts in the pool is freed afterwards. */
-    int (*sample)(void *context, int side, struct pool *pool, struct result *result, hwtally_error *error);
-    void *context;
-    void (*progress)(void *context, double share_done); /* may be nullptr */
-    void *progress_context;
-    const struct rules *rules;
-    uint64_t budget_ns;   /* an inconclusive comparison goes on for twice and then four times as long */
-    bool is_simulated;    /* so the counts may repeat, and numbers of pairs take the place of the budget */
-    uint64_t *iterations; /* for a simulated benchmark: what its samples are to run. If 0, this sets it. */
-    size_t pairs;         /* exactly this many; 0 to stop as soon as the verdict is clear */
+/* What a sampler is asked for: one side of every contest that is not over, measured once. */
+struct turn {
+    enum side side;
+    struct contest *contests;
+    size_t count;
+    uint64_t length_ns; /* how long to measure each benchmark; 0 for as briefly as is sound */
+
+    struct pool *pool;      /* it is freed after each pair */
+    struct result *samples; /* one for each contest */
 };
 
-/* The caller gives the two totals their kinds and paths, and this adds their figures, in the pool. If a
- * sample returns anything but 0, the run ends and returns that value. */
-int hwt_run_paired(const struct pairing *pairing, struct pool *pool, struct result totals[2],
+struct pairing {
+    /* Anything but 0 ends the whole run. To end one contest, it sets that one's `failure`. */
+    int (*sample)(void *context, const struct turn *turn, hwtally_error *error);
+    void *context;
+    struct progress *progress; /* may be nullptr */
+    struct limits limits;
+
+    /* For timed benchmarks, how long a sample must be to hold their amortised costs; otherwise 0. */
+    uint64_t long_sample_ns;
+    uint64_t *iterations; /* for one simulated benchmark: what its samples are to run. If 0, this sets it. */
+};
+
+/* The usual length of a long sample, or more if --time gave more patience than is usual. */
+static inline uint64_t hwt_long_sample_ns(uint64_t usual_ns, uint64_t patience_ns)
+{
+    return patience_ns > USUAL_PATIENCE_NS ? usual_ns * (patience_ns / USUAL_PATIENCE_NS) : usual_ns;
+}
+
+/* A contest with totals of this kind and these names, and no samples yet. */
+struct contest hwt_new_contest(struct pool *pool, enum result_kind kind, const char *old_name,
+                               const char *new_name);
+
+/* Gives the contests' totals their figures, in the pool. If a sample ends the run, this returns its value,
+ * and the totals have the pairs that were whole by then. */
+int hwt_run_paired(const struct pairing *pairing, struct pool *pool, struct contest *contests, size_t count,
                    hwtally_error *error);
+
+/* Adds the contest's row. `cause` says why it was cut short, or is nullptr. The contest must outlive the row. */
+void hwt_compare_contest(struct comparison *comparison, const struct contest *contest, const char *cause);
 
 #endif

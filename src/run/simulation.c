@@ -79,7 +79,7 @@ static struct command under_tool(struct pool *pool, const struct simulation *sim
         "--max-threads=4096",
     };
 
-    struct command wrapped = {.quiet = command->quiet};
+    struct command wrapped = {.surroundings = command->surroundings};
     hwt_command_add(pool, &wrapped, simulation->tool);
     for (size_t i = 0; i < LENGTH(options); i++)
         hwt_command_add(pool, &wrapped, options[i]);

@@ -33,3 +33,13 @@ int hwt_sys_allow_cpus(struct numbers cpus)
 
     return sched_setaffinity(0, sizeof mask, mask) < 0 ? -errno : 0;
 }
+
+void hwt_sys_visit_cpu(unsigned cpu)
+{
+    cpu_set_t mask[SETS];
+    if (sched_getaffinity(0, sizeof mask, mask) < 0 || !CPU_ISSET_S(cpu, sizeof mask, mask))
+        return;
+
+    if (hwt_sys_allow_cpus((struct numbers){&cpu, 1}) == 0)
+        sched_setaffinity(0, sizeof mask, mask);
+}

@@ -28,7 +28,6 @@ static struct {
     bool supervising;
     sigset_t watched;
     sigset_t old_mask;
-    int interruption;
     struct peaks peaks;
 } launcher;
 
@@ -47,73 +46,60 @@ void hwt_sys_raise_descriptor_limit(void)
     launcher.limit_raised = setrlimit(RLIMIT_NOFILE, &raised) == 0;
 }
 
-/* Under nohup a hang-up is ignored, and must stay so. */
-static bool should_watch(int interruption)
-{
-    if (interruption != SIGHUP)
-        return true;
-
-    struct sigaction action;
-    if (sigaction(SIGHUP, nullptr, &action) < 0)
-        return false;
-    return action.sa_handler != SIG_IGN;
-}
-
 void hwt_sys_begin_supervising(void)
 {
-    static const int interruptions[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
     if (launcher.supervising)
         return;
     launcher.supervising = true;
 
     sigemptyset(&launcher.watched);
     sigaddset(&launcher.watched, SIGCHLD);
-    for (size_t i = 0; i < LENGTH(interruptions); i++)
-        if (should_watch(interruptions[i]))
-            sigaddset(&launcher.watched, interruptions[i]);
+    hwt_sys_add_interruptions(&launcher.watched);
 
     signal(SIGCHLD, SIG_DFL);
     sigprocmask(SIG_BLOCK, &launcher.watched, &launcher.old_mask);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
 
-int hwt_sys_interruption(void)
+char *const *hwt_sys_environment_with(struct pool *pool, const char *setting)
 {
-    return launcher.interruption;
+    size_t count = 0;
+    while (environ && environ[count])
+        count++;
+    char **settings = POOL_ARRAY(pool, char *, count + 2);
+    if (!settings)
+        return nullptr;
+
+    settings[0] = (char *)(uintptr_t)setting;
+    for (size_t i = 0; i < count; i++)
+        settings[i + 1] = environ[i];
+    return settings;
 }
 
-static void silence_standard_streams(void)
+int hwt_sys_execute(char *const *arguments, const struct surroundings *surroundings)
 {
-    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
-    if (null < 0)
-        return;
-
-    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
-        dup2(null, stream);
-}
-
-int hwt_sys_execute(char *const *arguments, bool quiet)
-{
-    if (quiet)
-        silence_standard_streams();
+    int failure = surroundings ? hwt_sys_redirect(surroundings) : 0;
+    if (failure)
+        return failure;
     if (launcher.limit_raised)
         setrlimit(RLIMIT_NOFILE, &launcher.old_limit);
     if (launcher.supervising)
         sigprocmask(SIG_SETMASK, &launcher.old_mask, nullptr);
 
-    execvp(arguments[0], arguments);
+    bool has_environment = surroundings && surroundings->environment;
+    execvpe(arguments[0], arguments, has_environment ? surroundings->environment : environ);
     return errno;
 }
 
 /* posix_spawn cannot restore a limit, and resets every signal one by one, which shows in the time of a run.
- * vfork is safe here because the child makes only system calls, and this process has no signal handlers. */
-int hwt_sys_spawn(char *const *arguments, bool quiet)
+ * vfork is safe here because the child makes only system calls, and our one handler only sets a flag. */
+int hwt_sys_spawn(char *const *arguments, const struct surroundings *surroundings)
 {
     /* The child shares our memory until its exec, and so can leave its errno here. */
     volatile int exec_errno = 0;
     pid_t child = vfork(); // NOLINT(clang-analyzer-security.insecureAPI.vfork,bugprone-unsafe-functions)
     if (child == 0) {
-        exec_errno = hwt_sys_execute(arguments, quiet); // NOLINT(clang-analyzer-unix.Vfork)
+        exec_errno = hwt_sys_execute(arguments, surroundings); // NOLINT(clang-analyzer-unix.Vfork)
         _exit(STATUS_EXEC_FAILED);
     }
 
@@ -186,6 +172,20 @@ struct peaks hwt_sys_take_peaks(void)
     return peaks;
 }
 
+static void decode_status(int wait_status, int *status, int *signal)
+{
+    *signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
+    *status = *signal ? STATUS_SIGNAL_BASE + *signal : WEXITSTATUS(wait_status);
+}
+
+void hwt_sys_reap(int child, int *status, int *signal)
+{
+    int wait_status = 0;
+    while (waitpid(child, &wait_status, 0) < 0 && errno == EINTR)
+        continue;
+    decode_status(wait_status, status, signal);
+}
+
 /* Reaps every child that has ended, and gives true if `child` was one. The others are adopted orphans, whose
  * usage the kernel adds to that of our children when they are reaped. */
 static bool reap(int child, int *status, int *signal)
@@ -203,13 +203,7 @@ static bool reap(int child, int *status, int *signal)
             continue;
 
         ended = true;
-        if (WIFSIGNALED(wait_status)) {
-            *signal = WTERMSIG(wait_status);
-            *status = STATUS_SIGNAL_BASE + *signal;
-        } else {
-            *signal = 0;
-            *status = WEXITSTATUS(wait_status);
-        }
+        decode_status(wait_status, status, signal);
     }
 }
 
@@ -223,30 +217,58 @@ static struct timespec time_until(uint64_t deadline)
                              .tv_nsec = (long)(left % NS_PER_SECOND)};
 }
 
+/* As sigtimedwait. */
+static int next_signal(bool has_deadline, uint64_t deadline, siginfo_t *info)
+{
+    struct timespec timeout = time_until(deadline);
+    if (!hwt_sys_has_drains())
+        return sigtimedwait(&launcher.watched, info, has_deadline ? &timeout : nullptr);
+
+    while (!hwt_sys_drain(&launcher.watched, has_deadline ? &timeout : nullptr))
+        timeout = time_until(deadline);
+    return sigtimedwait(&launcher.watched, info, &(struct timespec){});
+}
+
+/* False if the signal was not meant for us. */
+static bool take_interruption(int child, const siginfo_t *info)
+{
+    /* The terminal signals the whole process group, in which a script's background jobs ignore it. */
+    bool from_terminal = info->si_code == SI_KERNEL;
+    bool is_ignored = hwt_sys_ignores(info->si_signo);
+    if (from_terminal && is_ignored)
+        return false;
+
+    /* The child ignores what we do. */
+    hwt_sys_note_interruption(info->si_signo);
+    if (child > 0 && !from_terminal)
+        kill(child, is_ignored ? SIGTERM : info->si_signo);
+    return true;
+}
+
+int hwt_sys_look_for_interruption(void)
+{
+    sigset_t interruptions = launcher.watched;
+    sigdelset(&interruptions, SIGCHLD);
+
+    siginfo_t info;
+    if (launcher.supervising && sigtimedwait(&interruptions, &info, &(struct timespec){}) > 0)
+        take_interruption(0, &info);
+    return hwt_sys_interruption();
+}
+
 bool hwt_sys_wait(int child, int64_t timeout_ns, int *status, int *signal)
 {
     uint64_t deadline = hwt_sys_now() + (uint64_t)timeout_ns;
     for (;;) {
-        struct timespec timeout = time_until(deadline);
         siginfo_t info;
-        int received = sigtimedwait(&launcher.watched, &info, timeout_ns == FOREVER ? nullptr : &timeout);
+        int received = next_signal(timeout_ns != FOREVER, deadline, &info);
         if (received < 0 && errno == EAGAIN)
             return false;
-        if (received < 0)
-            continue;
 
-        if (received == SIGCHLD) {
-            if (reap(child, status, signal))
-                return true;
-            continue;
-        }
-
-        /* The terminal signals the whole process group, so its signal has reached the child already. */
-        launcher.interruption = received;
-        bool from_terminal = info.si_code == SI_KERNEL;
-        if (child > 0 && !from_terminal)
-            kill(child, received);
-        return false;
+        if (received == SIGCHLD && reap(child, status, signal))
+            return true;
+        if (received > 0 && received != SIGCHLD && take_interruption(child, &info))
+            return false;
     }
 }
 

@@ -20,9 +20,8 @@ enum { STACK_SIZE = 8 * 1024 * 1024, STARTERS_OWN_STACK = 64 * 1024 };
 
 struct start_request {
     char *const *arguments; /* nullptr to start nothing */
-    int16_t quiet;
-    int16_t wants_spare;
-    int32_t unused;
+    const struct surroundings *surroundings;
+    uintptr_t wants_spare; /* as wide as the rest, so that there is no padding to send */
 };
 
 struct start_reply {
@@ -65,7 +64,7 @@ static UNCHECKED_FRAME int run_program(void *context)
         drop_pending_signals();
 
     if (service->request.arguments)
-        service->reply.exec_errno = hwt_sys_execute(service->request.arguments, service->request.quiet);
+        service->reply.exec_errno = hwt_sys_execute(service->request.arguments, service->request.surroundings);
     _exit(1);
 }
 
@@ -157,11 +156,11 @@ static bool has_reached_exec(int child)
     return waitid(P_PID, (id_t)child, &unused, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
-int hwt_sys_starter_spawn(struct starter *starter, char *const *arguments, bool quiet)
+int hwt_sys_starter_spawn(struct starter *starter, char *const *arguments, const struct surroundings *surroundings)
 {
     starter->has_spare = starter->works_ahead && arguments;
     struct start_request request = {
-        .arguments = arguments, .quiet = quiet, .wants_spare = starter->has_spare};
+        .arguments = arguments, .surroundings = surroundings, .wants_spare = starter->has_spare};
     struct start_reply reply;
     if (send(starter->socket, &request, sizeof request, MSG_NOSIGNAL) != sizeof request ||
         recv(starter->socket, &reply, sizeof reply, 0) != sizeof reply)
@@ -177,7 +176,7 @@ int hwt_sys_starter_spawn(struct starter *starter, char *const *arguments, bool 
 void hwt_sys_starter_discard_spare(struct starter *starter)
 {
     if (starter->has_spare)
-        hwt_sys_starter_spawn(starter, nullptr, false);
+        hwt_sys_starter_spawn(starter, nullptr, nullptr);
 }
 
 void hwt_sys_starter_close(struct starter *starter)

@@ -6,7 +6,7 @@
 #ifndef HWT_SYS_STARTER_H
 #define HWT_SYS_STARTER_H
 
-#include "base/compiler.h"
+#include "sys/streams.h"
 
 /* Zeroed, it is closed. */
 struct starter {
@@ -22,9 +22,9 @@ struct starter {
 /* The programs get the environment and the descriptors that the caller has now. Counters that they are to
  * inherit must be opened on `pid`. False if there can be no starter here. */
 bool hwt_sys_starter_open(struct starter *starter);
-/* As hwt_sys_spawn. The arguments must be as they were when the starter was opened, since it has only its
- * copy. */
-int hwt_sys_starter_spawn(struct starter *starter, char *const *arguments, bool quiet);
+/* As hwt_sys_spawn. The arguments and surroundings must be as they were when the starter was opened, since
+ * it has only its copy. */
+int hwt_sys_starter_spawn(struct starter *starter, char *const *arguments, const struct surroundings *surroundings);
 /* Ends a process that was made ahead, which would not inherit counters that have been opened since. */
 void hwt_sys_starter_discard_spare(struct starter *starter);
 void hwt_sys_starter_close(struct starter *starter);

@@ -59,6 +59,13 @@ int hwt_sys_usage(enum usage_of whom, struct usage *usage)
     return 0;
 }
 
+uint64_t hwt_sys_sleeps(void)
+{
+    struct rusage kept = {};
+    getrusage(RUSAGE_THREAD, &kept);
+    return (uint64_t)kept.ru_nvcsw;
+}
+
 bool hwt_sys_usage_has_faults(void)
 {
     /* No process gets this far without a page fault. */

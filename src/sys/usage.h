@@ -34,6 +34,8 @@ struct thread_usage_source {
 };
 
 int hwt_sys_usage(enum usage_of whom, struct usage *usage);
+/* How often the calling thread has given up its CPU to wait for something. */
+uint64_t hwt_sys_sleeps(void);
 /* False in a sandbox such as gVisor, which counts neither faults nor involuntary switches. */
 bool hwt_sys_usage_has_faults(void);
 void hwt_sys_own_usage_source(struct thread_usage_source *source);

@@ -100,5 +100,5 @@ MAY_GIVE_ERRNO(hwt_sys_open_to_write, (const char *path), (path))
 MAY_GIVE_ERRNO(hwt_sys_write_stream, (FILE *stream, const char *bytes, size_t size), (stream, bytes, size))
 MAY_GIVE_ERRNO(hwt_sys_check_writable, (const char *path), (path))
 MAY_GIVE_ERRNO(hwt_sys_make_scratch_directory, (struct pool *pool, const char **path), (pool, path))
-MAY_GIVE_ERRNO(hwt_sys_spawn, (char *const *arguments, bool quiet), (arguments, quiet))
+MAY_GIVE_ERRNO(hwt_sys_spawn, (char *const *arguments, const struct surroundings *around), (arguments, around))
 /* clang-format on */
