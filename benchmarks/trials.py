@@ -142,26 +142,32 @@ def suites() -> None:
             trials(f"diff, 50 unchanged{remark}", 20, 1, HWTALLY, "diff", old, new, before=measure_again)
 
 
-def noise_row(kind: str, name: str, busy: bool, result: dict, step: int) -> str:
-    wall = result["samples"][::step]
-    cpu = next(event for event in result["events"] if event["name"] == "task-clock")["samples"][::step]
-    median = statistics.median(wall)
-    samples = " ".join(f"{1000 * one / median:.0f} {1000 * other / median:.0f}" for one, other in zip(wall[:2500], cpu))
-    return f"{kind}\t{name}\t{int(busy)}\t{median:.0f}\t{samples}"
+def runs_of(result: dict, step: int, count: int) -> list[tuple[float, float]]:
+    cpu = next(event for event in result["events"] if event["name"] == "task-clock")
+    return list(zip(result["samples"], cpu["samples"]))[::step][:count]
 
 
 def record() -> None:
-    rows = ["kind\tworkload\tbusy neighbour\tmedian ns\twall and CPU time of each run in order, in thousandths of the median"]
-    for busy in (False, True):
+    """The machine has calm and wild spells of some seconds, so each recording is made of stretches from twelve rounds."""
+    commands_to_record = [(kind, name, index, amount_for(index, seconds)) for (index, name), (kind, seconds) in
+                          zip(COMMAND_WORKLOADS * 2, [("short", 0.01), ("short", 0.002), ("20ms", 0.02), ("20ms", 0.02)])]
+    recordings = collections.defaultdict(list)
+    for busy in (False, True) * 12:
         with neighbour(busy), tempfile.TemporaryDirectory() as directory:
             for name, size in IN_PROCESS_SIZES:
                 # In a comparison, every other batch is a warm-up.
-                output = timed(SUITE, f"--only=trial_{name}/{size}", "--iterations=1", "--time=0.8", "--format=json")[0]
-                rows.append(noise_row("batch", name, busy, json.loads(output)["results"][0], 2))
-            for (index, name), (kind, seconds) in zip(COMMAND_WORKLOADS * 2, [("short", 0.01), ("short", 0.002), ("20ms", 0.02), ("20ms", 0.02)]):
+                output = timed(SUITE, f"--only=trial_{name}/{size}", "--iterations=1", "--time=0.15", "--format=json")[0]
+                recordings["batch", name, busy] += runs_of(json.loads(output)["results"][0], 2, 300)
+            for kind, name, index, amount in commands_to_record:
                 file = Path(directory, "runs.json")
-                timed(HWTALLY, "stat", "-r", 1200, "-o", file, SUITE, index, amount_for(index, seconds))
-                rows.append(noise_row(kind, name, busy, json.loads(file.read_text())["results"][0], 1))
+                timed(HWTALLY, "stat", "-r", 100, "-o", file, SUITE, index, amount)
+                recordings[kind, name, busy] += runs_of(json.loads(file.read_text())["results"][0], 1, 100)
+
+    rows = ["kind\tworkload\tbusy neighbour\tmedian ns\twall and CPU time of each run in order, in thousandths of the median"]
+    for (kind, name, busy), runs in recordings.items():
+        median = statistics.median(wall for wall, _ in runs)
+        times = " ".join(f"{1000 * wall / median:.0f} {1000 * cpu / median:.0f}" for wall, cpu in runs)
+        rows.append(f"{kind}\t{name}\t{int(busy)}\t{median:.0f}\t{times}")
     (Path(__file__).parent.parent / "tests/data/noise.tsv").write_text("\n".join(rows) + "\n")
 
 

@@ -249,14 +249,16 @@ static int run(void *state, struct options *options, char **operands, size_t cou
     int result = compare_make_contenders(request, operands, count);
     if (result == 0)
         result = check_request(request);
-    if (result == 0)
-        result = set_up_streams(request);
     if (result < 0)
         return result;
 
     set_labels(request);
-    result = measure(request);
+    result = set_up_streams(request);
+    if (result == 0)
+        result = measure(request);
     leave_input(request);
+    hwt_sys_close_drains();
+
     int status = deliver(request, result);
 
     hwt_pool_free(&request->comparison.pool);

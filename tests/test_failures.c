@@ -389,7 +389,10 @@ static void check_complaint(const struct outcome *outcome)
         assert_int_equal(outcome->status, COMMAND_CANNOT_RUN);
     else
         assert_int_equal(outcome->status, command->failing_status);
-    assert_string_equal(outcome->file, "");
+
+    /* A suite whose benchmark failed still writes its file, with the message in place of the result. */
+    if (*outcome->file)
+        assert_matches(outcome->file, "\"notes\":.*\"results\":[[][[:space:]]*]");
 
     /* An allocation has no errno to choose, so want of memory may be the cause in any run. */
     char pattern[128];

@@ -212,6 +212,7 @@ static int amortised_sample(void *context, const struct turn *turn, hwtally_erro
 static void a_cost_that_brief_samples_never_reach_is_found(void)
 {
     struct world world = {.seed = 7, .noise = 0.01};
+    fake.now = 1;
     for (int trial = 0; trial < 100; trial++) {
         struct comparison comparison = {.rules = {.design = DESIGN_PROGRAMS, .threshold = -1}};
         struct pairing pairing = {

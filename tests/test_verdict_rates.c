@@ -11,7 +11,7 @@ static const char noise_text[] = {
 #embed "data/noise.tsv" suffix(, 0)
 };
 
-enum { TRIALS = 1000, MOST_RUNS = 2500, MOST_RECORDINGS = 4 };
+enum { TRIALS = 1000, MOST_RUNS = 3600, MOST_RECORDINGS = 4 };
 
 struct recording {
     double median_ns;
@@ -134,6 +134,7 @@ static void check(struct scenario scenario, const unsigned slower[2], const unsi
         printf("%s, busy %d, work %+g, tails %g and %g, sleeping %d: %u slower, %u same, %u inconclusive\n",
                scenario.kind, busy, scenario.more_work, scenario.tail_share[SIDE_OLD], scenario.tail_share[SIDE_NEW],
                scenario.tail_sleeps, verdicts[VERDICT_SLOWER], verdicts[VERDICT_SAME], verdicts[VERDICT_INCONCLUSIVE]);
+        fflush(stdout);
         assert_in_range(verdicts[VERDICT_SLOWER], slower[0], slower[1]);
         assert_in_range(verdicts[VERDICT_SAME], same[0], same[1]);
     }
@@ -161,10 +162,13 @@ static void a_tail_is_found_in_commands(void)
     check_tails("short");
 }
 
+/* In the wildest spells of these recordings, neighbouring batches differ by a tenth. 0.06 s then holds too few
+ * pairs for a change of 1% to show, and it is found later. */
 static void small_changes_are_found_quickly(void)
 {
-    check((struct scenario){.kind = "batch", .more_work = 0.01, .in_time_ns = 58'000'000}, nearly_always, any_number);
-    check((struct scenario){.kind = "20ms", .more_work = 0.06, .in_time_ns = 2'950'000'000}, nearly_always, any_number);
+    check((struct scenario){.kind = "batch", .more_work = 0.01}, nearly_always, rarely);
+    check((struct scenario){.kind = "batch", .more_work = 0.01, .in_time_ns = 55'000'000}, (unsigned[]){750, TRIALS}, rarely);
+    check((struct scenario){.kind = "20ms", .more_work = 0.06, .in_time_ns = 2'950'000'000}, nearly_always, rarely);
 }
 
 static void unchanged_code_is_the_same(void)

@@ -19,6 +19,7 @@ static struct {
     bool has_pipes;
     int pipes[STREAMS][2];
     int signals; /* a signalfd */
+    bool has_mask; /* it has been given its signals */
     char errors[ERRORS_KEPT + 1];
     size_t error_length;
 } own;
@@ -116,6 +117,22 @@ int hwt_sys_open_drains(void)
     return 0;
 }
 
+static void close_if_open(int descriptor)
+{
+    if (descriptor >= STREAMS)
+        close(descriptor);
+}
+
+void hwt_sys_close_drains(void)
+{
+    for (enum stream stream = STREAM_OUTPUT; stream < STREAMS; stream++) {
+        close_if_open(own.pipes[stream][READ_END]);
+        close_if_open(own.pipes[stream][WRITE_END]);
+    }
+    close_if_open(own.signals);
+    own = (typeof(own)){};
+}
+
 bool hwt_sys_has_drains(void)
 {
     return own.has_pipes;
@@ -135,9 +152,8 @@ static void keep_errors(const char *bytes, size_t length)
 bool hwt_sys_drain(const sigset_t *signals, const struct timespec *timeout)
 {
     static char bytes[PIPE_CAPACITY];
-    static bool has_signals;
-    if (!has_signals)
-        has_signals = signalfd(own.signals, signals, 0) >= 0;
+    if (!own.has_mask)
+        own.has_mask = signalfd(own.signals, signals, 0) >= 0;
 
     /* The signals take the place of stdin. */
     struct pollfd watched[STREAMS] = {{.fd = own.signals, .events = POLLIN}};

@@ -35,8 +35,9 @@ bool hwt_sys_has_piped_input(void);
 /* 0 if the path can be read again and again, -ESPIPE if only once, or another negative errno. */
 int hwt_sys_check_input(const char *path);
 
-/* Makes the two pipes, which last as long as the process. Gives 0 or a negative errno. */
+/* Makes the two pipes, and gives 0 or a negative errno. Close them even then. */
 int hwt_sys_open_drains(void);
+void hwt_sys_close_drains(void);
 /* Empties them until one of the blocked signals is pending, or the timeout, which may be nullptr, is over.
  * It may return sooner, and then gives false. */
 bool hwt_sys_drain(const sigset_t *signals, const struct timespec *timeout);

@@ -54,7 +54,7 @@ class Commands(Case):
             process.stdout.readline()
             os.killpg(process.pid, signal.SIGINT)
             self.assertGreater(value(parse(process.stderr.read())["results"][0], "page-faults"), 900)
-        self.assertEqual(process.returncode, 130)
+        self.assertEqual(process.returncode, -signal.SIGINT)
 
     def test_an_ordinary_user_gets_true_numbers_or_a_reason(self):
         sleeper = ["sh", "-c", "i=0; while [ $i -lt 50 ]; do sleep 0.001; i=$((i+1)); done"]
