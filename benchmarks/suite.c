@@ -1,5 +1,6 @@
 /* The first twenty benchmarks are those of suite_google.cpp; the rest serve the trials. As `suite WORKLOAD
- * AMOUNT` it is instead a command that does that much work once, and `PERCENT KIND` after that gives it a tail. */
+ * AMOUNT` it is instead a command that does that much work once, and `PERCENT KIND` after that gives it a
+ * tail. */
 #include "workloads.h"
 
 #include <hwtally_bench.h>
@@ -91,7 +92,7 @@ int main(int argc, char **argv)
 
     /* The command's usual time is its CPU time so far, which includes starting it. */
     if (argc == 5)
-        add_tail(scramble(scramble((uint64_t)now_ns())), strtoll(argv[3], nullptr, 10), clock() * (1'000'000'000LL / CLOCKS_PER_SEC),
-                 strcmp(argv[4], "sleeping") == 0);
+        add_tail(scramble(scramble((uint64_t)now_ns())), strtoll(argv[3], nullptr, 10),
+                 clock() * (1'000'000'000LL / CLOCKS_PER_SEC), strcmp(argv[4], "sleeping") == 0);
     return 0;
 }

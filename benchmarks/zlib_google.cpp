@@ -50,7 +50,8 @@ int main(int argc, char **argv)
     for (size_t size : {256U, 1024U, 4096U, 16384U}) {
         auto named = [size](const char *name) { return std::format("{}/{}", name, size); };
         add(named("crc32"), size, [](bytes &text, bytes &) { return crc32_z(0, text.data(), text.size()); });
-        add(named("adler32"), size, [](bytes &text, bytes &) { return adler32_z(1, text.data(), text.size()); });
+        add(named("adler32"), size,
+            [](bytes &text, bytes &) { return adler32_z(1, text.data(), text.size()); });
         add(named("deflate_fast"), size, [](bytes &text, bytes &packed) { return pack(text, packed, 1); });
         add(named("deflate"), size, [](bytes &text, bytes &packed) { return pack(text, packed, 6); });
         add(named("inflate"), size, [](bytes &text, bytes &packed) {

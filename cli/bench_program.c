@@ -1,5 +1,5 @@
-/* Both harnesses can list their benchmarks, run some of them for a given time, and write JSON. They differ only
- * in their options. */
+/* Both harnesses can list their benchmarks, run some of them for a given time, and write JSON. They differ
+ * only in their options. */
 #include "bench_program.h"
 
 #include "base/units.h"
@@ -64,6 +64,12 @@ static const char *pattern_for(struct pool *pool, struct texts names)
     return pattern;
 }
 
+/* The harness gives its longest call half of the time. */
+static uint64_t own_time_ns(const struct bench_job *job)
+{
+    return job->length_ns ? 2 * job->length_ns : OWN_BRIEF_NS;
+}
+
 struct command bench_program_command(const struct bench_program *program, const struct bench_job *job,
                                      struct pool *pool)
 {
@@ -81,7 +87,7 @@ struct command bench_program_command(const struct bench_program *program, const 
     if (program->request->options->simulate)
         hwt_command_add(pool, &command, "--sim");
     else
-        add_option(pool, &command, "--time", seconds_text(pool, job->length_ns ? job->length_ns : OWN_BRIEF_NS));
+        add_option(pool, &command, "--time", seconds_text(pool, own_time_ns(job)));
     if (job->iterations)
         add_option(pool, &command, "--iterations", hwt_pool_text(pool, "%" PRIu64, job->iterations));
     for (size_t i = 0; i < job->names.count; i++)
@@ -96,7 +102,8 @@ static int run(const struct bench_program *program, const struct command *comman
 {
     const struct compare_request *request = program->request;
     hwt_sys_remove_file(program->file);
-    int result = pool->failed ? OUT_OF_MEMORY(&request->options->error) : compare_prepare(request, program->contender);
+    int result =
+        pool->failed ? OUT_OF_MEMORY(&request->options->error) : compare_prepare(request, program->contender);
 
     uint64_t start = hwt_sys_now();
     if (result == 0)
@@ -170,8 +177,8 @@ static int list_own(struct bench_program *program)
     return result < 0 ? result : load_results(program, &program->listing);
 }
 
-/* hwtally's harness refuses Google's option, but many a Google Benchmark program would ignore ours and run its
- * whole suite. So Google's is tried first. */
+/* hwtally's harness refuses Google's option, but many a Google Benchmark program would ignore ours and run
+ * its whole suite. So Google's is tried first. */
 int bench_program_list(struct bench_program *program)
 {
     hwtally_error *error = &program->request->options->error;

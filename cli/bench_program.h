@@ -4,7 +4,8 @@
 
 #include "compare_request.h"
 
-#define NOT_A_BENCHMARK_PROGRAM "%.300s wrote no results; is it a program with HWTALLY_BENCH_MAIN, or with Google Benchmark?"
+#define NOT_A_BENCHMARK_PROGRAM                                                                              \
+    "%.300s wrote no results; is it a program with HWTALLY_BENCH_MAIN, or with Google Benchmark?"
 
 /* Set the first three fields, zero the rest, and free the listing's pool. */
 struct bench_program {

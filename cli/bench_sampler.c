@@ -29,7 +29,8 @@ static int take_sample(const struct bench_program *program, const struct documen
     return 0;
 }
 
-/* Runs the turn's contests from `first` to before `end` in one process. Gives -ECHILD unless all have samples. */
+/* Runs the turn's contests from `first` to before `end` in one process. Gives -ECHILD unless all have
+ * samples. */
 static int run_together(struct bench_sampler *sampler, const struct turn *turn, size_t first, size_t end)
 {
     const struct bench_program *program = &sampler->programs[turn->side];
@@ -40,8 +41,8 @@ static int run_together(struct bench_sampler *sampler, const struct turn *turn, 
     if (job.names.count == 0)
         return 0;
 
-    /* Two CPUs can differ in speed for seconds on end. Started from the same one, the sides tend to get the same
-     * one, and are still free to use all. */
+    /* Two CPUs can differ in speed for seconds on end. Started from the same one, the sides tend to get the
+     * same one, and are still free to use all. */
     if (sampler->home_cpu >= 0)
         hwt_sys_visit_cpu((unsigned)sampler->home_cpu);
 

@@ -9,8 +9,8 @@
 enum { EXIT_TROUBLE = 2 };
 
 /* Help that `compare` and `diff` share. */
-#define ALLOW_HELP \
-    "      --allow-new         accept results and events that only the new side has\n" \
+#define ALLOW_HELP                                                                                           \
+    "      --allow-new         accept results and events that only the new side has\n"                       \
     "      --allow-removed     accept results that only the old side has\n"
 #define VERDICT_STATUS_HELP                                                                                  \
     "\nExit status: 0 the same or faster, 1 slower, 2 cannot compare, 3 inconclusive.\n"

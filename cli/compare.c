@@ -154,7 +154,8 @@ static int check_request(const struct compare_request *request)
     if (request->benchmarks && request->contender_count > SIDES)
         return FAIL(error, EINVAL, "--bench takes two programs, the old and the new");
     if (request->benchmarks && request->ignores_failure)
-        return FAIL(error, EINVAL, "-i cannot be combined with --bench, where a failure costs only its own row");
+        return FAIL(error, EINVAL,
+                    "-i cannot be combined with --bench, where a failure costs only its own row");
     return 0;
 }
 
@@ -172,8 +173,8 @@ static int set_up_streams(struct compare_request *request)
 
     if (!request->input && !request->measured.rewinds_input)
         measured[STREAM_INPUT].path = NULL_DEVICE;
-    measured[STREAM_OUTPUT] = (struct redirection){.path = request->discards_output ? NULL_DEVICE : nullptr,
-                                                   .is_drained = true};
+    measured[STREAM_OUTPUT] =
+        (struct redirection){.path = request->discards_output ? NULL_DEVICE : nullptr, .is_drained = true};
     unmeasured[STREAM_OUTPUT].path = NULL_DEVICE;
     measured[STREAM_ERRORS].is_drained = true;
     unmeasured[STREAM_ERRORS].is_drained = true;
@@ -190,7 +191,8 @@ static void set_labels(struct compare_request *request)
     labels[SIDE_OLD] = request->contenders[SIDE_OLD].label;
     labels[SIDE_NEW] = request->contenders[SIDE_NEW].label;
     if (request->contender_count > SIDES)
-        labels[SIDE_NEW] = hwt_pool_text(&request->options->pool, "%zu commands", request->contender_count - 1);
+        labels[SIDE_NEW] =
+            hwt_pool_text(&request->options->pool, "%zu commands", request->contender_count - 1);
 }
 
 /* The clean-up runs whatever came before it, and the first failure is the one that is kept. */
@@ -218,8 +220,9 @@ static void leave_input(const struct compare_request *request)
     if (request->measured.rewinds_input)
         hwt_sys_rewind_input();
     else if (!request->input && hwt_sys_has_piped_input())
-        hwt_complain(&(hwtally_error){ESPIPE, "the commands did not get our stdin, since a pipe can be read only "
-                                              "once; save it to a file for --input"},
+        hwt_complain(&(hwtally_error){ESPIPE,
+                                      "the commands did not get our stdin, since a pipe can be read only "
+                                      "once; save it to a file for --input"},
                      0);
 }
 

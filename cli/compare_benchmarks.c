@@ -1,6 +1,6 @@
 /* A benchmark's time depends on where its code and data happen to lie, and one process tries only one such
- * layout. So each benchmark is run briefly in many fresh processes, with the two builds taking turns. A process
- * runs a few benchmarks, so that most of its time does not go on starting. */
+ * layout. So each benchmark is run briefly in many fresh processes, with the two builds taking turns. A
+ * process runs a few benchmarks, so that most of its time does not go on starting. */
 #include "compare_benchmarks.h"
 
 #include "bench_sampler.h"
@@ -129,7 +129,8 @@ static int try_benchmark(struct suite *suite, size_t index)
             (both_have_it || suite->sampler.programs[side].is_google))
             result = try_side(suite, index, side);
 
-    contest->is_over = contest->failure || hwt_is_skipped(contest) || !is_listed[SIDE_OLD] || !is_listed[SIDE_NEW];
+    contest->is_over =
+        contest->failure || hwt_is_skipped(contest) || !is_listed[SIDE_OLD] || !is_listed[SIDE_NEW];
     return result;
 }
 
@@ -168,10 +169,11 @@ static int run_held(struct suite *suite, size_t index)
     struct contest *contest = &suite->contests[index];
     const char *name = hwt_result_name(contest->totals);
 
-    struct held_programs programs = {.show_output = request->show_output, .prepare = prepare_side, .context = request};
+    struct held_programs programs = {
+        .show_output = request->show_output, .prepare = prepare_side, .context = request};
     for (enum side side = 0; side < SIDES; side++)
-        programs.commands[side] =
-            bench_program_command(&suite->sampler.programs[side], &(struct bench_job){.names = {&name, 1}}, pool);
+        programs.commands[side] = bench_program_command(&suite->sampler.programs[side],
+                                                        &(struct bench_job){.names = {&name, 1}}, pool);
     if (pool->failed)
         return OUT_OF_MEMORY(&request->options->error);
 
@@ -192,7 +194,8 @@ static bool is_held(const struct suite *suite, size_t index)
            !programs[SIDE_OLD].is_google && !programs[SIDE_NEW].is_google;
 }
 
-/* How many benchmarks, from this one on, share their processes. One that would fill a process alone gets one. */
+/* How many benchmarks, from this one on, share their processes. One that would fill a process alone gets one.
+ */
 static size_t size_of_group(const struct suite *suite, size_t first)
 {
     uint64_t enough_ns = MEASURING_OVER_STARTING * suite->sampler.programs[SIDE_NEW].start_up_ns;
@@ -245,14 +248,16 @@ static int check_options(const struct bench_program *program)
 {
     struct options *options = program->request->options;
     if (program->is_google && options->simulate)
-        return FAIL(&options->error, ENOTSUP,
-                    "--sim cannot count Google Benchmark's iterations exactly, since it sizes them by the clock "
-                    "and does not say where they start; compare %.200s without it",
-                    program->contender->label);
+        return FAIL(
+            &options->error, ENOTSUP,
+            "--sim cannot count Google Benchmark's iterations exactly, since it sizes them by the clock "
+            "and does not say where they start; compare %.200s without it",
+            program->contender->label);
     if (program->is_google && options->has_event_option)
-        return FAIL(&options->error, ENOTSUP,
-                    "-e needs hwtally's harness, and %.200s has Google Benchmark's; --judge takes its own counters",
-                    program->contender->label);
+        return FAIL(
+            &options->error, ENOTSUP,
+            "-e needs hwtally's harness, and %.200s has Google Benchmark's; --judge takes its own counters",
+            program->contender->label);
     return 0;
 }
 
@@ -272,7 +277,8 @@ static int list_programs(struct suite *suite, const char *file)
     struct bench_program *programs = suite->sampler.programs;
     int result = 0;
     for (enum side side = 0; side < SIDES && result == 0; side++) {
-        programs[side] = (struct bench_program){.request = request, .contender = &request->contenders[side], .file = file};
+        programs[side] =
+            (struct bench_program){.request = request, .contender = &request->contenders[side], .file = file};
         result = bench_program_list(&programs[side]);
         if (result == 0)
             result = check_options(&programs[side]);
@@ -297,7 +303,8 @@ int compare_benchmarks(struct compare_request *request)
     if (result < 0)
         return result;
 
-    struct suite suite = {.request = request, .sampler = {.home_cpu = hwt_sys_cpu(), .failures = &request->comparison.pool}};
+    struct suite suite = {.request = request,
+                          .sampler = {.home_cpu = hwt_sys_cpu(), .failures = &request->comparison.pool}};
     result = list_programs(&suite, hwt_pool_text(&options->pool, "%s/results.json", directory));
     if (result == 0)
         result = match_listings(&suite);

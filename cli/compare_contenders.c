@@ -87,15 +87,16 @@ static const char *filled_in(const struct compare_request *request, const char *
 }
 
 /* The command, and the values that do not show in it. */
-static const char *default_label(const struct compare_request *request, const char *operand, size_t combination)
+static const char *default_label(const struct compare_request *request, const char *operand,
+                                 size_t combination)
 {
     struct pool *pool = &request->options->pool;
     const char *unseen = "";
     for (size_t i = 0; i < request->parameter_count; i++) {
         const char *name = request->parameters[i].name;
         if (!strstr(operand, hwt_pool_text(pool, "{%s}", name)))
-            unseen = hwt_comma_joined(pool, unseen,
-                                      hwt_pool_text(pool, "%s = %s", name, value_in(request, i, combination)));
+            unseen = hwt_comma_joined(
+                pool, unseen, hwt_pool_text(pool, "%s = %s", name, value_in(request, i, combination)));
     }
     return hwt_with_details(pool, filled_in(request, operand, combination), unseen);
 }
@@ -149,7 +150,8 @@ static int make_command(const struct compare_request *request, struct contender 
     if (!request->shell)
         result = hwt_command_split(pool, text, &contender->command, &request->options->error);
     else if (request->benchmarks)
-        contender->command = compare_shell_command(pool, request->shell, hwt_pool_text(pool, "%s \"$@\"", text));
+        contender->command =
+            compare_shell_command(pool, request->shell, hwt_pool_text(pool, "%s \"$@\"", text));
     else
         contender->command = compare_shell_command(pool, request->shell, text);
 
@@ -157,7 +159,8 @@ static int make_command(const struct compare_request *request, struct contender 
     return result;
 }
 
-static int make_contender(struct compare_request *request, size_t index, char **operands, size_t operand_count)
+static int make_contender(struct compare_request *request, size_t index, char **operands,
+                          size_t operand_count)
 {
     struct contender *contender = &request->contenders[index];
     const char *operand = operands[index % operand_count];
@@ -165,9 +168,10 @@ static int make_contender(struct compare_request *request, size_t index, char **
     for (enum hook hook = 0; hook < HOOKS; hook++)
         contender->hooks[hook] = text_for(request, request->hooks[hook], index, operand_count);
 
-    /* One name that comes out the same for all would tell none apart, so it is the first's alone. */
+    /* One name with no parameter in it would tell none apart, so it is the first's alone. */
     contender->label = text_for(request, request->names, index, operand_count);
-    bool is_taken = index > 0 && request->names.count == 1 && strcmp(contender->label, request->contenders->label) == 0;
+    bool is_taken =
+        index > 0 && request->names.count == 1 && strcmp(contender->label, request->names.items[0]) == 0;
     if (!contender->label || is_taken)
         contender->label = default_label(request, operand, index / operand_count);
     return make_command(request, contender);
@@ -183,11 +187,13 @@ static int reject_difference_in_set_up_alone(const struct compare_request *reque
 {
     const struct contender *base = request->contenders;
     for (const struct contender *other = base + 1; other < base + request->contender_count; other++)
-        if (are_equal(base->text, other->text) && are_equal(base->hooks[HOOK_PREPARE], other->hooks[HOOK_PREPARE]) &&
+        if (are_equal(base->text, other->text) &&
+            are_equal(base->hooks[HOOK_PREPARE], other->hooks[HOOK_PREPARE]) &&
             !are_equal(base->hooks[HOOK_SETUP], other->hooks[HOOK_SETUP]))
-            return FAIL(&request->options->error, EINVAL,
-                        "the commands differ only in --setup, but they take turns after the last set-up, so both "
-                        "would measure the same thing; use --prepare, or have each set-up make a file of its own");
+            return FAIL(
+                &request->options->error, EINVAL,
+                "the commands differ only in --setup, but they take turns after the last set-up, so both "
+                "would measure the same thing; use --prepare, or have each set-up make a file of its own");
     return 0;
 }
 

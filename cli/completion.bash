@@ -29,6 +29,8 @@ _hwtally() {
         return 0
     elif [[ $previous == --format ]]; then
         mapfile -t COMPREPLY < <(compgen -W "table json yaml csv markdown html" -- "$word")
+    elif [[ $previous == --stdout ]]; then
+        mapfile -t COMPREPLY < <(compgen -W "pipe null" -- "$word")
     elif [[ $previous == -M || $previous == --metrics ]]; then
         mapfile -t COMPREPLY < <(compgen -W "$("$program" list --format=json dummy |
             sed -n 's/.*"metrics":\[\([^]]*\)].*/\1/p' | grep -o '"name":"[^"]*' | cut -d'"' -f4)" -- "$word")

@@ -11,8 +11,7 @@ enum { OPTION_ALLOW_NEW = FIRST_OWN_OPTION, OPTION_ALLOW_REMOVED, OPTION_ANY_CPU
 static const char help[] =
     "Usage: hwtally diff [OPTION...] OLD NEW\n"
     "Gives a verdict from two files of saved results, matching them on kind and path.\n"
-    "They may also be Google Benchmark's JSON, or hyperfine's.\n\n" METRIC_HELP
-        VERDICT_HELP ALLOW_HELP
+    "They may also be Google Benchmark's JSON, or hyperfine's.\n\n" METRIC_HELP VERDICT_HELP ALLOW_HELP
     "      --any-cpu           compare results from different CPU models\n" OUTPUT_HELP VERDICT_STATUS_HELP;
 
 static const struct option words[] = {{"allow-new", no_argument, nullptr, OPTION_ALLOW_NEW},

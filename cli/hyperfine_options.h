@@ -1,4 +1,5 @@
-/* The options of hyperfine's that `compare` lacks, or spells like one of its own that means something else. */
+/* The options of hyperfine's that `compare` lacks, or spells like one of its own that means something else.
+ */
 #ifndef HWT_CLI_HYPERFINE_OPTIONS_H
 #define HWT_CLI_HYPERFINE_OPTIONS_H
 

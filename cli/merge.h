@@ -11,7 +11,7 @@ struct merger {
     unsigned flags; /* as for hwt_accumulate; ACCUMULATE_AS_SAMPLE applies only to commands and benchmarks */
     struct path_tree paths; /* each node's item is the total for its path */
     size_t share_count;
-    void *machine_index;    /* a tsearch tree of the document's machines */
+    void *machine_index; /* a tsearch tree of the document's machines */
 };
 
 /* Adds a whole document to the totals, as the share of one worker. It copies what it keeps, except for the

@@ -18,6 +18,6 @@ function(hwtally_own_code target)
   set_target_properties(${target} PROPERTIES C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)
   target_compile_definitions(${target} PRIVATE _GNU_SOURCE _FILE_OFFSET_BITS=64)
   target_include_directories(${target} PRIVATE ${hwtally_SOURCE_DIR}/include ${hwtally_SOURCE_DIR}/src)
-  target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wmissing-prototypes
-                                           -Wformat=2 -Wundef -Wcast-qual -Wvla)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wformat=2 -Wundef
+                                           -Wcast-qual -Wvla $<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes>)
 endfunction()

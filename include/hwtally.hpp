@@ -227,12 +227,16 @@ private:
 };
 
 #ifdef __GNUC__
-// The callable is inlined here, so that its loop keeps its count in a register as a macro's does.
+// The callable is inlined here, so that its loop keeps its count in a register as a macro's does. GCC is left
+// to choose, since its `flatten` would go on to inline all that the callable calls.
 template <typename Callable>
+#ifdef __clang__
+__attribute__((flatten))
+#endif
 static __attribute__((aligned(64))) void call_benchmark_(hwtally_bench_run_ *run, hwtally_bench_body_ *,
-                                                                  void *callable)
+                                                         void *callable)
 {
-    hwtally_bench bench = {1, 0, run};
+    hwtally_bench bench = {1, 0, run, 0};
     HWTALLY_CATCHING_(run, (*static_cast<Callable *>(callable))(&bench))
 }
 

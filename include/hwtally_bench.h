@@ -28,6 +28,7 @@ typedef struct {
     uint64_t left_;
     int64_t size_;
     hwtally_bench_run_ *run_;
+    int zero_; /* the compiler can tell its value only where it has the whole struct in registers */
 } hwtally_bench;
 
 typedef void hwtally_bench_entry_(hwtally_bench_run_ *run, int64_t size);
@@ -59,7 +60,12 @@ HWTALLY_API int hwtally_bench_main_(int argc, char **argv, hwtally_bench_entry_ 
 /* True for as long as the harness wants another iteration. Only the body of this loop is measured. */
 HWTALLY_INLINE_ int hwtally_bench_loop(hwtally_bench *bench)
 {
-    __asm__ volatile("" : "+r"(bench->left_));
+    /* In a function that was not inlined, the count is in memory. x86 counts down there in one instruction
+     * too. */
+    if (__builtin_constant_p(bench->zero_))
+        __asm__ volatile("" : "+r"(bench->left_));
+    else
+        __asm__ volatile("" : "+m"(bench->left_));
     if (__builtin_expect(--bench->left_ != 0, 1))
         return 1;
     bench->left_ = hwtally_bench_next_(bench->run_);
@@ -100,7 +106,8 @@ HWTALLY_INLINE_ void hwtally_bench_bytes(hwtally_bench *bench, double bytes)
     hwtally_bench_bytes_(bench->run_, bytes);
 }
 
-/* A figure of your own, which is reported beside the events. The name is copied, and the last value counts. */
+/* A figure of your own, which is reported beside the events. The name is copied, and the last value counts.
+ */
 HWTALLY_INLINE_ void hwtally_bench_counter(hwtally_bench *bench, const char *name, double per_iteration)
 {
     hwtally_bench_counter_(bench->run_, name, per_iteration);
@@ -149,17 +156,33 @@ template <typename T, size_t length> HWTALLY_INLINE_ void hwtally_keep_(const T 
 #define HWTALLY_KEEP(...) hwtally_keep_((__VA_ARGS__))
 #else
 /* The two classes of type are GCC's numbers for a struct and a union. */
-#define HWTALLY_IF_STRUCT_(value, then, otherwise) \
-    __builtin_choose_expr(__builtin_classify_type(value) == 12 || __builtin_classify_type(value) == 13, then, otherwise)
+#define HWTALLY_IF_STRUCT_(value, then, otherwise)                                                           \
+    __builtin_choose_expr(__builtin_classify_type(value) == 12 || __builtin_classify_type(value) == 13,      \
+                          then, otherwise)
 
-#define HWTALLY_KEEP(...) \
-    do { \
-        if (HWTALLY_IF_STRUCT_((__VA_ARGS__), 1, 0)) { \
-            __asm__ volatile("" : : "m"(HWTALLY_IF_STRUCT_((__VA_ARGS__), (__VA_ARGS__), *"")) : "memory"); \
-        } else { \
-            __extension__ __auto_type hwtally_kept_ = HWTALLY_IF_STRUCT_((__VA_ARGS__), 0, (__VA_ARGS__)); \
-            __asm__ volatile("" : : "r,m"(hwtally_kept_) : "memory"); \
-        } \
+/* The struct may be a function's result, which "m" refuses. Clang needs no "m" to leave it in place. GCC
+ * takes the address of either arm of a condition that it cannot see through at once, and makes a temporary
+ * only if it must. */
+#ifdef __clang__
+#define HWTALLY_KEEP_STRUCT_(value) __asm__ volatile("" : : "r,m"(value) : "memory")
+#else
+#define HWTALLY_KEEP_STRUCT_(value)                                                                          \
+    __typeof__(value) *hwtally_none_ = NULL;                                                                 \
+    __asm__ volatile("" : : "m"(hwtally_none_ ? *hwtally_none_ : (value)) : "memory")
+#endif
+
+typedef struct {
+    char unused_;
+} hwtally_no_struct_;
+
+#define HWTALLY_KEEP(...)                                                                                    \
+    do {                                                                                                     \
+        if (HWTALLY_IF_STRUCT_((__VA_ARGS__), 1, 0)) {                                                       \
+            HWTALLY_KEEP_STRUCT_(HWTALLY_IF_STRUCT_((__VA_ARGS__), (__VA_ARGS__), (hwtally_no_struct_){0})); \
+        } else {                                                                                             \
+            __extension__ __auto_type hwtally_kept_ = HWTALLY_IF_STRUCT_((__VA_ARGS__), 0, (__VA_ARGS__));   \
+            __asm__ volatile("" : : "r,m"(hwtally_kept_) : "memory");                                        \
+        }                                                                                                    \
     } while (0)
 #endif
 
@@ -168,26 +191,26 @@ template <typename T, size_t length> HWTALLY_INLINE_ void hwtally_keep_(const T 
 
 /* An exception that leaves a benchmark makes it fail, and the others still run. */
 #if defined(__cpp_exceptions) || (defined(__cplusplus) && defined(__EXCEPTIONS))
-#define HWTALLY_CATCHING_(run, call) \
-    try { \
-        call; \
-    } catch (const std::exception &hwtally_thrown_) { \
-        hwtally_bench_fail_(run, hwtally_thrown_.what()); \
-    } catch (const char *hwtally_thrown_) { \
-        hwtally_bench_fail_(run, hwtally_thrown_); \
-    } catch (...) { \
-        hwtally_bench_fail_(run, "it threw an exception"); \
+#define HWTALLY_CATCHING_(run, call)                                                                         \
+    try {                                                                                                    \
+        call;                                                                                                \
+    } catch (const std::exception &hwtally_thrown_) {                                                        \
+        hwtally_bench_fail_(run, hwtally_thrown_.what());                                                    \
+    } catch (const char *hwtally_thrown_) {                                                                  \
+        hwtally_bench_fail_(run, hwtally_thrown_);                                                           \
+    } catch (...) {                                                                                          \
+        hwtally_bench_fail_(run, "it threw an exception");                                                   \
     }
 #else
 #define HWTALLY_CATCHING_(run, call) call;
 #endif
 
-#define HWTALLY_DEFINE_ENTRY_(entry, body) \
-    static inline void body(hwtally_bench *bench); \
-    static inline __attribute__((aligned(64))) void entry(hwtally_bench_run_ *run, int64_t size) \
-    { \
-        hwtally_bench bench = {1, size, run}; \
-        HWTALLY_CATCHING_(run, body(&bench)) \
+#define HWTALLY_DEFINE_ENTRY_(entry, body)                                                                   \
+    static inline void body(hwtally_bench *bench);                                                           \
+    static inline __attribute__((aligned(64))) void entry(hwtally_bench_run_ *run, int64_t size)             \
+    {                                                                                                        \
+        hwtally_bench bench = {1, size, run, 0};                                                             \
+        HWTALLY_CATCHING_(run, body(&bench))                                                                 \
     }
 
 #define HWTALLY_DEFINE_BENCH_(name, sizes, count)                                                            \
@@ -241,12 +264,12 @@ static inline void hwtally_added_pausing_body_(hwtally_bench *bench, void *conte
 
 static inline void hwtally_call_added_(hwtally_bench_run_ *run, hwtally_bench_body_ *body, void *context)
 {
-    hwtally_bench bench = {1, 0, run};
+    hwtally_bench bench = {1, 0, run, 0};
     HWTALLY_CATCHING_(run, body(&bench, context))
 }
 
-/* Adds a benchmark, before hwtally_bench_main. The name is copied. Gives 0, or a negative errno for a name that
- * is missing or taken, which hwtally_bench_main then reports too. */
+/* Adds a benchmark, before hwtally_bench_main. The name is copied. Gives 0, or a negative errno for a name
+ * that is missing or taken, which hwtally_bench_main then reports too. */
 static inline int hwtally_bench_add(const char *name, void (*body)(hwtally_bench *bench, void *context),
                                     void *context)
 {

@@ -48,6 +48,14 @@ if(CMAKE_CROSSCOMPILING)
   return()
 endif()
 
+if(CMAKE_CXX_COMPILER)
+  enable_language(CXX)
+  add_program(programs/added_benchmarks.cpp workload hwtally::hwtally)
+  if(GOOGLE_BENCHMARK_LIBRARY)
+    add_program(programs/google_benchmarks.cpp ${GOOGLE_BENCHMARK_LIBRARY} pthread)
+  endif()
+endif()
+
 # A test's labels say when it runs:
 #   slow      only in `make test-all`. It is for a test that takes over half a minute, or needs a package that
 #             `make test` does not install. One test of a Python script says the same with @slow.
@@ -108,6 +116,8 @@ foreach(name planner real_cpus real_names topdown failures verdict verdict_rates
   target_include_directories(test_${name} BEFORE PRIVATE fake)
   add_check(${name} code test_${name})
 endforeach()
+# It runs the same code as `verdict`, only far more often.
+set_tests_properties(verdict_rates PROPERTIES LABELS statistics COST 20)
 add_check(failures-ordinary code test_failures ordinary in_counting)
 
 if(HWTALLY_FUZZ)
@@ -141,7 +151,7 @@ function(add_script name labels file)
   endif()
 endfunction()
 
-foreach(name stat metrics peak catalogue formats report verdicts sim_commands sim_verdicts)
+foreach(name stat metrics peak catalogue formats report diff compare harness other_tools sim_commands sim_verdicts)
   add_script(${name} code test_${name}.py)
 endforeach()
 add_script(exports packaging test_exports.py)
@@ -167,4 +177,4 @@ set_tests_properties(guest-build PROPERTIES FIXTURES_SETUP guest)
 set_tests_properties(guest PROPERTIES FIXTURES_REQUIRED guest)
 
 # The longest start first, so that no core is left with one of them at the end.
-set_tests_properties(sim_commands sim_verdicts verdicts host-safety host-safety-ordinary guest-build guest PROPERTIES COST 20)
+set_tests_properties(sim_commands sim_verdicts harness compare host-safety host-safety-ordinary guest-build guest PROPERTIES COST 20)

@@ -43,10 +43,11 @@ static enum verdict compare_suite(struct world *world, size_t size)
 {
     struct comparison comparison = {
         .rules = {.design = DESIGN_PROGRAMS, .threshold = -1, .suite_size = size}};
-    struct pairing pairing = {
-        .sample = sample,
-        .context = world,
-        .limits = {.rules = &comparison.rules, .budget_ns = USUAL_PATIENCE_NS, .patience_ns = USUAL_PATIENCE_NS}};
+    struct pairing pairing = {.sample = sample,
+                              .context = world,
+                              .limits = {.rules = &comparison.rules,
+                                         .budget_ns = USUAL_PATIENCE_NS,
+                                         .patience_ns = USUAL_PATIENCE_NS}};
     for (size_t i = 0; i < size; i++) {
         struct contest *contest = POOL_ARRAY(&comparison.pool, struct contest, 1);
         *contest = hwt_new_contest(&comparison.pool, RESULT_COMMAND, "", "");
@@ -101,7 +102,8 @@ static int simulated_sample(void *context, const struct turn *turn, hwtally_erro
                             .unit = "count",
                             .quantity.role = ROLE_INSTRUCTIONS,
                             .status = HWTALLY_SIMULATED,
-                            .value = 1e8 * exp(world->noise * normal(world)) * (1 + turn->side * world->effect)};
+                            .value =
+                                1e8 * exp(world->noise * normal(world)) * (1 + turn->side * world->effect)};
     hwt_result_add_figure(turn->pool, turn->samples, figure);
     return 0;
 }
@@ -115,8 +117,9 @@ static size_t tally_simulated(double effect, double noise, unsigned verdicts[VER
 
     for (int trial = 0; trial < 1000; trial++) {
         struct comparison comparison = {.rules = {.design = DESIGN_PROGRAMS, .threshold = -1}};
-        struct pairing pairing = {
-            .sample = simulated_sample, .context = &world, .limits = {.rules = &comparison.rules, .is_simulated = true}};
+        struct pairing pairing = {.sample = simulated_sample,
+                                  .context = &world,
+                                  .limits = {.rules = &comparison.rules, .is_simulated = true}};
         struct contest contest = hwt_new_contest(&comparison.pool, RESULT_COMMAND, "", "");
         assert_int_equal(hwt_run_paired(&pairing, &comparison.pool, &contest, 1, nullptr), 0);
 
@@ -215,11 +218,12 @@ static void a_cost_that_brief_samples_never_reach_is_found(void)
     fake.now = 1;
     for (int trial = 0; trial < 100; trial++) {
         struct comparison comparison = {.rules = {.design = DESIGN_PROGRAMS, .threshold = -1}};
-        struct pairing pairing = {
-            .sample = amortised_sample,
-            .context = &world,
-            .limits = {.rules = &comparison.rules, .budget_ns = 200'000'000, .patience_ns = USUAL_PATIENCE_NS},
-            .long_sample_ns = 50'000'000};
+        struct pairing pairing = {.sample = amortised_sample,
+                                  .context = &world,
+                                  .limits = {.rules = &comparison.rules,
+                                             .budget_ns = 200'000'000,
+                                             .patience_ns = USUAL_PATIENCE_NS},
+                                  .long_sample_ns = 50'000'000};
         struct contest contest = hwt_new_contest(&comparison.pool, RESULT_BENCHMARK, "", "");
         world.effect = trial % 2 ? 0.5 : 0;
         assert_int_equal(hwt_run_paired(&pairing, &comparison.pool, &contest, 1, nullptr), 0);

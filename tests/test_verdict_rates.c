@@ -106,7 +106,8 @@ static enum verdict run_trial(struct replay *replay)
                                          .budget_ns = in_process ? ONE_PROCESS_BUDGET_NS : USUAL_PATIENCE_NS,
                                          .patience_ns = USUAL_PATIENCE_NS,
                                          .samples_are_batches = in_process}};
-    struct contest contest = hwt_new_contest(&comparison.pool, in_process ? RESULT_BENCHMARK : RESULT_COMMAND, "", "");
+    struct contest contest =
+        hwt_new_contest(&comparison.pool, in_process ? RESULT_BENCHMARK : RESULT_COMMAND, "", "");
     assert_int_equal(hwt_run_paired(&pairing, &comparison.pool, &contest, 1, nullptr), 0);
 
     hwt_compare_contest(&comparison, &contest, nullptr);
@@ -132,8 +133,9 @@ static void check(struct scenario scenario, const unsigned slower[2], const unsi
         }
 
         printf("%s, busy %d, work %+g, tails %g and %g, sleeping %d: %u slower, %u same, %u inconclusive\n",
-               scenario.kind, busy, scenario.more_work, scenario.tail_share[SIDE_OLD], scenario.tail_share[SIDE_NEW],
-               scenario.tail_sleeps, verdicts[VERDICT_SLOWER], verdicts[VERDICT_SAME], verdicts[VERDICT_INCONCLUSIVE]);
+               scenario.kind, busy, scenario.more_work, scenario.tail_share[SIDE_OLD],
+               scenario.tail_share[SIDE_NEW], scenario.tail_sleeps, verdicts[VERDICT_SLOWER],
+               verdicts[VERDICT_SAME], verdicts[VERDICT_INCONCLUSIVE]);
         fflush(stdout);
         assert_in_range(verdicts[VERDICT_SLOWER], slower[0], slower[1]);
         assert_in_range(verdicts[VERDICT_SAME], same[0], same[1]);
@@ -149,7 +151,8 @@ static void check_tails(const char *kind)
 {
     const double shares[] = {0.05, 0.15, 0.4};
     for (size_t i = 0; i < 2 * COUNT_OF(shares); i++)
-        check((struct scenario){.kind = kind, .tail_share = {0, shares[i / 2]}, .tail_sleeps = i % 2}, mostly, rarely);
+        check((struct scenario){.kind = kind, .tail_share = {0, shares[i / 2]}, .tail_sleeps = i % 2}, mostly,
+              rarely);
 }
 
 static void a_tail_is_found_in_one_process(void)
@@ -162,13 +165,15 @@ static void a_tail_is_found_in_commands(void)
     check_tails("short");
 }
 
-/* In the wildest spells of these recordings, neighbouring batches differ by a tenth. 0.06 s then holds too few
- * pairs for a change of 1% to show, and it is found later. */
+/* In the wildest spells of these recordings, neighbouring batches differ by a tenth. 0.06 s then holds too
+ * few pairs for a change of 1% to show, and it is found later. */
 static void small_changes_are_found_quickly(void)
 {
     check((struct scenario){.kind = "batch", .more_work = 0.01}, nearly_always, rarely);
-    check((struct scenario){.kind = "batch", .more_work = 0.01, .in_time_ns = 55'000'000}, (unsigned[]){750, TRIALS}, rarely);
-    check((struct scenario){.kind = "20ms", .more_work = 0.06, .in_time_ns = 2'950'000'000}, nearly_always, rarely);
+    check((struct scenario){.kind = "batch", .more_work = 0.01, .in_time_ns = 55'000'000},
+          (unsigned[]){750, TRIALS}, rarely);
+    check((struct scenario){.kind = "20ms", .more_work = 0.06, .in_time_ns = 2'950'000'000}, nearly_always,
+          rarely);
 }
 
 static void unchanged_code_is_the_same(void)
@@ -184,7 +189,8 @@ static void a_tail_on_both_sides_is_no_alarm(void)
     const double shares[] = {0.05, 0.4};
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         for (size_t j = 0; j < COUNT_OF(shares); j++)
-            check((struct scenario){.kind = kinds[i], .tail_share = {shares[j], shares[j]}}, rarely, any_number);
+            check((struct scenario){.kind = kinds[i], .tail_share = {shares[j], shares[j]}}, rarely,
+                  any_number);
 }
 
 int main(int argc, char **argv)

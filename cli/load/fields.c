@@ -38,7 +38,7 @@ const char *field_text(struct document_reader *reader, json_object *object, cons
 }
 
 const char *field_text_or(struct document_reader *reader, json_object *object, const char *key,
-                           const char *otherwise)
+                          const char *otherwise)
 {
     if (!field_get(object, key))
         return otherwise;
@@ -76,7 +76,7 @@ long double field_number(struct document_reader *reader, json_object *object, co
 }
 
 long double field_number_or(struct document_reader *reader, json_object *object, const char *key,
-                             long double otherwise)
+                            long double otherwise)
 {
     json_object *value = field_get(object, key);
     if (!value)
@@ -85,7 +85,7 @@ long double field_number_or(struct document_reader *reader, json_object *object,
 }
 
 uint64_t field_whole_or(struct document_reader *reader, json_object *object, const char *key,
-                         uint64_t otherwise, uint64_t limit)
+                        uint64_t otherwise, uint64_t limit)
 {
     long double number = field_number_or(reader, object, key, otherwise);
     if (number < (long double)limit && number == (long double)(uint64_t)number)
@@ -96,7 +96,7 @@ uint64_t field_whole_or(struct document_reader *reader, json_object *object, con
 }
 
 uint8_t field_word(struct document_reader *reader, json_object *object, const char *key,
-                       const char *const *words, size_t count)
+                   const char *const *words, size_t count)
 {
     int index = hwt_word_index(field_borrow_text(reader, field_get(object, key), key), words, count);
     if (index >= 0)
@@ -107,7 +107,7 @@ uint8_t field_word(struct document_reader *reader, json_object *object, const ch
 }
 
 size_t field_list(struct document_reader *reader, json_object *object, const char *key, size_t longest,
-                      json_object **list)
+                  json_object **list)
 {
     *list = field_get(object, key);
     if (!*list)

@@ -35,20 +35,20 @@ json_object *field_get(json_object *object, const char *key);
 const char *field_borrow_text(struct document_reader *reader, json_object *value, const char *key);
 const char *field_text(struct document_reader *reader, json_object *object, const char *key);
 const char *field_text_or(struct document_reader *reader, json_object *object, const char *key,
-                           const char *otherwise);
+                          const char *otherwise);
 long double field_as_number(struct document_reader *reader, json_object *value, const char *key);
 long double field_number(struct document_reader *reader, json_object *object, const char *key);
 long double field_number_or(struct document_reader *reader, json_object *object, const char *key,
-                             long double otherwise);
+                            long double otherwise);
 /* The number must be below `limit`. */
 uint64_t field_whole_or(struct document_reader *reader, json_object *object, const char *key,
-                         uint64_t otherwise, uint64_t limit);
+                        uint64_t otherwise, uint64_t limit);
 /* The index of the field's text among the words. */
 uint8_t field_word(struct document_reader *reader, json_object *object, const char *key,
-                       const char *const *words, size_t count);
+                   const char *const *words, size_t count);
 /* Finds a list, and gives its length. One that is absent is nullptr and has length 0, which is no fault. */
 size_t field_list(struct document_reader *reader, json_object *object, const char *key, size_t longest,
-                      json_object **list);
+                  json_object **list);
 struct samples field_numbers(struct document_reader *reader, json_object *object, const char *key);
 /* The YAML parser gives a boolean as a string, so it is compared as one. */
 bool field_is_true(json_object *value);

@@ -61,13 +61,16 @@ static void read_hyperfine_result(struct document_reader *reader, json_object *o
 
 static void add_google_counters(struct pool *pool, json_object *object, struct result *run)
 {
-    static const char *const not_counters[] = {
-        "family_index", "per_family_instance_index", "repetitions", "repetition_index", "threads",
-        "iterations",   "real_time",                 "cpu_time",    "items_per_second", "bytes_per_second"};
+    static const char *const not_counters[] = {"family_index",     "per_family_instance_index",
+                                               "repetitions",      "repetition_index",
+                                               "threads",          "iterations",
+                                               "real_time",        "cpu_time",
+                                               "items_per_second", "bytes_per_second"};
 
     json_object_object_foreach(object, key, value)
     {
-        bool is_number = json_object_is_type(value, json_type_double) || json_object_is_type(value, json_type_int);
+        bool is_number =
+            json_object_is_type(value, json_type_double) || json_object_is_type(value, json_type_int);
         if (!is_number || hwt_word_index(key, not_counters, LENGTH(not_counters)) >= 0 ||
             run->figure_count == EVENT_LIST_MAX_EVENTS)
             continue;
@@ -116,7 +119,8 @@ static struct result read_google_run(struct document_reader *reader, json_object
     if (field_is_true(field_get(object, "error_occurred"))) {
         run.has_exit_status = true;
         run.exit_status = 1;
-        run.warning = hwt_pool_text(pool, "%s failed: %s", name, field_text_or(reader, object, "error_message", ""));
+        run.warning =
+            hwt_pool_text(pool, "%s failed: %s", name, field_text_or(reader, object, "error_message", ""));
     } else if (field_is_true(field_get(object, "skipped"))) {
         run.skipped = field_text_or(reader, object, "skip_message", "it gave no reason");
     } else {
@@ -147,9 +151,11 @@ static void read_google_result(struct document_reader *reader, json_object *obje
     struct pool scratch = {};
     struct result run = read_google_run(reader, object, &scratch, name);
     if (aggregate)
-        run.warning = "the file has only the mean of its repetitions; without --benchmark_report_aggregates_only "
-                      "it would show their noise";
-    hwt_accumulate(&document->pool, &document->results[document->result_count - 1], &run, ACCUMULATE_AS_SAMPLE);
+        run.warning =
+            "the file has only the mean of its repetitions; without --benchmark_report_aggregates_only "
+            "it would show their noise";
+    hwt_accumulate(&document->pool, &document->results[document->result_count - 1], &run,
+                   ACCUMULATE_AS_SAMPLE);
     hwt_pool_free_scratch(&scratch, &document->pool);
 }
 

@@ -280,8 +280,8 @@ static int read_formula(struct document_reader *reader, json_object *object, hwt
     struct document *document = &reader->document;
     const char *name = field_text(reader, object, "name");
     if (!field_is_true(field_get(object, "share")))
-        return hwt_add_formula(&document->pool, &document->metrics, name, field_text(reader, object, "formula"),
-                               error);
+        return hwt_add_formula(&document->pool, &document->metrics, name,
+                               field_text(reader, object, "formula"), error);
 
     struct metric share = hwt_share_named(name, field_is_true(field_get(object, "more_is_better")));
     share.parent = field_text_or(reader, object, "parent", nullptr);
@@ -300,7 +300,7 @@ static void read_formulas(struct document_reader *reader, json_object *head)
         hwtally_error error;
         if (read_formula(reader, json_object_array_get_idx(list, i), &error) < 0)
             field_reject(reader, "formulas",
-                   hwt_pool_text(&reader->document.pool, "has a bad one: %s", error.message));
+                         hwt_pool_text(&reader->document.pool, "has a bad one: %s", error.message));
     }
 }
 
@@ -326,7 +326,9 @@ static int check_format(struct document_reader *reader, json_object *head, hwtal
     if (hwt_after(format, FORMAT_NAME "-"))
         return FAIL(error, EINVAL, "it is a %.40s, not a hwtally result", format);
     if (!hwt_same_word(format, FORMAT_NAME))
-        return FAIL(error, EINVAL, "it is not a hwtally result: it lacks \"format\": \"" FORMAT_NAME "\", and is not Google Benchmark's or hyperfine's");
+        return FAIL(error, EINVAL,
+                    "it is not a hwtally result: it lacks \"format\": \"" FORMAT_NAME
+                    "\", and is not Google Benchmark's or hyperfine's");
 
     uint64_t version = field_whole_or(reader, head, "version", 0, INT32_MAX);
     if (version > FORMAT_VERSION)

@@ -100,8 +100,7 @@ static int add_scalar(struct builder *builder, const yaml_event_t *event)
 static int open_container(struct builder *builder, const yaml_event_t *event)
 {
     bool is_mapping = event->type == YAML_MAPPING_START_EVENT;
-    bool is_results =
-        builder->depth == DEPTH_IN_ROOT && builder->key && hwt_is_results_key(builder->key);
+    bool is_results = builder->depth == DEPTH_IN_ROOT && builder->key && hwt_is_results_key(builder->key);
     if (builder->depth == DEEPEST_NESTING)
         return -EINVAL;
     if (is_results && builder->results)

@@ -7,7 +7,14 @@
 enum mode : uint8_t { MODE_ALL, MODE_USER, MODE_KERNEL, MODE_COUNT };
 /* Callgrind is the source only in files that an earlier release wrote. A program is the source of
  * what a benchmark reports itself. */
-enum source : uint8_t { SOURCE_PERF, SOURCE_RUSAGE, SOURCE_CALLGRIND, SOURCE_VALGRIND, SOURCE_PROGRAM, SOURCE_COUNT };
+enum source : uint8_t {
+    SOURCE_PERF,
+    SOURCE_RUSAGE,
+    SOURCE_CALLGRIND,
+    SOURCE_VALGRIND,
+    SOURCE_PROGRAM,
+    SOURCE_COUNT
+};
 enum { STATUS_COUNT = HWTALLY_COUNTED + 1 };
 
 extern const char *const hwt_mode_names[];

@@ -115,6 +115,9 @@ static void finish_batch(bench_call *call)
         if (call->stage == CALL_MEASURING) {
             hwt_accumulate(call->pool, call->total, &batch, ACCUMULATE_AS_SAMPLE);
             call->samples++;
+        } else if (call->batches > 0) {
+            call->warm_up.iterations += (double)call->iterations;
+            call->warm_up.wall_ns += (double)(batch.duration.value * call->iterations);
         }
     }
 
@@ -175,10 +178,10 @@ static void begin_next_stage(bench_call *call, uint64_t now)
     }
 
     /* A set-up and warm-up that take over twice as long as the measuring are not worth repeating. */
-    if (call->stage == CALL_WARMING_UP && call->may_do_all_rounds &&
+    if (call->stage == CALL_WARMING_UP && call->all_rounds_ns &&
         call->unmeasured_ns + elapsed > 2 * call->measuring_ns) {
         call->did_all_rounds = true;
-        call->measuring_ns *= call->rounds;
+        call->measuring_ns = call->all_rounds_ns;
         call->fewest_batches = FEWEST_BATCHES;
     }
 

@@ -18,6 +18,11 @@ struct harness_overhead {
     bool known;
 };
 
+struct spent {
+    double iterations;
+    double wall_ns;
+};
+
 enum call_stage { CALL_SETTING_UP, CALL_WARMING_UP, CALL_MEASURING, CALL_OVER };
 
 /* The public header knows it, as an opaque type, by this name. Set the first group of fields and zero the
@@ -25,15 +30,14 @@ enum call_stage { CALL_SETTING_UP, CALL_WARMING_UP, CALL_MEASURING, CALL_OVER };
 struct hwtally_bench_run_ {
     const struct benchmark *benchmark;
     struct instrument *instrument;
-    struct simulated_batches *simulated; /* for --sim, in place of the rest of this group */
+    struct simulated_batches *simulated;     /* for --sim, in place of the rest of this group */
     const struct harness_overhead *overhead; /* nullptr to keep each batch's totals as they are */
     uint64_t iterations;                     /* in a batch; 0 to find how many take `batch_ns` */
     uint64_t batch_ns;
     uint64_t warm_up_ns;   /* there is always one batch of warm-up */
     uint64_t measuring_ns; /* and always one that is measured */
     uint64_t fewest_batches;
-    uint64_t rounds;          /* how many calls like this one are planned */
-    bool may_do_all_rounds;   /* if set-up and warm-up prove slow, measure for all the rounds in this call */
+    uint64_t all_rounds_ns;   /* to measure for in this one call if set-up and warm-up prove slow; or 0 */
     bool watches_for_threads; /* after each stage; its system calls disturb the batch that follows */
     bool (*wants_another_sample)(hwtally_bench_run_ *call); /* after the measuring; may be nullptr */
     struct pool *pool;
@@ -48,6 +52,7 @@ struct hwtally_bench_run_ {
     double quickest_ns;     /* for an iteration, paused time included */
     uint64_t unmeasured_ns; /* in the set-up and the clean-up */
     bool missed_threads;    /* the figures lack other threads' work, and the call was cut short */
+    struct spent warm_up;   /* without its first batch, which pays for a cold start */
     uint32_t samples;       /* how many it has given the total */
     struct remarks remarks;
 };

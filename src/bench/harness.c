@@ -104,13 +104,15 @@ static bool seems_optimised_away(const struct harness_overhead *overhead, const 
     return hwt_has_value(&result->duration) && result->duration.value < fewest_empty_iterations * empty_ns;
 }
 
-void hwt_harness_add_warning(struct harness *harness, const struct benchmark *benchmark, struct result *result)
+void hwt_harness_add_warning(struct harness *harness, const struct benchmark *benchmark,
+                             struct result *result)
 {
     if (seems_optimised_away(overhead_for(harness, benchmark), result))
         result->warning = OPTIMISED_AWAY_WARNING;
 }
 
-int hwt_harness_prepare(struct harness *harness, const struct benchmark *benchmark, bool whole_process, hwtally_error *error)
+int hwt_harness_prepare(struct harness *harness, const struct benchmark *benchmark, bool whole_process,
+                        hwtally_error *error)
 {
     if (!whole_process)
         whole_process = hwt_sys_has_other_threads();

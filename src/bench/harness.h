@@ -29,7 +29,8 @@ enum { RETRY_WITH_WHOLE_PROCESS = 1 };
 
 /* Counts only this thread, which is many times cheaper, unless the caller asks for the whole process or there
  * are other threads already. */
-int hwt_harness_prepare(struct harness *harness, const struct benchmark *benchmark, bool whole_process, hwtally_error *error);
+int hwt_harness_prepare(struct harness *harness, const struct benchmark *benchmark, bool whole_process,
+                        hwtally_error *error);
 /* The caller sets the call's benchmark, sizes and times, and this sets the rest. */
 int hwt_harness_call(struct harness *harness, bench_call *call, struct pool *pool, struct result *total,
                      hwtally_error *error);
@@ -40,6 +41,7 @@ int hwt_harness_call(struct harness *harness, bench_call *call, struct pool *poo
     "HWTALLY_KEEP"
 
 /* Gives a finished result a warning if its figures may mislead. */
-void hwt_harness_add_warning(struct harness *harness, const struct benchmark *benchmark, struct result *result);
+void hwt_harness_add_warning(struct harness *harness, const struct benchmark *benchmark,
+                             struct result *result);
 
 #endif

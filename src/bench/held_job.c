@@ -58,8 +58,8 @@ static void send_reply(const struct held_job *job, const hwtally_error *error)
 
 static bool await_request(struct held_job *job)
 {
-    job->is_let_go =
-        !hwt_sys_receive(job->channel, &job->request, sizeof job->request) || job->request.protocol != HELD_PROTOCOL;
+    job->is_let_go = !hwt_sys_receive(job->channel, &job->request, sizeof job->request) ||
+                     job->request.protocol != HELD_PROTOCOL;
     return !job->is_let_go;
 }
 
@@ -96,7 +96,8 @@ static int hold(struct held_job *job, const char *name, hwtally_error *error)
     const struct benchmark *benchmark = nullptr;
     int result = hwt_find_benchmark(name, &benchmark, error);
 
-    for (bool whole_process = false; result == 0 || result == RETRY_WITH_WHOLE_PROCESS; whole_process = true) {
+    for (bool whole_process = false; result == 0 || result == RETRY_WITH_WHOLE_PROCESS;
+         whole_process = true) {
         job->call = (bench_call){.benchmark = benchmark,
                                  .iterations = job->harness->iterations,
                                  .batch_ns = SHORTEST_BATCH_NS,

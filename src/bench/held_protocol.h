@@ -1,5 +1,6 @@
-/* A benchmark with a slow set-up is held: it stays inside its loop, in a process of its own, and gives a sample
- * each time that it is asked. These are the messages. bench/held_job.c answers, and run/held.c asks. */
+/* A benchmark with a slow set-up is held: it stays inside its loop, in a process of its own, and gives a
+ * sample each time that it is asked. These are the messages. bench/held_job.c answers, and run/held.c asks.
+ */
 #ifndef HWT_BENCH_HELD_PROTOCOL_H
 #define HWT_BENCH_HELD_PROTOCOL_H
 

@@ -62,7 +62,8 @@ int hwtally_bench_add_(const char *name, hwtally_bench_caller_ *caller, hwtally_
                                             .own_loops = own_loops});
 }
 
-static struct benchmark with_body(const struct benchmark *benchmark, const char *name, hwtally_bench_body_ *body)
+static struct benchmark with_body(const struct benchmark *benchmark, const char *name,
+                                  hwtally_bench_body_ *body)
 {
     return (struct benchmark){.name = name, .caller = benchmark->caller, .body = body};
 }

@@ -11,8 +11,9 @@ struct suite_member {
     struct result result; /* it has no calls if Ctrl-C came before its first */
     hwtally_error error;  /* its code is 0 unless the benchmark failed or was interrupted */
     uint64_t iterations;  /* in a batch */
-    bool whole_process;   /* it has been seen to use other threads or children */
-    bool finished;        /* it needs no more rounds */
+    struct spent warm_ups;
+    bool whole_process; /* it has been seen to use other threads or children */
+    bool finished;      /* it needs no more rounds */
 };
 
 /* Builds the results in the pool, and returns the document's `reference_ns`. */

@@ -64,7 +64,8 @@ static const char *interval_text(struct pool *pool, const struct estimate *effec
     if (!effect->is_interval)
         return "";
 
-    const char *high = isinf(effect->high) && !isinf(effect->middle) ? "any" : percent_text(pool, effect->high);
+    const char *high =
+        isinf(effect->high) && !isinf(effect->middle) ? "any" : percent_text(pool, effect->high);
     return hwt_pool_text(pool, "%s to %s", percent_text(pool, effect->low), high);
 }
 
@@ -175,7 +176,8 @@ static void add_changed_functions(struct page *page, const struct selection *sel
 
     const char *heading = "Instructions by function";
     if (is_suite(selection))
-        heading = hwt_pool_text(&page->pool, "%s: instructions by function", row_title(&page->pool, selection, row));
+        heading = hwt_pool_text(&page->pool, "%s: instructions by function",
+                                row_title(&page->pool, selection, row));
     hwt_lay_out_changed_functions(page, heading, row->functions);
 }
 
@@ -267,8 +269,8 @@ static const char *verdict_counts_text(struct pool *pool, const struct compariso
 static const char *summary_of(struct pool *pool, const struct comparison *comparison)
 {
     const char *counts = comparison->row_count > 1 ? verdict_counts_text(pool, comparison) : "";
-    return hwt_with_details(pool, hwt_pool_text(pool, "Verdict: %s", verdict_text(hwt_verdict_of(comparison))),
-                            counts);
+    return hwt_with_details(
+        pool, hwt_pool_text(pool, "Verdict: %s", verdict_text(hwt_verdict_of(comparison))), counts);
 }
 
 static const char *heading_of(struct pool *pool, const struct comparison *comparison)
@@ -370,7 +372,8 @@ void hwt_lay_out_what_changed(const void *subject, struct page *page)
 
     /* What a lone "same" may have missed is part of the verdict. */
     if (changed.count == 0 && comparison->row_count == 1)
-        add_row_notes(page, &(struct selection){comparison, &(const struct compared *){comparison->rows}, 1, false});
+        add_row_notes(
+            page, &(struct selection){comparison, &(const struct compared *){comparison->rows}, 1, false});
     add_general_notes(page, comparison);
 }
 

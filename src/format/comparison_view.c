@@ -115,7 +115,8 @@ static void write_change_row(struct pool *pool, FILE *stream, const struct resul
 }
 
 /* A result's own verdict has a row whose fields from `event` to `high_percent` are empty. */
-static void write_verdict_row(struct pool *pool, FILE *stream, const struct result *identity, const struct compared *row)
+static void write_verdict_row(struct pool *pool, FILE *stream, const struct result *identity,
+                              const struct compared *row)
 {
     hwt_csv_identity(pool, stream, identity);
     fputs(",,,,,,,,", stream);
@@ -142,7 +143,7 @@ struct view hwt_comparison_view(const struct comparison *comparison)
 {
     return (struct view){.subject = comparison,
                          .lay_out = hwt_lay_out_comparison,
-.lay_out_for_review = hwt_lay_out_for_review,
+                         .lay_out_for_review = hwt_lay_out_for_review,
                          .has_charts = true,
                          .head = put_head,
                          .list_key = "comparisons",

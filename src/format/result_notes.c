@@ -101,7 +101,8 @@ static void gather_notes(struct notes *notes, const struct document *document, c
     if (result->warning)
         find_or_add_note(notes, (struct note){.is_warning = true, .reason = result->warning});
     if (result->skipped)
-        add_named_note(notes, (struct note){.status = STATUS_SKIPPED, .reason = result->skipped}, hwt_result_name(result));
+        add_named_note(notes, (struct note){.status = STATUS_SKIPPED, .reason = result->skipped},
+                       hwt_result_name(result));
 
     for (size_t i = 0; i < result->figure_count; i++) {
         if (result->figures[i].status == HWTALLY_ESTIMATED && hwt_is_grid_row(result))
@@ -117,7 +118,7 @@ static void lay_out_note(struct page *page, const struct note *note)
     static const char *const titles[] = {[HWTALLY_UNAVAILABLE] = "Unavailable",
                                          [HWTALLY_NOT_COUNTED] = "Not counted",
                                          [HWTALLY_PARTIAL] = "Partial (>=)",
-[STATUS_SKIPPED] = "Skipped"};
+                                         [STATUS_SKIPPED] = "Skipped"};
     struct pool *pool = &page->pool;
 
     if (note->is_warning) {

@@ -1,5 +1,5 @@
-/* Has verdict.c judge each figure of two results, and combines those verdicts into one for the row and one for
- * the whole. */
+/* Has verdict.c judge each figure of two results, and combines those verdicts into one for the row and one
+ * for the whole. */
 #include "result/comparison.h"
 
 #include "result/comparison_notes.h"
@@ -63,7 +63,8 @@ static void summarise_changes(struct compared *row, const struct rules *rules)
 
     /* A simulation that repeats has no tail to miss. */
     bool repeats = hwt_leading_figure(row->before)->status == HWTALLY_SIMULATED && row->noise == 0 &&
-                   row->before->variation != VARIATION_RANDOMNESS && row->after->variation != VARIATION_RANDOMNESS;
+                   row->before->variation != VARIATION_RANDOMNESS &&
+                   row->after->variation != VARIATION_RANDOMNESS;
     if (hwt_passes(row->verdict) && hwt_is_per_call(row->after) && row->after->calls > 1 && !repeats)
         row->unseen_tail = hwt_unseen_tail(row->after->calls);
 }
@@ -121,7 +122,8 @@ static double length_of_command(const struct result *result)
 {
     if (result->kind != RESULT_COMMAND)
         return 0;
-    return result->duration.samples.count ? hwt_mean(result->duration.samples) : (double)result->duration.value;
+    return result->duration.samples.count ? hwt_mean(result->duration.samples)
+                                          : (double)result->duration.value;
 }
 
 static void judge_row(struct comparison *comparison, struct compared *row)
@@ -188,7 +190,8 @@ static void explain_absence(struct comparison *comparison, struct compared *row)
     if (is_new ? comparison->allow_new : comparison->allow_removed)
         row->verdict = VERDICT_NOT_JUDGED;
     else if (!is_new && row->before->kind == RESULT_COMMAND)
-        row->note = hwt_pool_text(pool, "%s; `stat --name` or hyperfine's -n gives two commands one name", row->note);
+        row->note =
+            hwt_pool_text(pool, "%s; `stat --name` or hyperfine's -n gives two commands one name", row->note);
     else
         row->note = hwt_pool_text(pool, "%s; --allow-%s accepts that", row->note, is_new ? "new" : "removed");
 }

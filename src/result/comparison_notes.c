@@ -89,8 +89,10 @@ const char *hwt_note_on_row(struct pool *pool, const struct compared *row, const
     if (row->unseen_tail <= RAREST_TAIL)
         return note;
 
-    return hwt_pool_text(pool, "%s%sthere were few %s, so a rare cost that falls on under %.0f%% of them could "
-                               "have been missed",
+    return hwt_pool_text(pool,
+                         "%s%sthere were few %s, so a rare cost that falls on under %.0f%% of them could "
+                         "have been missed",
                          note ? note : "", note ? "; " : "",
-                         row->before->kind == RESULT_COMMAND ? "runs" : "iterations", ceil(100 * row->unseen_tail));
+                         row->before->kind == RESULT_COMMAND ? "runs" : "iterations",
+                         ceil(100 * row->unseen_tail));
 }

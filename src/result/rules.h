@@ -20,7 +20,7 @@ struct rules {
     size_t suite_size;     /* how many results are judged together, and share the risk of a false alarm */
     double drift;          /* how far saved times may differ for no reason, beyond what their samples show */
     double machine_change; /* how much longer the same reference work took on the new side, as a fraction */
-    bool interim;          /* more samples can be had, so give a verdict only where they could not change it */
+    bool interim; /* more samples can be had, so give a verdict only where they could not change it */
 
     /* About the result that is being judged. */
     double command_ns; /* how long its old side takes, if it is a command; otherwise 0 */

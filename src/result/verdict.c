@@ -284,7 +284,8 @@ static void judge_change(struct pool *scratch, struct change *change, const stru
     change->noise = simulated_noise(change, rules);
 
     bool is_exact = change->before->status == HWTALLY_SIMULATED && change->noise == 0;
-    change->has_centres = !is_exact && (change->before->samples.count > 1 || change->after->samples.count > 1);
+    change->has_centres =
+        !is_exact && (change->before->samples.count > 1 || change->after->samples.count > 1);
     memcpy(change->centres, evidence.centres, sizeof change->centres);
     for (enum centre centre = 0; centre < CENTRES; centre++) {
         change->effects[centre] = hwt_estimate_effect(&evidence, centre, USUAL_RISK);

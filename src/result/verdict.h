@@ -39,9 +39,10 @@ struct change {
     enum verdict verdict;
     const char *reason; /* why it cannot be compared; if so, the rest is zero */
 
-    struct estimate effects[CENTRES]; /* with 95% intervals; one that is not judged has only the first middle */
-    enum centre decided_by;           /* the mean if only the tail moved, or may have */
-    bool has_centres;                 /* it was judged from samples that may differ */
+    struct estimate
+        effects[CENTRES];   /* with 95% intervals; one that is not judged has only the first middle */
+    enum centre decided_by; /* the mean if only the tail moved, or may have */
+    bool has_centres;       /* it was judged from samples that may differ */
     double centres[CENTRES][SIDES];
     double threshold;
     double noise; /* how far simulated runs of one side differ, as a fraction; otherwise 0 */

@@ -73,7 +73,11 @@ static int parse_arguments(struct program *program, int argc, char **argv)
 {
     struct options *options = &program->options;
     static const int repeatable[] = {OPTION_FILTER, OPTION_ONLY, 0};
-    struct syntax syntax = {.letters = ":e:M:o:h", .words = long_options, .help = help, .take = take_option, .repeatable = repeatable};
+    struct syntax syntax = {.letters = ":e:M:o:h",
+                            .words = long_options,
+                            .help = help,
+                            .take = take_option,
+                            .repeatable = repeatable};
     int result = hwt_parse_options(argc, argv, &syntax, program, options);
     if (result < 0 || options->wants_help)
         return result;
@@ -204,7 +208,8 @@ static int run_comparison(struct program *program)
     struct comparison comparison = {.labels = {names[SIDE_OLD], names[SIDE_NEW]}, .rules = options->rules};
     comparison.rules.design = DESIGN_ONE_PROCESS;
 
-    struct contest contest = hwt_new_contest(&comparison.pool, RESULT_BENCHMARK, names[SIDE_OLD], names[SIDE_NEW]);
+    struct contest contest =
+        hwt_new_contest(&comparison.pool, RESULT_BENCHMARK, names[SIDE_OLD], names[SIDE_NEW]);
     int result = measure_compared(program, &comparison, &contest);
     hwt_progress_erase(&program->progress);
     if (result == 0 && contest.failure)
@@ -213,7 +218,8 @@ static int run_comparison(struct program *program)
     /* What came before a Ctrl-C is sound, and what came before a failure may not be. */
     if (result == 0 || result == -EINTR)
         hwt_compare_contest(&comparison, &contest, options->error.message);
-    int status = result < 0 ? hwt_deliver_failure(options, &comparison) : hwt_deliver_comparison(options, &comparison);
+    int status =
+        result < 0 ? hwt_deliver_failure(options, &comparison) : hwt_deliver_comparison(options, &comparison);
 
     hwt_pool_free(&comparison.pool);
     return status;
@@ -281,10 +287,9 @@ static int run(struct program *program, int argc, char **argv)
 int hwtally_bench_main_(int argc, char **argv, hwtally_bench_entry_ *empty_loop,
                         hwtally_bench_entry_ *pausing_loop)
 {
-    struct program program = {
-        .harness = {.empty_loop = {.name = "the empty loop", .entry = empty_loop},
-                    .pausing_loop = {.name = "the pausing loop", .entry = pausing_loop},
- .progress = &program.progress}};
+    struct program program = {.harness = {.empty_loop = {.name = "the empty loop", .entry = empty_loop},
+                                          .pausing_loop = {.name = "the pausing loop", .entry = pausing_loop},
+                                          .progress = &program.progress}};
     if (hwt_do_simulated_job(&program.harness))
         return 0;
     int status = run(&program, argc, argv);

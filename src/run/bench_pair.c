@@ -86,9 +86,10 @@ static int try_both_sides(struct benchmark_pair *pair, hwtally_error *error)
 static struct pairing pairing_for(const struct harness *harness, const struct rules *rules)
 {
     uint64_t patience_ns = harness->time_was_given ? harness->time_ns : USUAL_PATIENCE_NS;
-    return (struct pairing){.progress = harness->progress,
-                            .limits = {.rules = rules, .budget_ns = harness->time_ns, .patience_ns = patience_ns},
-                            .long_sample_ns = hwt_long_sample_ns(LONG_SAMPLE_NS, patience_ns)};
+    return (struct pairing){
+        .progress = harness->progress,
+        .limits = {.rules = rules, .budget_ns = harness->time_ns, .patience_ns = patience_ns},
+        .long_sample_ns = hwt_long_sample_ns(LONG_SAMPLE_NS, patience_ns)};
 }
 
 static int measure_held(const struct benchmark_pair *pair, struct rules *rules, hwtally_error *error)

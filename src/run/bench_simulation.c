@@ -28,8 +28,8 @@ static void add_first_half(const struct simulation *simulation, const struct sim
     }
 }
 
-static int take_answer(const struct simulation *simulation, const struct simulated_job *job, struct pool *pool,
-                       struct result *result, hwtally_error *error)
+static int take_answer(const struct simulation *simulation, const struct simulated_job *job,
+                       struct pool *pool, struct result *result, hwtally_error *error)
 {
     hwt_add_simulated_figures(simulation, job->costs, pool, result);
     int status = hwt_apply_remarks(&job->remarks, 0, pool, result, error);

@@ -14,7 +14,8 @@ struct bench_simulation {
     struct progress *progress;
 };
 
-int hwt_bench_simulation_open(struct bench_simulation *bench, struct options *options, const struct harness *harness);
+int hwt_bench_simulation_open(struct bench_simulation *bench, struct options *options,
+                              const struct harness *harness);
 
 /* These stand for hwt_measure_suite and hwt_measure_pair. */
 void hwt_simulate_suite(const struct bench_simulation *bench, struct suite_member *members, size_t count,

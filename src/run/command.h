@@ -10,7 +10,7 @@ struct command {
     char **arguments; /* ends with nullptr */
     size_t count;
     const struct surroundings *surroundings; /* nullptr for our own */
-    struct starter *starter; /* that is to start it, or nullptr */
+    struct starter *starter;                 /* that is to start it, or nullptr */
 };
 
 /* How a program ended. */

@@ -164,25 +164,39 @@ static int time_iteration(const struct series *series, enum side side, long doub
     return result;
 }
 
-/* Whether a side's iterations cost more in a long sample than in brief ones. So they may on a machine that has
- * just slowed down, so it must be true several times, and of a brief sample in between too. */
+/* Whether a side's iterations cost more in a long sample than they usually do. So they may on a machine that
+ * has just slowed down, so that must hold each time, and mostly against a brief sample in between too. */
 static int find_amortised_cost(const struct series *brief, const struct series *lengthy, enum side side,
-                               bool *is_found)
+                               double usual_ns, bool *is_found)
 {
     enum { TRIES = 3 };
-    long double usual_ns = brief->contests->totals[side].duration.value;
-    int result = 0;
+    int above_brief = 0;
+    *is_found = false;
 
-    *is_found = true;
-    for (int try = 0; try < TRIES && *is_found && result == 0; try++) {
+    for (int try = 0; try < TRIES; try++) {
         long double long_ns = 0;
         long double brief_ns = 0;
-        result = time_iteration(lengthy, side, &long_ns);
-        if (result == 0 && long_ns > (1 + STALLS_EFFECT) * usual_ns)
-            result = time_iteration(brief, side, &brief_ns);
-        *is_found = long_ns > (1 + STALLS_EFFECT) * fmaxl(usual_ns, brief_ns);
+        int result = time_iteration(lengthy, side, &long_ns);
+        if (result != 0 || long_ns <= (1 + STALLS_EFFECT) * usual_ns)
+            return result;
+
+        result = time_iteration(brief, side, &brief_ns);
+        if (result != 0 || brief->contests->failure)
+            return result;
+        above_brief += long_ns > (1 + STALLS_EFFECT) * brief_ns;
     }
-    return result;
+
+    *is_found = 2 * above_brief > TRIES;
+    return 0;
+}
+
+/* Batches have equal numbers of iterations, so their mean is true. A sample of a fixed time has few
+ * iterations just when it meets a rare cost, which their mean would make too much of. */
+static double usual_time_of(const struct series *series, const struct result *total)
+{
+    if (series->pairing->limits.samples_are_batches)
+        return (double)total->duration.value;
+    return hwt_median(series->pool, total->duration.samples);
 }
 
 /* Long enough for a tail's worth of iterations too, if patience allows. 0 if that is no more than a few. */
@@ -197,9 +211,10 @@ static uint64_t long_length_for(const struct pairing *pairing, const struct cont
     return length_ns > 2 * iteration_ns ? (uint64_t)length_ns : 0;
 }
 
-/* Each sample starts a benchmark afresh, so brief ones may all end before its first flush or rehash. Before a
- * contest passes, each side gets one long sample. If that shows more, it is run again with long ones only. */
-static int check_pass(const struct series *all, struct contest *contest)
+/* Each sample starts a benchmark afresh, so brief ones may all end before its first flush or rehash. Unless a
+ * contest is slower already, each side gets one long sample. If that shows more, it is run again with long
+ * ones only. */
+static int check_length(const struct series *all, struct contest *contest)
 {
     struct pairing pairing = *all->pairing;
     pairing.limits.samples_are_batches = false;
@@ -210,14 +225,17 @@ static int check_pass(const struct series *all, struct contest *contest)
 
     struct series lengthy = brief;
     lengthy.length_ns = long_length_for(&pairing, contest);
-    if (contest->failure || lengthy.length_ns == 0 ||
-        !hwt_passes(hwt_standing_of(pairing.limits.rules, contest->totals).verdict))
+    if (contest->failure || lengthy.length_ns == 0 || hwt_pairs_of(contest) == 0)
+        return 0;
+    enum verdict verdict = hwt_standing_of(pairing.limits.rules, contest->totals).verdict;
+    if (!hwt_passes(verdict) && verdict != VERDICT_INCONCLUSIVE)
         return 0;
 
     bool is_found = false;
     int result = 0;
     for (enum side side = 0; side < SIDES && !is_found && result == 0; side++)
-        result = find_amortised_cost(&brief, &lengthy, side, &is_found);
+        result = find_amortised_cost(&brief, &lengthy, side, usual_time_of(all, &contest->totals[side]),
+                                     &is_found);
     if (result != 0 || !is_found)
         return result;
 
@@ -233,7 +251,7 @@ int hwt_run_paired(const struct pairing *pairing, struct pool *pool, struct cont
     int result = run_series(&series);
 
     for (size_t i = 0; i < count && result == 0 && pairing->long_sample_ns; i++)
-        result = check_pass(&series, &contests[i]);
+        result = check_length(&series, &contests[i]);
     return result;
 }
 

@@ -43,7 +43,8 @@ struct contest hwt_new_contest(struct pool *pool, enum result_kind kind, const c
 int hwt_run_paired(const struct pairing *pairing, struct pool *pool, struct contest *contests, size_t count,
                    hwtally_error *error);
 
-/* Adds the contest's row. `cause` says why it was cut short, or is nullptr. The contest must outlive the row. */
+/* Adds the contest's row. `cause` says why it was cut short, or is nullptr. The contest must outlive the row.
+ */
 void hwt_compare_contest(struct comparison *comparison, const struct contest *contest, const char *cause);
 
 #endif

@@ -12,10 +12,10 @@ constexpr uint64_t ONE_PROCESS_BUDGET_NS = 48'000'000;
 /* Times are for each contest. */
 struct limits {
     const struct rules *rules;
-    uint64_t budget_ns;       /* after which a verdict is due */
-    uint64_t patience_ns;     /* after which it does without the samples that a tail needs */
-    size_t pairs;             /* exactly this many; 0 to stop as soon as the verdict is clear */
-    bool is_simulated;        /* so the counts may repeat, and numbers of pairs take the place of the budget */
+    uint64_t budget_ns;   /* after which a verdict is due */
+    uint64_t patience_ns; /* after which it does without the samples that a tail needs */
+    size_t pairs;         /* exactly this many; 0 to stop as soon as the verdict is clear */
+    bool is_simulated;    /* so the counts may repeat, and numbers of pairs take the place of the budget */
     bool samples_are_batches; /* so each is one chance to see a tail, however many iterations it has */
 };
 

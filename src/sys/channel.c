@@ -26,7 +26,8 @@ int hwt_sys_open_channel(int *ours, int *theirs)
 bool hwt_sys_adopt_channel(int channel)
 {
     struct stat status;
-    return fstat(channel, &status) == 0 && S_ISSOCK(status.st_mode) && fcntl(channel, F_SETFD, FD_CLOEXEC) == 0;
+    return fstat(channel, &status) == 0 && S_ISSOCK(status.st_mode) &&
+           fcntl(channel, F_SETFD, FD_CLOEXEC) == 0;
 }
 
 void hwt_sys_close_channel(int channel)

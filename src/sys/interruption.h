@@ -1,5 +1,5 @@
-/* Ctrl-C and the like, for programs that hwtally itself controls: the command, and a benchmark program's main.
- * They report what they have, and then die of the signal, so that a shell's loop ends too. */
+/* Ctrl-C and the like, for programs that hwtally itself controls: the command, and a benchmark program's
+ * main. They report what they have, and then die of the signal, so that a shell's loop ends too. */
 #ifndef HWT_SYS_INTERRUPTION_H
 #define HWT_SYS_INTERRUPTION_H
 

@@ -21,7 +21,8 @@ int hwt_sys_look_for_interruption(void);
 /* Gives the pid, or a negative errno from the exec. `surroundings` may be nullptr, for our own. */
 int hwt_sys_spawn(char *const *arguments, const struct surroundings *surroundings);
 
-/* Our environment with "NAME=VALUE" before all else, which hides any other value. nullptr if the pool fails. */
+/* Our environment with "NAME=VALUE" before all else, which hides any other value. nullptr if the pool fails.
+ */
 char *const *hwt_sys_environment_with(struct pool *pool, const char *setting);
 
 /* What the child of that does. Returns only if the exec fails, with its errno. */

@@ -64,7 +64,8 @@ static UNCHECKED_FRAME int run_program(void *context)
         drop_pending_signals();
 
     if (service->request.arguments)
-        service->reply.exec_errno = hwt_sys_execute(service->request.arguments, service->request.surroundings);
+        service->reply.exec_errno =
+            hwt_sys_execute(service->request.arguments, service->request.surroundings);
     _exit(1);
 }
 
@@ -156,7 +157,8 @@ static bool has_reached_exec(int child)
     return waitid(P_PID, (id_t)child, &unused, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
-int hwt_sys_starter_spawn(struct starter *starter, char *const *arguments, const struct surroundings *surroundings)
+int hwt_sys_starter_spawn(struct starter *starter, char *const *arguments,
+                          const struct surroundings *surroundings)
 {
     starter->has_spare = starter->works_ahead && arguments;
     struct start_request request = {

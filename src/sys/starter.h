@@ -24,7 +24,8 @@ struct starter {
 bool hwt_sys_starter_open(struct starter *starter);
 /* As hwt_sys_spawn. The arguments and surroundings must be as they were when the starter was opened, since
  * it has only its copy. */
-int hwt_sys_starter_spawn(struct starter *starter, char *const *arguments, const struct surroundings *surroundings);
+int hwt_sys_starter_spawn(struct starter *starter, char *const *arguments,
+                          const struct surroundings *surroundings);
 /* Ends a process that was made ahead, which would not inherit counters that have been opened since. */
 void hwt_sys_starter_discard_spare(struct starter *starter);
 void hwt_sys_starter_close(struct starter *starter);

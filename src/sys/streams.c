@@ -1,5 +1,5 @@
-/* A program can tell /dev/null from a pipe, and some then skip their work. So output goes through pipes, which
- * all runs share. */
+/* A program can tell /dev/null from a pipe, and some then skip their work. So output goes through pipes,
+ * which all runs share. */
 #include "sys/streams.h"
 
 #include <errno.h>
@@ -18,7 +18,7 @@ static struct {
     off_t input_position;
     bool has_pipes;
     int pipes[STREAMS][2];
-    int signals; /* a signalfd */
+    int signals;   /* a signalfd */
     bool has_mask; /* it has been given its signals */
     char errors[ERRORS_KEPT + 1];
     size_t error_length;

@@ -1,9 +1,12 @@
 """What the tests of the command share. CTest sets BUILD to the build directory, and TIER to quick or slow. Without TIER,
 a script runs the tests of both."""
 
+import contextlib
 import json
 import os
+import pty
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
@@ -66,6 +69,23 @@ def text_so_far(name):
     return Path(name).read_text(errors="replace") if Path(name).exists() else ""
 
 
+def with_default_interrupt():
+    """For a child, since the tests may themselves have been started with SIGINT ignored."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def on_terminal(*words):
+    """What a program writes to stderr when that is a terminal."""
+    ours, theirs = pty.openpty()
+    text = b""
+    with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=theirs), open(ours, "rb", buffering=0) as terminal:
+        os.close(theirs)
+        with contextlib.suppress(OSError):
+            while more := terminal.read(4096):
+                text += more
+    return text.decode()
+
+
 class Case(unittest.TestCase):
     """Each test has a directory of its own to work in."""
 
@@ -85,6 +105,7 @@ class Case(unittest.TestCase):
 
     def run_program(self, *words, status=0, env=None, **more):
         words = [word if isinstance(word, bytes) else str(word) for word in words]
+        more.setdefault("stdin", None if "input" in more else subprocess.DEVNULL)
         done = subprocess.run(words, capture_output=True, encoding="utf-8", errors="replace", timeout=HUNG_AFTER_SECONDS,
                               env=os.environ | (env or {}), check=False, **more)
         if done.returncode == 77 and status != 77:
@@ -93,13 +114,17 @@ class Case(unittest.TestCase):
             self.assertIn(done.returncode, status if isinstance(status, tuple) else (status,), done.stdout + done.stderr)
         return done
 
+    def wait_until(self, condition):
+        deadline = time.monotonic() + HUNG_AFTER_SECONDS
+        while not condition():
+            self.assertLess(time.monotonic(), deadline)
+            time.sleep(0.002)
+
     def run_until(self, condition, *words):
         """Runs a program that ends with its stdin, and closes that once the condition holds. Its stderr is the file "stderr"."""
         with open("stderr", "wb") as stderr, subprocess.Popen([str(word) for word in words], stdin=subprocess.PIPE, stderr=stderr) as process:
-            deadline = time.monotonic() + HUNG_AFTER_SECONDS
-            while not condition():
-                self.assertTrue(process.poll() is None and time.monotonic() < deadline, text_so_far("stderr"))
-                time.sleep(0.002)
+            self.wait_until(lambda: process.poll() is not None or condition())
+            self.assertTrue(condition(), text_so_far("stderr"))
         self.assertEqual(process.returncode, 0, text_so_far("stderr"))
 
     def hwtally(self, *words, **more):
