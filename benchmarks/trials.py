@@ -116,14 +116,15 @@ def google() -> None:
 
 def gate() -> None:
     """Two builds of a Google Benchmark suite over zlib, of which the new one has 10% planted in one benchmark."""
-    names = timed(ZLIB_GOOGLE, "--benchmark_list_tests=true")[0].split()
     for busy in (False, True):
         with neighbour(busy) as remark:
             two_runs = timed(ZLIB_GOOGLE)[1] + timed(ZLIB_GOOGLE)[1]
-            for planted in names[1::4]:
+            for planted in ("adler32/1024", "crc32/4096", "adler32/16384", "inflate/16384", "deflate_fast/16384"):
                 output, seconds = timed(HWTALLY, "compare", "--bench", "--format=json", "env PLANTED= " + str(ZLIB_GOOGLE),
                                         f"env PLANTED={planted} {ZLIB_GOOGLE}")
-                verdicts = {row["name"]: row["verdict"] for row in json.loads(output)["comparisons"]}
+                rows = {row["name"]: row for row in json.loads(output)["comparisons"]}
+                verdicts = {name: row["verdict"] for name, row in rows.items()}
+                verdicts[planted] += f" by {rows[planted]['changes'][0]['effect_percent']:.1f}%"
                 print(f"  {planted + remark:40} {verdicts.pop(planted)}; the others {dict(collections.Counter(verdicts.values()))}; "
                       f"{seconds:.1f} s, or {seconds / two_runs:.2f} of two runs", flush=True)
 

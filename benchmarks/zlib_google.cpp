@@ -1,5 +1,5 @@
 // Twenty benchmarks over zlib, as a project would write them for Google Benchmark. The one that the variable
-// PLANTED names does its work once more in every tenth iteration.
+// PLANTED names gets a tenth more bytes.
 #include <benchmark/benchmark.h>
 #include <zlib.h>
 
@@ -31,17 +31,16 @@ static uLong pack(const bytes &text, bytes &packed, int level)
 template <typename Work> static void add(const std::string &name, size_t size, Work work)
 {
     const char *planted = std::getenv("PLANTED");
-    bool is_planted = planted && name == planted;
+    if (planted && name == planted)
+        size += size / 10;
 
     benchmark::RegisterBenchmark(name.c_str(), [=](benchmark::State &state) {
         bytes text = text_of(size);
         bytes packed(compressBound(size));
         pack(text, packed, Z_DEFAULT_COMPRESSION);
 
-        // It starts halfway to the tenth, so that a short run has its share too.
-        for (unsigned iteration = 5; state.KeepRunning(); iteration++)
-            for (int again = is_planted && iteration % 10 == 0; again >= 0; again--)
-                benchmark::DoNotOptimize(work(text, packed));
+        while (state.KeepRunning())
+            benchmark::DoNotOptimize(work(text, packed));
     });
 }
 

@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "region/join.h"
 #include "result/accumulate.h"
+#include "result/verdict.h"
 #include "run/simulation.h"
 #include "stat_output.h"
 #include "stat_regions.h"
@@ -115,6 +116,17 @@ static int run_once(struct runner *runner, struct pool *pool, struct result *run
     return result;
 }
 
+/* A command's time is a median, which says nothing of a cost on under half of the runs. */
+static void warn_of_tail(struct pool *pool, struct result *total)
+{
+    const struct figure *time = &total->duration;
+    double mean_ns = time->samples.count ? hwt_mean(time->samples) : 0;
+    if (mean_ns > (1 + STALLS_EFFECT) * time->value)
+        total->warning =
+            hwt_pool_text(pool, "some runs took far longer than most, and the mean wall time is %s",
+                          hwt_quantity_text(pool, mean_ns, DIMENSION_TIME, time->unit));
+}
+
 static int run_repeatedly(struct runner *runner, struct pool *pool, struct result *total)
 {
     int result = 0;
@@ -132,6 +144,7 @@ static int run_repeatedly(struct runner *runner, struct pool *pool, struct resul
     }
 
     hwt_settle(pool, total);
+    warn_of_tail(pool, total);
     return result;
 }
 

@@ -29,7 +29,8 @@ static int sample(void *context, const struct turn *turn, hwtally_error *)
 {
     struct world *world = context;
     world->speed += 0.002 * normal(world) - 0.01 * world->speed;
-    double time = 2e7 * exp(world->speed + world->noise * normal(world)) * (1 + turn->side * world->effect);
+    double time = 2e7 * exp(world->speed + world->noise * normal(world)) *
+                  (turn->side == SIDE_NEW ? 1 + world->effect : 1);
     if (uniform(world) < 0.1)
         time *= 1 + uniform(world);
     fake.now += (uint64_t)time;
@@ -102,8 +103,8 @@ static int simulated_sample(void *context, const struct turn *turn, hwtally_erro
                             .unit = "count",
                             .quantity.role = ROLE_INSTRUCTIONS,
                             .status = HWTALLY_SIMULATED,
-                            .value =
-                                1e8 * exp(world->noise * normal(world)) * (1 + turn->side * world->effect)};
+                            .value = 1e8 * exp(world->noise * normal(world)) *
+                                     (turn->side == SIDE_NEW ? 1 + world->effect : 1)};
     hwt_result_add_figure(turn->pool, turn->samples, figure);
     return 0;
 }

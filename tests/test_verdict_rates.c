@@ -64,7 +64,7 @@ static double next_run(struct replay *replay, enum side side, double *cpu_ns)
     const struct scenario *scenario = replay->scenario;
     const struct recording *recording = replay->recording;
     const double *run = recording->runs[replay->position++ % recording->count];
-    double scale = recording->median_ns * (1 + side * scenario->more_work);
+    double scale = recording->median_ns * (side == SIDE_NEW ? 1 + scenario->more_work : 1);
 
     double tail_ns = 0;
     if ((double)next_random(&replay->seed) / 0x1p31 < scenario->tail_share[side])

@@ -8,7 +8,7 @@ const char *const hwt_verdict_names[] = {"not-judged",   "same",           "fast
                                          "inconclusive", "cannot-compare", "slower"};
 
 /* A suite's risk of a false alarm is shared by all of its tests. By default a result has three figures. */
-enum { TESTS_OF_A_RESULT = 3 * CENTRES };
+constexpr int TESTS_OF_A_RESULT = 3 * CENTRES;
 /* A look at a run that could go on takes this much of a risk, so that a handful of looks add up to one. */
 #define INTERIM_SHARE 0.2
 

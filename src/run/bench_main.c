@@ -212,8 +212,6 @@ static int run_comparison(struct program *program)
         hwt_new_contest(&comparison.pool, RESULT_BENCHMARK, names[SIDE_OLD], names[SIDE_NEW]);
     int result = measure_compared(program, &comparison, &contest);
     hwt_progress_erase(&program->progress);
-    if (result == 0 && contest.failure)
-        result = FAIL(&options->error, ECANCELED, "%s", contest.failure);
 
     /* What came before a Ctrl-C is sound, and what came before a failure may not be. */
     if (result == 0 || result == -EINTR)

@@ -92,16 +92,26 @@ static struct pairing pairing_for(const struct harness *harness, const struct ru
         .long_sample_ns = hwt_long_sample_ns(LONG_SAMPLE_NS, patience_ns)};
 }
 
-static int measure_held(const struct benchmark_pair *pair, struct rules *rules, hwtally_error *error)
+/* False, with nothing changed, unless copies of the program can do what it has just done itself. */
+static bool measure_held(const struct benchmark_pair *pair, struct rules *rules, int *result,
+                         hwtally_error *error)
 {
     struct held_programs programs = {};
-    int result = hwt_own_command(pair->pool, &programs.commands[SIDE_OLD], error);
-    if (result < 0)
-        return result;
-
+    if (hwt_sys_has_read_input() || hwt_own_command(pair->pool, &programs.commands[SIDE_OLD], error) < 0)
+        return false;
     programs.commands[SIDE_NEW] = programs.commands[SIDE_OLD];
-    rules->design = DESIGN_PROGRAMS;
-    return hwt_run_held(&programs, pairing_for(pair->harness, rules), pair->pool, pair->contest, error);
+
+    struct rules between_programs = *rules;
+    between_programs.design = DESIGN_PROGRAMS;
+    struct contest contest = *pair->contest;
+    *result =
+        hwt_run_held(&programs, pairing_for(pair->harness, &between_programs), pair->pool, &contest, error);
+    if (contest.failure || (*result < 0 && *result != -EINTR))
+        return false;
+
+    *rules = between_programs;
+    *pair->contest = contest;
+    return true;
 }
 
 static int measure_in_turns(struct benchmark_pair *pair, struct rules *rules, hwtally_error *error)
@@ -109,8 +119,9 @@ static int measure_in_turns(struct benchmark_pair *pair, struct rules *rules, hw
     int result = try_both_sides(pair, error);
     if (result != 0 || hwt_is_skipped(pair->contest))
         return result;
-    if (has_slow_set_up(pair, SIDE_OLD) || has_slow_set_up(pair, SIDE_NEW))
-        return measure_held(pair, rules, error);
+    bool is_slow = has_slow_set_up(pair, SIDE_OLD) || has_slow_set_up(pair, SIDE_NEW);
+    if (is_slow && measure_held(pair, rules, &result, error))
+        return result;
 
     struct pairing pairing = pairing_for(pair->harness, rules);
     pairing.sample = sample_side;

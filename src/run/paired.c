@@ -202,7 +202,7 @@ static double usual_time_of(const struct series *series, const struct result *to
 /* Long enough for a tail's worth of iterations too, if patience allows. 0 if that is no more than a few. */
 static uint64_t long_length_for(const struct pairing *pairing, const struct contest *contest)
 {
-    enum { SHARES_OF_PATIENCE = 8 };
+    constexpr int SHARES_OF_PATIENCE = 8;
     double iteration_ns = (double)contest->totals[SIDE_NEW].duration.value;
     double most_ns = (double)pairing->limits.patience_ns / SHARES_OF_PATIENCE;
 

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <stdio_ext.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/signalfd.h>
@@ -64,6 +65,11 @@ bool hwt_sys_mark_input(void)
 void hwt_sys_rewind_input(void)
 {
     lseek(STDIN_FILENO, own.input_position, SEEK_SET);
+}
+
+bool hwt_sys_has_read_input(void)
+{
+    return lseek(STDIN_FILENO, 0, SEEK_CUR) > 0 || __fbufsize(stdin) > 0;
 }
 
 bool hwt_sys_has_piped_input(void)

@@ -30,6 +30,8 @@ int hwt_sys_redirect(const struct surroundings *surroundings);
 /* True if our stdin is a regular file. Its position is then noted, for this process and later forks. */
 bool hwt_sys_mark_input(void);
 void hwt_sys_rewind_input(void);
+/* True if there are signs that this process has read from its stdin. */
+bool hwt_sys_has_read_input(void);
 /* True if our stdin is a pipe with bytes waiting in it. */
 bool hwt_sys_has_piped_input(void);
 /* 0 if the path can be read again and again, -ESPIPE if only once, or another negative errno. */

@@ -5,6 +5,7 @@
 #include "format/result_view.h"
 #include "load/load.h"
 #include "merge.h"
+#include "result/comparison_documents.h"
 
 #include <stdlib.h>
 
