@@ -4,7 +4,6 @@
 #include <zlib.h>
 
 #include <cstdlib>
-#include <format>
 #include <random>
 #include <string>
 #include <vector>
@@ -16,49 +15,53 @@ static bytes text_of(size_t size)
     static const char *const words[] = {"count ", "cycle ", "the ", "of ", "cache\n", "miss, ", "branch "};
     std::minstd_rand generator(1); // NOLINT(bugprone-random-generator-seed)
     std::string text;
-    while (text.size() < size)
-        text += words[generator() % std::size(words)] + std::to_string(generator() % 50);
+    while (text.size() < size) {
+        text += words[generator() % std::size(words)];
+        text += std::to_string(generator() % 50);
+    }
     return {text.begin(), text.begin() + static_cast<ptrdiff_t>(size)};
 }
 
-static uLong pack(const bytes &text, bytes &packed, int level)
+template <int level> static uLong pack(bytes &text, bytes &packed)
 {
     uLongf length = packed.size();
     compress2(packed.data(), &length, text.data(), text.size(), level);
     return length;
 }
 
-template <typename Work> static void add(const std::string &name, size_t size, Work work)
+static uLong unpack(bytes &text, bytes &packed)
 {
+    uLongf length = text.size();
+    uncompress(text.data(), &length, packed.data(), packed.size());
+    return length;
+}
+
+template <uLong (*sum)(uLong, const Bytef *, z_size_t)> static uLong check(bytes &text, bytes &)
+{
+    return sum(1, text.data(), text.size());
+}
+
+static void zlib(benchmark::State &state, const std::string &name, uLong (*work)(bytes &, bytes &))
+{
+    auto size = static_cast<size_t>(state.range(0));
     const char *planted = std::getenv("PLANTED");
-    if (planted && name == planted)
+    if (planted && name + "/" + std::to_string(size) == planted)
         size += size / 10;
 
-    benchmark::RegisterBenchmark(name.c_str(), [=](benchmark::State &state) {
-        bytes text = text_of(size);
-        bytes packed(compressBound(size));
-        pack(text, packed, Z_DEFAULT_COMPRESSION);
-
-        while (state.KeepRunning())
-            benchmark::DoNotOptimize(work(text, packed));
-    });
+    bytes text = text_of(size);
+    bytes packed(compressBound(size));
+    pack<Z_DEFAULT_COMPRESSION>(text, packed);
+    while (state.KeepRunning())
+        benchmark::DoNotOptimize(work(text, packed));
 }
 
-int main(int argc, char **argv)
-{
-    for (size_t size : {256U, 1024U, 4096U, 16384U}) {
-        auto named = [size](const char *name) { return std::format("{}/{}", name, size); };
-        add(named("crc32"), size, [](bytes &text, bytes &) { return crc32_z(0, text.data(), text.size()); });
-        add(named("adler32"), size,
-            [](bytes &text, bytes &) { return adler32_z(1, text.data(), text.size()); });
-        add(named("deflate_fast"), size, [](bytes &text, bytes &packed) { return pack(text, packed, 1); });
-        add(named("deflate"), size, [](bytes &text, bytes &packed) { return pack(text, packed, 6); });
-        add(named("inflate"), size, [](bytes &text, bytes &packed) {
-            uLongf length = text.size();
-            return uncompress(text.data(), &length, packed.data(), packed.size());
-        });
-    }
+#define AT_FOUR_SIZES(name, work)                                                                            \
+    BENCHMARK_CAPTURE(zlib, , name, work)->Name(name)->RangeMultiplier(4)->Range(256, 16384)
 
-    benchmark::Initialize(&argc, argv);
-    benchmark::RunSpecifiedBenchmarks();
-}
+AT_FOUR_SIZES("crc32", check<crc32_z>);
+AT_FOUR_SIZES("adler32", check<adler32_z>);
+AT_FOUR_SIZES("deflate_fast", pack<1>);
+AT_FOUR_SIZES("deflate", pack<6>);
+AT_FOUR_SIZES("inflate", unpack);
+
+BENCHMARK_MAIN();

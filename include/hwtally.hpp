@@ -241,7 +241,7 @@ static __attribute__((aligned(64))) void call_benchmark_(hwtally_bench_run_ *run
 }
 
 // Adds a benchmark as hwtally_bench_add does. The callable takes one `hwtally_bench *`, and is kept for good.
-template <typename Callable> static int benchmark(std::string name, Callable callable)
+template <typename Callable> static int benchmark(const std::string &name, Callable callable)
 {
     void *kept = new Callable(std::move(callable));
     return hwtally_bench_add_(name.c_str(), call_benchmark_<Callable>, nullptr, kept, nullptr);

@@ -62,7 +62,7 @@ HWTALLY_INLINE_ int hwtally_bench_loop(hwtally_bench *bench)
 {
     /* In a function that was not inlined, the count is in memory. x86 counts down there in one instruction
      * too. */
-    if (__builtin_constant_p(bench->zero_))
+    if (__builtin_constant_p(bench->zero_)) /* NOLINT(bugprone-branch-clone) */
         __asm__ volatile("" : "+r"(bench->left_));
     else
         __asm__ volatile("" : "+m"(bench->left_));

@@ -127,7 +127,7 @@ static void check(struct scenario scenario, const unsigned slower[2], const unsi
         unsigned verdicts[VERDICT_COUNT] = {};
         struct replay replay = {.scenario = &scenario, .seed = 7};
         for (size_t trial = 0; trial < TRIALS; trial++) {
-            replay.recording = &recordings[trial % count];
+            replay.recording = &recordings[trial * count / TRIALS];
             replay.position = (size_t)next_random(&replay.seed);
             verdicts[run_trial(&replay)]++;
         }

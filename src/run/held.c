@@ -55,10 +55,15 @@ static struct ending let_go(struct holder *holder, enum side side)
     return ending;
 }
 
+static const char *copy_of(struct pool *pool, const char text[REMARK_SIZE])
+{
+    return hwt_pool_slice(pool, text, strnlen(text, REMARK_SIZE));
+}
+
 /* nullptr for an empty one. */
 static const char *text_from(struct pool *pool, const char text[REMARK_SIZE])
 {
-    return *text ? hwt_pool_slice(pool, text, strnlen(text, REMARK_SIZE)) : nullptr;
+    return *text ? copy_of(pool, text) : nullptr;
 }
 
 static bool receive_figure(int channel, struct pool *pool, struct figure *figure)
@@ -67,8 +72,8 @@ static bool receive_figure(int channel, struct pool *pool, struct figure *figure
     if (!hwt_sys_receive(channel, &sent, sizeof sent))
         return false;
 
-    *figure = (struct figure){.name = hwt_pool_slice(pool, sent.name, strnlen(sent.name, REMARK_SIZE)),
-                              .unit = hwt_pool_slice(pool, sent.unit, strnlen(sent.unit, REMARK_SIZE)),
+    *figure = (struct figure){.name = copy_of(pool, sent.name),
+                              .unit = copy_of(pool, sent.unit),
                               .reason = text_from(pool, sent.reason),
                               .quantity = sent.quantity,
                               .status = sent.status,

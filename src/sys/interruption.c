@@ -1,9 +1,13 @@
 /* The signal is noted by a wait or by a handler, and raised again with its default action. */
 #include "sys/interruption.h"
 
+#include "sys/clock.h"
+
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <unistd.h>
+
+enum { SAME_INTERRUPTION_NS = 200'000'000 };
 
 static const int interruptions[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
 static volatile sig_atomic_t noted;
@@ -38,19 +42,27 @@ void hwt_sys_add_interruptions(sigset_t *signals)
             sigaddset(signals, interruptions[i]);
 }
 
-/* A benchmark's own child inherits the handler, and must die as it would have without it. */
-static void catch_interruption(int signal)
+/* A benchmark's own child inherits the handler, and must die as it would have without it. So must a benchmark
+ * that is stuck. But `timeout` and `sudo` pass one Ctrl-C on twice, so it takes one that comes later. */
+static void catch_interruption(int caught)
 {
-    if (getpid() == catching_process)
-        noted = signal;
-    else
-        raise(signal);
+    static uint64_t first_ns;
+    bool is_ours = getpid() == catching_process;
+    if (is_ours && !noted)
+        first_ns = hwt_sys_now();
+
+    if (is_ours && hwt_sys_now() - first_ns < SAME_INTERRUPTION_NS) {
+        noted = caught;
+        return;
+    }
+    signal(caught, SIG_DFL);
+    raise(caught);
 }
 
 /* SIGQUIT is left alone, for those who want a core file. */
 static void replace_handlers(sighandler_t old, sighandler_t new)
 {
-    struct sigaction action = {.sa_handler = new, .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    struct sigaction action = {.sa_handler = new, .sa_flags = SA_RESTART};
     for (size_t i = 0; i < LENGTH(interruptions); i++)
         if (interruptions[i] != SIGQUIT && has_handler(interruptions[i], old))
             sigaction(interruptions[i], &action, nullptr);

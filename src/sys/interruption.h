@@ -16,7 +16,7 @@ void hwt_sys_add_interruptions(sigset_t *signals);
 /* True if this process ignores the signal, as a job that a script started with & does SIGINT. */
 bool hwt_sys_ignores(int signal);
 
-/* For a process that runs benchmarks: the first such signal is only noted, and a second one kills. Those that
+/* For a process that runs benchmarks: the first such signal is only noted, and a later one kills. Those that
  * the program handles or ignores are left to it. The second call undoes the first. */
 void hwt_sys_catch_interruptions(void);
 void hwt_sys_release_interruptions(void);

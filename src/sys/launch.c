@@ -92,7 +92,8 @@ int hwt_sys_execute(char *const *arguments, const struct surroundings *surroundi
 }
 
 /* posix_spawn cannot restore a limit, and resets every signal one by one, which shows in the time of a run.
- * vfork is safe here because the child makes only system calls, and our one handler only sets a flag. */
+ * vfork is safe here because the child makes only system calls, and our one handler touches nothing
+ * in a child. */
 int hwt_sys_spawn(char *const *arguments, const struct surroundings *surroundings)
 {
     /* The child shares our memory until its exec, and so can leave its errno here. */

@@ -62,6 +62,7 @@ static void add_loops()
 
     hwtally::benchmark("nops_and_keep", [](hwtally_bench *bench) {
         std::array<char, 4096> large{};
+        large.fill(1);
         while (hwtally_bench_loop(bench)) {
             three_instructions();
             HWTALLY_KEEP(large);
@@ -106,7 +107,7 @@ static void add_remarks()
 
 static void add_costs()
 {
-    for (unsigned count : {10U, 20U}) {
+    for (const unsigned count : {10U, 20U}) {
         hwtally::benchmark("slow_set_up/" + std::to_string(count), [count](hwtally_bench *bench) {
             static unsigned shared;
             shared = count;
@@ -118,10 +119,10 @@ static void add_costs()
     }
 
     // A sample that starts afresh and ends within 10 ms never meets the cost.
-    for (bool has_cost : {false, true}) {
+    for (const bool has_cost : {false, true}) {
         hwtally::benchmark(has_cost ? "late/cost" : "late/none", [has_cost](hwtally_bench *bench) {
             auto next = std::chrono::steady_clock::now() + 10ms;
-            bool sleeps = has_cost || !setting("LATE_COST").empty();
+            const bool sleeps = has_cost || !setting("LATE_COST").empty();
             while (hwtally_bench_loop(bench)) {
                 if (std::chrono::steady_clock::now() < next || !sleeps)
                     continue;
