@@ -6,7 +6,7 @@ install(TARGETS ${hwtally_targets} EXPORT hwtally)
 install(EXPORT hwtally NAMESPACE hwtally:: FILE hwtally-config.cmake DESTINATION ${package_directory})
 write_basic_package_version_file(hwtally-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/hwtally-config-version.cmake DESTINATION ${package_directory})
-install(FILES include/hwtally.h include/hwtally.hpp TYPE INCLUDE)
+install(FILES include/hwtally.h include/hwtally.hpp include/hwtally_bench.h TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 
 # The paths are relative to the file itself, so that it holds under any --prefix.
@@ -26,7 +26,6 @@ if(NOT full_build)
   return()
 endif()
 
-install(FILES include/hwtally_bench.h TYPE INCLUDE)
 install(FILES docs/man/hwtally.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES docs/man/hwtally.3 DESTINATION ${CMAKE_INSTALL_MANDIR}/man3)
 install(FILES cli/completion.bash RENAME hwtally DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)

@@ -171,7 +171,7 @@ static void small_changes_are_found_quickly(void)
 {
     check((struct scenario){.kind = "batch", .more_work = 0.01}, nearly_always, rarely);
     check((struct scenario){.kind = "batch", .more_work = 0.01, .in_time_ns = 55'000'000},
-          (unsigned[]){750, TRIALS}, rarely);
+          (unsigned[]){700, TRIALS}, rarely);
     check((struct scenario){.kind = "20ms", .more_work = 0.06, .in_time_ns = 2'950'000'000}, nearly_always,
           rarely);
 }

@@ -32,7 +32,7 @@ static const char help[] =
     "      --only NAME         only this one; may be repeated\n"
     "      --list              name them instead of running them\n"
     "      --compare OLD NEW   run two of them in turns, and give a verdict\n"
-    "      --time SECONDS      for each benchmark (default 0.12) or comparison (0.048)\n"
+    "      --time SECONDS      for each benchmark (default 0.12) or comparison (0.042)\n"
     "      --iterations N      in each batch, or with --sim in all (by default as many as are "
     "enough)\n" EVENT_HELP FUNCTIONS_HELP VERDICT_HELP OUTPUT_HELP
     "\nExit status: 0 done, the same or faster; 1 slower; 2 failed or cannot compare; 3 inconclusive.\n";

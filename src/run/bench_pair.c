@@ -7,7 +7,8 @@
 enum {
     PAIRED_BATCH_NS = 25'000,
     LONG_SAMPLE_NS = 25'000'000,
-    SET_UPS_ALLOWED_FOR = 12, /* a comparison's time is extended by this many set-ups of each side */
+    SET_UPS_ALLOWED_FOR = 12,     /* a comparison's time is extended by this many set-ups of each side */
+    TRIVIAL_SET_UPS_NS = 300'000, /* below this for both together, a sample is a batch or two */
     SET_UP_OVER_WARM_UP = 16,
     SET_UP_OVER_MEASURING = 4
 };
@@ -127,7 +128,7 @@ static int measure_in_turns(struct benchmark_pair *pair, struct rules *rules, hw
     pairing.sample = sample_side;
     pairing.context = pair;
     pairing.limits.budget_ns += SET_UPS_ALLOWED_FOR * both_set_ups_ns(pair);
-    pairing.limits.samples_are_batches = both_set_ups_ns(pair) < SET_UPS_ALLOWED_FOR * PAIRED_BATCH_NS;
+    pairing.limits.samples_are_batches = both_set_ups_ns(pair) < TRIVIAL_SET_UPS_NS;
 
     result = hwt_run_paired(&pairing, pair->pool, pair->contest, 1, error);
     if (result == 0 && hwt_instrument_misses_threads(&pair->harness->instrument))

@@ -130,7 +130,7 @@ int hwt_prepare_to_measure(struct options *options)
 
 static int reject_unknown_option(const char *word, hwtally_error *error)
 {
-    bool is_letter = optopt > 0 && optopt < OPTION_FORMAT;
+    bool is_letter = optopt > 0 && optopt < OPTION_FORMAT && !(hwt_after(word, "--") && strchr(word, '='));
     if (is_letter)
         return FAIL(error, EINVAL, "unknown option -%c; try --help", optopt);
     return FAIL(error, EINVAL, "unknown option %.100s; try --help", word);

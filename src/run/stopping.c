@@ -1,6 +1,7 @@
 /* Asking for a verdict after every pair would raise false alarms, so the moments to ask are fixed in advance.
- * At certain numbers of pairs, only a verdict that more samples could not change is taken. At a deadline any
- * is. The first deadline is the end of the budget, and each is twice as late as the last. */
+ * At certain numbers of pairs, only a verdict that more samples could not change is taken. The first deadline
+ * is the end of the budget, and each is twice as late as the last. Any pass is taken at a deadline, and any
+ * "slower" at the first and the last. */
 #include "run/stopping.h"
 
 #include <math.h>
@@ -72,8 +73,10 @@ static bool has_overrun(const struct limits *limits, const struct contest *conte
 {
     if (contest->spent_ns < OVERRUN * limits->budget_ns)
         return false;
-    return hwt_pairs_of(contest) >= OVERRUN * hwt_calls_for_a_tail() ||
-           contest->spent_ns >= OVERRUN * limits->patience_ns;
+
+    /* Batches are so short that many more of them are worth the wait. */
+    size_t most_pairs = OVERRUN * hwt_calls_for_a_tail() * (limits->samples_are_batches ? OVERRUN : 1);
+    return hwt_pairs_of(contest) >= most_pairs || contest->spent_ns >= OVERRUN * limits->patience_ns;
 }
 
 bool hwt_has_enough(const struct limits *limits, struct contest *contest)
@@ -90,7 +93,14 @@ bool hwt_has_enough(const struct limits *limits, struct contest *contest)
     rules.interim = contest->spent_ns < deadline_of(limits, contest) || pairs < hwt_fewest_pairs(&rules);
     if (rules.interim && !is_time_to_look(pairs))
         return false;
-    if (pairs > MOST_PAIRS || is_decided(limits, contest, hwt_standing_of(&rules, contest->totals)))
+
+    struct standing standing = hwt_standing_of(&rules, contest->totals);
+    if (standing.verdict == VERDICT_SLOWER && !rules.interim && contest->deadline_ns) {
+        struct rules stricter = rules;
+        stricter.interim = true;
+        standing = hwt_standing_of(&stricter, contest->totals);
+    }
+    if (pairs > MOST_PAIRS || is_decided(limits, contest, standing))
         return true;
     if (rules.interim)
         return false;

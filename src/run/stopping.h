@@ -7,7 +7,7 @@
 /* The budget for commands, and the patience for anything, unless --time gives both. */
 constexpr uint64_t USUAL_PATIENCE_NS = 2'600'000'000;
 /* The budget for two benchmarks of one program. */
-constexpr uint64_t ONE_PROCESS_BUDGET_NS = 48'000'000;
+constexpr uint64_t ONE_PROCESS_BUDGET_NS = 42'000'000;
 
 /* Times are for each contest. */
 struct limits {
