@@ -4,7 +4,12 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define LARGEST_DRIFT 0.25
+/* The most drift that is believed of a machine whose speed was steady within each run, and of one whose speed
+ * was not. A neighbour on the same core can take half of it. */
+#define CALM_DRIFT 0.25
+#define WILD_DRIFT 1.0
+
+enum { FEWEST_RESULTS = 8 }; /* of a suite that can show its machine's noise */
 
 /* True for each word of "@ 2.50GHz" and of "@ 2.50 GHz". `rest` is the text after the word, or nullptr. */
 static bool is_clock_speed(const char *word, const char *rest)
@@ -103,6 +108,25 @@ static struct samples log_ratios(struct pool *pool, const struct document *befor
     return logs;
 }
 
+/* How far the machine's speed is seen to swing within one run of a suite, as a fraction. Only some code feels
+ * a neighbour, so it goes by the tenth of the results whose samples are spread the most. */
+static double swing_within(struct pool *pool, const struct document *document)
+{
+    enum { TENTHS = 10 };
+    struct samples swings = {};
+    for (size_t i = 0; i < document->result_count; i++) {
+        struct pool scratch = {};
+        struct samples times = hwt_sorted(&scratch, document->results[i].duration.samples);
+        size_t tenth = times.count / TENTHS;
+        if (tenth > 0 && times.items[tenth] > 0)
+            hwt_add_sample(pool, &swings, times.items[times.count - 1 - tenth] / times.items[tenth] - 1);
+        hwt_pool_free_scratch(&scratch, pool);
+    }
+
+    swings = hwt_sorted(pool, swings);
+    return swings.count >= FEWEST_RESULTS ? swings.items[swings.count - 2 - swings.count / TENTHS] : 0;
+}
+
 /* How far times differ between two files for no reason, as a fraction. A result's own samples cannot show
  * that, but the scatter of a suite's ratios does. A real change moves many results too, though mostly alike,
  * so the scatter is taken from the closest quarter of the distances between two ratios. It is 0 for a suite
@@ -110,7 +134,7 @@ static struct samples log_ratios(struct pool *pool, const struct document *befor
 static double measure_drift(struct pool *pool, const struct document *before,
                             const struct result *const *matches)
 {
-    enum { FEWEST_RESULTS = 8, MOST_RESULTS = 256 };
+    enum { MOST_RESULTS = 256 };
     /* Four standard deviations. For normal noise, one is 2.22 times that quartile. */
     const double quartiles_allowed = 4 * 2.22;
 
@@ -127,7 +151,7 @@ static double measure_drift(struct pool *pool, const struct document *before,
         return 0;
 
     /* Results that all changed, and each differently, must not excuse one another without limit. */
-    return fmin(expm1(quartiles_allowed * distances.items[distances.count / 4]), LARGEST_DRIFT);
+    return fmin(expm1(quartiles_allowed * distances.items[distances.count / 4]), CALM_DRIFT);
 }
 
 /* Sets `machine_change` from how long the same reference work took on each side, if both timed it. */
@@ -165,8 +189,10 @@ void hwt_compare_documents(struct comparison *comparison, const struct document 
         return;
 
     comparison->rules.suite_size = before->result_count;
-    if (comparison->rules.design == DESIGN_SAVED)
-        comparison->rules.drift = measure_drift(&comparison->pool, before, matches);
+    comparison->rules.drift = measure_drift(&comparison->pool, before, matches);
+    double swing = fmax(swing_within(&comparison->pool, before), swing_within(&comparison->pool, after));
+    if (swing > CALM_DRIFT)
+        comparison->rules.drift = fmin(2 * swing, WILD_DRIFT); /* a run may have seen only part of it */
     set_machine_change(&comparison->rules, before, after);
     comparison->commands_took_randomness =
         has_command_that_took_randomness(before) || has_command_that_took_randomness(after);

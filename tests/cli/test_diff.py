@@ -92,6 +92,12 @@ class Diff(Case):
             self.assertEqual(self.verdicts(self.scaled([1] * size), self.scaled([1] * half + [factor] * half)), ["same"] * half + ["slower"] * half)
         self.assertEqual(self.verdicts(self.scaled([1] * 8), self.scaled([1, 1, 1.2, 1.3, 1.4, 1.5, 1.7, 2]))[3:], ["slower"] * 5)
 
+    def test_an_unsteady_machine_excuses_up_to_twice_the_time(self):
+        old = self.scaled([1] * 8)
+        for result in old["results"][:2]:
+            result["samples"][40:] = [190] * 11
+        self.assertEqual(self.verdicts(old, self.scaled([1] * 4 + [1.8, 1.8, 3, 3]))[2:], ["same"] * 2 + ["inconclusive"] * 2 + ["slower"] * 2)
+
     def test_a_faster_time_outweighs_only_what_was_not_asked_for(self):
         old, new = (self.scaled([factor], [made_up_event("page-faults", count), made_up_event("instructions", count)])
                     for factor, count in ((1, 100), (0.9, 10000)))
