@@ -1,11 +1,12 @@
 #!/usr/bin/python3
 """How often the verdicts are right, and how long they take.        trials.py BUILD [PART...]
 
-The parts are in-process, commands, tails, google, gate and suites. The part `record` is run only if it is named, and
+The parts are in-process, commands, tails, google, gate, suites and saved. The part `record` is run only if it is named, and
 rewrites tests/data/noise.tsv."""
 
 import collections
 import contextlib
+import itertools
 import json
 import os
 import statistics
@@ -13,7 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 BUILD = Path(sys.argv[1]).resolve()
@@ -42,11 +43,10 @@ def neighbour(busy: bool) -> Iterator[str]:
             process.wait()
 
 
-def trials(title: str, count: int, limit: float, *words: object, before: Callable[[], None] = lambda: None) -> None:
+def trials(title: str, count: int, limit: float, *words: object) -> None:
     verdicts: collections.Counter[str] = collections.Counter()
     times = []
     for _ in range(count):
-        before()
         output, seconds = timed(*words, "--format=json")
         verdicts[json.loads(output)["verdict"]] += 1
         times.append(seconds)
@@ -131,16 +131,19 @@ def gate() -> None:
 
 def suites() -> None:
     for busy in (False, True):
-        with neighbour(busy) as remark, tempfile.TemporaryDirectory() as directory:
+        with neighbour(busy) as remark:
             trials(f"compare --bench, 50 unchanged{remark}", 5, 60, HWTALLY, "compare", "--bench", "--filter=fifty_*", SUITE, SUITE)
-            old, new = Path(directory, "old.json"), Path(directory, "new.json")
 
-            def measure_again(old: Path = old, new: Path = new) -> None:
-                if new.exists():
-                    new.rename(old)
-                timed(SUITE, "--filter=fifty_*", "-o", new)
-            measure_again()
-            trials(f"diff, 50 unchanged{remark}", 20, 1, HWTALLY, "diff", old, new, before=measure_again)
+
+def saved() -> None:
+    """Fourteen runs of 50 benchmarks, half of them beside a busy neighbour, and `diff` of each against each other."""
+    with tempfile.TemporaryDirectory() as directory:
+        files = [Path(directory, f"{index}.json") for index in range(14)]
+        for index, file in enumerate(files):
+            with neighbour(index % 2 == 1):
+                timed(SUITE, "--filter=fifty_*", "-o", file)
+        outputs = [timed(HWTALLY, "diff", "--format=json", old, new)[0] for old, new in itertools.permutations(files, 2)]
+        print(f"  diff, 50 unchanged {dict(collections.Counter(json.loads(output)['verdict'] for output in outputs))}")
 
 
 def runs_of(result: dict, step: int, count: int) -> list[tuple[float, float]]:
@@ -172,7 +175,8 @@ def record() -> None:
     (Path(__file__).parent.parent / "tests/data/noise.tsv").write_text("\n".join(rows) + "\n")
 
 
-PARTS = {"in-process": in_process, "commands": commands, "tails": tails, "google": google, "gate": gate, "suites": suites}
+PARTS = {"in-process": in_process, "commands": commands, "tails": tails, "google": google, "gate": gate, "suites": suites,
+         "saved": saved}
 for part in sys.argv[2:] or PARTS:
     print(part)
     (PARTS | {"record": record})[part]()

@@ -187,6 +187,8 @@ int hwt_run_held(const struct held_programs *programs, struct pairing pairing, s
     if (result < 0 || contest->failure)
         return result;
     enum verdict verdict = hwt_standing_of(pairing.limits.rules, contest->totals).verdict;
+    if (verdict == VERDICT_CANNOT_COMPARE && !hwt_is_skipped(contest))
+        return FAIL(error, EPROTO, "a figure to be judged is given only after the loop");
     if (!may_be_layout(verdict, contest))
         return 0;
 

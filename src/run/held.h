@@ -15,8 +15,9 @@ struct held_programs {
     void *context;
 };
 
-/* As hwt_run_paired, but it needs no sampler. The contest's totals name the benchmarks. Gives -EPROTO if a
- * program ended without a word, as one with another release of the harness does. */
+/* As hwt_run_paired, but it needs no sampler. The contest's totals name the benchmarks. Gives -EPROTO if the
+ * benchmarks should be measured the usual way: a program ended without a word, as one with another release of
+ * the harness does, or a figure to be judged is missing, as one that is given after the loop is. */
 int hwt_run_held(const struct held_programs *programs, struct pairing pairing, struct pool *pool,
                  struct contest *contest, hwtally_error *error);
 

@@ -116,6 +116,9 @@ class Added(Case):
         self.hwtally("compare", "--bench", *BY_FAULTS, "--threshold=20", "--filter=slow_set_up/10", ADDED, ADDED)
         self.assertEqual(Path("set-ups").read_text().split(), ["10"] * 4)
 
+    def test_a_counter_that_follows_a_slow_set_up_and_the_loop_can_be_judged(self):
+        self.hwtally("compare", "--bench", "--judge=pages", "-r8", "--filter=slow_set_up/10", ADDED, ADDED)
+
     def test_an_iterations_cost_includes_what_is_amortised_and_what_blocks(self):
         """A cost of 200 ms follows every 10 ms of cheap iterations."""
         results = self.measure("--filter=late")

@@ -115,6 +115,7 @@ static void add_costs()
             std::this_thread::sleep_for(100ms);
             while (hwtally_bench_loop(bench))
                 take_faults(shared);
+            hwtally_bench_counter(bench, "pages", count);
         });
     }
 
