@@ -185,7 +185,7 @@ FetchContent_MakeAvailable(hwtally)""")
 
     def test_the_manuals_links_lead_somewhere(self):
         for page in [SOURCE / "README.md", *(SOURCE / "docs").glob("*.md"), SOURCE / "benchmarks/README.md"]:
-            for target in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text()):
+            for target in re.findall(r"\]\(([^)#:]+)[)#]", re.sub(r"(?s)```.*?```", "", page.read_text())):
                 self.assertTrue((page.parent / target).exists(), f"{target} in {page.name}")
 
 
