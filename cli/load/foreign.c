@@ -134,6 +134,9 @@ static void read_google_result(struct document_reader *reader, json_object *obje
 {
     struct document *document = &reader->document;
     const char *name = field_text(reader, object, field_get(object, "run_name") ? "run_name" : "name");
+    if (reader->has_fault) /* it may be no object at all */
+        return;
+
     struct result *total = document->result_count ? &document->results[document->result_count - 1] : nullptr;
     bool has_same_name = total && strcmp(hwt_result_name(total), name) == 0;
 

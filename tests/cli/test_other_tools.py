@@ -111,6 +111,12 @@ class SavedFiles(Case):
         self.assertIsNone(events_of(ours["sum/8"])["ratio"]["value"])
         self.assertEqual((ours["skipped"]["skipped"], ours["failed"]["warning"]), ("no GPU", "failed failed: no file"))
 
+    def test_a_result_that_is_no_object_is_refused(self):
+        for name, key in (("google-benchmark-1.9.json", "benchmarks"), ("hyperfine-1.20.json", "results")):
+            document = json.loads((SOURCE / "tests/data" / name).read_text())
+            document[key].insert(1, 7)
+            self.assertIn("in result 2", self.hwtally("report", self.save("a.json", document), status=2).stderr)
+
     def test_files_as_people_save_them(self):
         for name in ("google-benchmark-1.9.json", "hyperfine-1.20.json"):
             text = (SOURCE / "tests/data" / name).read_text()
