@@ -117,7 +117,7 @@ static int run(const struct bench_program *program, const struct command *comman
 /* A program that has nothing to run may leave no file or an empty one, and the document is then empty too. */
 static int load_results(const struct bench_program *program, struct document *document)
 {
-    int result = hwt_load_file(program->file, document, &program->request->options->error);
+    int result = hwt_load_file(program->file, AS_SAVED, document, &program->request->options->error);
     return result == -ENOENT || result == -ENODATA ? 0 : result;
 }
 

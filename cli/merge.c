@@ -1,6 +1,8 @@
 /* Keeps a running total for each path in a tree of paths, and lists each distinct machine once. */
 #include "merge.h"
 
+#include "flatten.h"
+
 #include <search.h>
 
 struct machine_entry {
@@ -27,16 +29,41 @@ static struct result *total_for(struct merger *merger, const struct result *shar
     return total;
 }
 
-static void merge_result(struct merger *merger, const struct result *share)
+/* A copy in which each slow call's worker also names its file. nullptr if the pool fails. */
+static struct call_times *with_file_named(struct pool *pool, const struct call_times *times, const char *file)
 {
-    struct result *total = total_for(merger, share);
+    struct call_times *copy = POOL_ARRAY(pool, struct call_times, 1);
+    struct slow_call *slowest = POOL_ARRAY(pool, struct slow_call, times->slow_count);
+    if (!copy || !slowest)
+        return nullptr;
+
+    for (size_t i = 0; i < times->slow_count; i++) {
+        slowest[i] = times->slowest[i];
+        slowest[i].worker = hwt_pool_text(pool, "%s: %s", file, slowest[i].worker);
+    }
+    *copy = *times;
+    copy->slowest = slowest;
+    return copy;
+}
+
+static void merge_result(struct merger *merger, struct result share)
+{
+    struct pool *pool = &merger->document->pool;
+    struct result *total = total_for(merger, &share);
     if (!total)
         return;
 
+    struct pool scratch = {};
+    if (share.times && share.worker.name)
+        share.times = with_file_named(&scratch, share.times, share.worker.name);
+
     unsigned flags = merger->flags;
-    if (!hwt_is_per_call(share))
+    if (!hwt_is_per_call(&share))
         flags &= ~(unsigned)ACCUMULATE_AS_SAMPLE;
-    hwt_accumulate(&merger->document->pool, total, share, flags);
+    hwt_accumulate(pool, total, &share, flags);
+    if (merger->after_part)
+        merger->after_part(merger->document, total, &share);
+    hwt_pool_free_scratch(&scratch, pool);
 }
 
 static int compare_machines(const void *one, const void *other)
@@ -107,12 +134,15 @@ void hwt_merge_document(struct merger *merger, const struct document *share, con
         hwt_document_note(merger->document, share->notes[i]);
     merge_metrics(merger->document, share);
     merge_reference(merger, share);
+    merger->document->is_flat |= share->is_flat;
+    merger->document->cpu_ns += share->cpu_ns;
+    merger->document->cpu_outside_regions_ns += share->cpu_outside_regions_ns;
 
     for (size_t i = 0; i < share->result_count; i++) {
         struct result result = share->results[i];
         result.machine = find_or_add_machine(merger, &share->machines[result.machine]);
         result.worker = (struct worker){.name = worker};
-        merge_result(merger, &result);
+        merge_result(merger, result);
     }
 }
 
@@ -123,11 +153,19 @@ int hwt_merge_finish(struct merger *merger)
     tdestroy(merger->machine_index, hwt_leave_to_the_pool);
 
     for (const struct path_node *node = merger->paths.first; node; node = hwt_next_path(node)) {
-        if (!node->item)
+        struct result *total = node->item;
+        if (!total)
             continue;
-        hwt_settle(&document->pool, node->item);
-        hwt_document_add(document, node->item);
+
+        hwt_settle(&document->pool, total);
+        hwt_document_add(document, total);
+        if (total->has_lost_times)
+            hwt_document_note(document,
+                              "Some regions have no percentiles or slowest calls, since not every part "
+                              "of them had those; files from earlier releases have none.");
     }
 
+    if (document->is_flat)
+        hwt_sort_flat_regions(document);
     return document->pool.failed ? -ENOMEM : 0;
 }

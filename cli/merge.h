@@ -9,6 +9,8 @@
 struct merger {
     struct document *document;
     unsigned flags; /* as for hwt_accumulate; ACCUMULATE_AS_SAMPLE applies only to commands and benchmarks */
+    /* If it is set, it is called after each part has been added to its total. */
+    void (*after_part)(struct document *document, struct result *total, const struct result *part);
     struct path_tree paths; /* each node's item is the total for its path */
     size_t share_count;
     void *machine_index; /* a tsearch tree of the document's machines */

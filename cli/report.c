@@ -1,6 +1,7 @@
 /* hwtally report: writes saved results in any format, after merging them if there are several files. */
 #include "commands.h"
 
+#include "flatten.h"
 #include "format/result_view.h"
 #include "load/formulas.h"
 #include "load/load.h"
@@ -16,9 +17,26 @@ static const char help[] =
     "Usage: hwtally report [OPTION...] FILE...\n"
     "Renders saved results (JSON or YAML; - is stdin). Several files are merged on kind and path:\n"
     "sessions and regions add up, commands and benchmarks become samples of one run, and all get the\n"
-    "sum, least, most and imbalance over the files.\n\n" METRIC_HELP OUTPUT_HELP;
+    "sum, least, most and imbalance over the files. A file of intervals is added up, and drawn over "
+    "time.\n\n" FLAT_HELP METRIC_HELP OUTPUT_HELP;
 
-static const struct option words[] = {METRIC_OPTION, OUTPUT_OPTIONS, {}};
+enum { OPTION_FLAT = FIRST_OWN_OPTION };
+
+static const struct option words[] = {
+    {"flat", no_argument, nullptr, OPTION_FLAT}, METRIC_OPTION, OUTPUT_OPTIONS, {}};
+
+struct report {
+    enum arrangement arrangement;
+    struct document document;
+};
+
+static int take_option(void *state, int option, [[maybe_unused]] const char *value, struct options *)
+{
+    struct report *report = state;
+    if (option == OPTION_FLAT)
+        report->arrangement = FLATTENED;
+    return 0;
+}
 
 /* Each file's tree is many small blocks, which are freed before the next file is read. Left to itself, malloc
  * would give their pages back to the kernel and fault them in again every time. */
@@ -30,9 +48,9 @@ static void keep_freed_memory(void)
     mallopt(M_MXFAST, 0);
 }
 
-static int merge_files(char **paths, size_t count, struct document *merged, hwtally_error *error)
+static int merge_files(char **paths, size_t count, struct report *report, hwtally_error *error)
 {
-    struct merger merger = {.document = merged, .flags = ACCUMULATE_AS_SAMPLE | ACCUMULATE_SPREAD};
+    struct merger merger = {.document = &report->document, .flags = ACCUMULATE_AS_SAMPLE | ACCUMULATE_SPREAD};
     if (count <= MOST_FILES_LISTED)
         merger.flags |= ACCUMULATE_WORKER;
     keep_freed_memory();
@@ -40,7 +58,9 @@ static int merge_files(char **paths, size_t count, struct document *merged, hwta
     int result = 0;
     for (size_t i = 0; i < count && result == 0; i++) {
         struct document loaded;
-        result = hwt_load_file(paths[i], &loaded, error);
+        result = hwt_load_file(paths[i], report->arrangement, &loaded, error);
+        if (result == 0 && i > 0)
+            result = hwt_check_same_arrangement(&report->document, &loaded, paths[i], error);
         if (result == 0)
             hwt_merge_document(&merger, &loaded, paths[i]);
         hwt_pool_free(&loaded.pool);
@@ -53,15 +73,16 @@ static int merge_files(char **paths, size_t count, struct document *merged, hwta
 
 static int run(void *state, struct options *options, char **operands, size_t count)
 {
-    struct document *document = state;
+    struct report *report = state;
+    struct document *document = &report->document;
     if (count == 0)
         return FAIL(&options->error, EINVAL, "report needs a file of results");
 
     int result = 0;
     if (count == 1)
-        result = hwt_load_file(operands[0], document, &options->error);
+        result = hwt_load_file(operands[0], report->arrangement, document, &options->error);
     else
-        result = merge_files(operands, count, document, &options->error);
+        result = merge_files(operands, count, report, &options->error);
 
     const struct document *loaded = document;
     if (result == 0)
@@ -81,8 +102,8 @@ static int run(void *state, struct options *options, char **operands, size_t cou
 const struct subcommand report_command = {
     .name = "report",
     .summary = "merge and render saved results",
-    .syntax = {.letters = ":M:o:h", .words = words, .help = help},
-    .state_size = sizeof(struct document),
+    .syntax = {.letters = ":M:o:h", .words = words, .help = help, .take = take_option},
+    .state_size = sizeof(struct report),
     .failure_status = EXIT_TROUBLE,
     .run = run,
 };

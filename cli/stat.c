@@ -1,6 +1,7 @@
 /* hwtally stat: its options, and which of them go together. */
 #include "commands.h"
 
+#include "flatten.h"
 #include "quoting.h"
 #include "stat_run.h"
 #include "stat_targets.h"
@@ -10,6 +11,7 @@ enum {
     OPTION_FOR_EACH_CGROUP,
     OPTION_INTERVAL_COUNT,
     OPTION_REGIONS,
+    OPTION_FLAT,
     OPTION_STRICT,
     OPTION_NAME
 };
@@ -34,8 +36,8 @@ static const char help[] =
     "  -I, --interval-print MS report every MS milliseconds\n"
     "      --interval-count N  with -I, stop after N reports\n"
     "  -x, --field-separator S print the columns of `perf stat -x`\n"
-    "      --regions           also report the regions that the command marks\n"
-    "      --strict            fail if an event is unavailable\n"
+    "      --regions           also report the regions that the command marks, or with -p the "
+    "processes\n" FLAT_HELP "      --strict            fail if an event is unavailable\n"
     "      --name NAME         the result's name, which `diff` matches on (default: the "
     "command)\n" OUTPUT_HELP "\nExit status: the command's, 128+N if signal N killed it, 126 if it cannot be "
     "run, 127 if it is not found,\n"
@@ -54,6 +56,7 @@ static const struct option words[] = {{"repeat", required_argument, nullptr, 'r'
                                       {"interval-count", required_argument, nullptr, OPTION_INTERVAL_COUNT},
                                       {"field-separator", required_argument, nullptr, 'x'},
                                       {"regions", no_argument, nullptr, OPTION_REGIONS},
+                                      {"flat", no_argument, nullptr, OPTION_FLAT},
                                       {"strict", no_argument, nullptr, OPTION_STRICT},
                                       {"name", required_argument, nullptr, OPTION_NAME},
                                       EVENT_OPTIONS,
@@ -121,6 +124,9 @@ static int take_option(void *state, int option, const char *value, struct option
     case OPTION_REGIONS:
         request->regions = true;
         break;
+    case OPTION_FLAT:
+        request->flat = true;
+        break;
     case OPTION_STRICT:
         request->strict = true;
         break;
@@ -142,7 +148,9 @@ static const char *find_conflict(const struct stat_request *request, const struc
     } conflicts[] = {
         {!has_command && !stat_has_target(request),
          "give a command to count, or one of -p, -t, -a, -C and -G"},
-        {!has_command && (request->has_repeats || request->regions), "-r and --regions need a command"},
+        {!has_command && request->has_repeats, "-r needs a command"},
+        {request->regions && !has_command && !request->pids, "--regions needs a command or -p"},
+        {request->flat && !request->regions, "--flat needs --regions"},
         {request->pids && request->tids, "give either -p or -t"},
         {has_tasks && (request->cpus || request->cgroups),
          "-p and -t cannot be combined with CPUs or cgroups"},
@@ -156,9 +164,9 @@ static const char *find_conflict(const struct stat_request *request, const struc
          "-r cannot be combined with -I, or with showing each thread, CPU or cgroup"},
         {request->has_interval_count && !request->has_interval, "--interval-count needs -I"},
         {request->has_interval && hwt_output_writer(&options->output) == hwt_write_html,
-         "-I cannot be written as HTML"},
-        {request->regions && (request->has_interval || request->separator),
-         "--regions cannot be combined with -I or -x"},
+         "-I cannot be written as HTML; write JSON, and `hwtally report` draws that over time"},
+        {request->regions && request->separator,
+         "--regions cannot be combined with -x; --format csv has them"},
         {request->separator && options->output.write, "give either -x or --format"},
         {options->simulate && (stat_has_target(request) || request->has_interval),
          "--sim counts a whole command; it cannot be combined with other targets or -I"},

@@ -29,6 +29,7 @@ struct stat_request {
     bool per_cpu;
     bool per_cgroup;
     bool regions;
+    bool flat;
     bool strict;
 };
 

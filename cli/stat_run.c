@@ -3,7 +3,6 @@
 #include "stat_run.h"
 
 #include "base/units.h"
-#include "region/join.h"
 #include "result/accumulate.h"
 #include "result/verdict.h"
 #include "run/simulation.h"
@@ -22,7 +21,8 @@ struct runner {
     struct ending ending; /* of the latest run */
     uint64_t start_ns;    /* of the latest run */
 
-    struct ledger ledger;
+    struct stat_regions regions;
+    bool has_started_regions;
 
     /* With --sim only the simulation is used, and otherwise only the rest. */
     struct simulation simulation;
@@ -33,29 +33,39 @@ struct runner {
 static struct runner new_runner(const struct stat_request *request, struct options *options)
 {
     struct stat_output output = {.request = request, .destination = options->output};
-    return (struct runner){.request = request, .options = options, .output = output};
+    return (struct runner){
+        .request = request, .options = options, .output = output, .regions.request = request};
 }
 
 static void report_interval(struct runner *runner, bool is_last)
 {
-    if (!stat_output_begin_interval(&runner->output))
+    /* Even if no more are wanted, processes that outlive the command must learn that stat has had its part.
+     */
+    bool is_wanted = stat_output_begin_interval(&runner->output);
+    if (!is_wanted && !is_last)
         return;
 
-    struct document document = {
-        .machines = runner->document.machines, .machine_count = 1, .metrics = runner->document.metrics};
+    struct document document = {.machines = runner->document.machines, .machine_count = 1};
+    hwt_merge_metrics(&document.pool, &document.metrics, &runner->document.metrics);
     struct result result = hwt_meter_take(&runner->meter, &document.pool);
     result.has_exit_status = is_last && stat_has_command(runner->request);
     result.exit_status = runner->ending.status;
     hwt_document_add(&document, &result);
     document.time_ns = runner->meter.since_ns - runner->start_ns;
+    if (runner->request->regions)
+        stat_collect_regions(&runner->regions, &document, is_last);
 
-    stat_output_write_interval(&runner->output, &document);
+    if (is_wanted)
+        stat_output_write_interval(&runner->output, &document);
+    if (runner->request->regions)
+        stat_keep_interval(&runner->regions, &document.pool);
     hwt_pool_free(&document.pool);
 }
 
 static bool tick(void *context)
 {
     struct runner *runner = context;
+    stat_attach_again(&runner->regions.attached);
     if (runner->request->has_interval)
         report_interval(runner, false);
 
@@ -74,7 +84,7 @@ static int run_command_or_wait(struct runner *runner)
     /* With no command, counting ends when the tasks of -p or -t do. They are not our children, so they have
      * to be polled. */
     bool waits_for_tasks = !stat_has_command(request) && stat_has_tasks(request);
-    bool needs_ticker = request->has_interval || waits_for_tasks;
+    bool needs_ticker = request->has_interval || waits_for_tasks || (request->regions && request->pids);
     return hwt_meter_run(&runner->meter, &request->command, needs_ticker ? &ticker : nullptr, &runner->ending,
                          &runner->options->error);
 }
@@ -89,7 +99,11 @@ static int count_once(struct runner *runner, struct pool *pool, struct result *r
         return result;
     runner->start_ns = runner->meter.since_ns;
 
-    result = run_command_or_wait(runner);
+    if (runner->request->regions && !runner->has_started_regions)
+        result = stat_start_regions(&runner->regions, runner->start_ns, &runner->options->error);
+    runner->has_started_regions = true;
+    if (result == 0)
+        result = run_command_or_wait(runner);
     if (result < 0)
         return result;
 
@@ -169,8 +183,8 @@ static int run_and_report(struct runner *runner)
     int result = measure(runner, &total);
     hwt_document_add(document, &total);
 
-    if (result == 0 && runner->request->regions)
-        stat_collect_regions(&runner->ledger, document);
+    if (result == 0 && runner->request->regions && !runner->request->has_interval)
+        stat_collect_regions(&runner->regions, document, true);
     if (result == 0 && !runner->request->has_interval)
         stat_output_write(&runner->output, document);
     hwt_pool_free(&document->pool);
@@ -203,6 +217,26 @@ static int require_all_metrics(struct options *options)
     return 0;
 }
 
+static int choose_events(struct runner *runner)
+{
+    const struct stat_request *request = runner->request;
+    struct options *options = runner->options;
+    if (request->regions && request->pids)
+        return stat_attach_to_regions(&runner->regions, runner->targets.tasks, options);
+
+    int result = request->regions ? stat_share_ledger(&runner->regions, options) : 0;
+    if (result < 0)
+        return result;
+
+    /* Scripts that read perf's columns expect perf's events. */
+    if (!stat_has_target(request) && !options->simulate)
+        hwt_peak_open(&runner->meter.peak, options, !request->separator);
+
+    if (request->regions)
+        return stat_choose_region_events(&runner->regions, options);
+    return hwt_prepare_to_measure(options);
+}
+
 static int open_counters(struct runner *runner)
 {
     const struct stat_request *request = runner->request;
@@ -211,25 +245,16 @@ static int open_counters(struct runner *runner)
     *meter = (struct meter){.name = request->name,
                             .by_worker = stat_shows_workers(request),
                             .peak.starter.works_ahead = request->repeats > 1};
-
-    int result = 0;
-    if (request->regions)
-        result = stat_share_ledger(&runner->ledger, options);
-
-    /* Scripts that read perf's columns expect perf's events. */
-    if (result == 0 && !stat_has_target(request))
-        hwt_peak_open(&meter->peak, options, !request->separator);
-
-    if (result == 0 && request->regions)
-        result = stat_choose_region_events(&runner->ledger, options);
-    else if (result == 0)
-        result = hwt_prepare_to_measure(options);
-    if (result < 0)
-        return result;
-    meter->events = options->events;
-
     runner->targets = (struct stat_targets){
         .request = request, .meter = meter, .pool = &options->pool, .error = &options->error};
+
+    int result = stat_list_tasks(&runner->targets);
+    if (result == 0)
+        result = choose_events(runner);
+    if (result < 0)
+        return result;
+
+    meter->events = options->events;
     result = stat_open_targets(&runner->targets);
     if (result == 0 && request->strict)
         result = require_all_metrics(options);
@@ -252,7 +277,7 @@ int stat_count(const struct stat_request *request, struct options *options)
 
     stat_output_close(&runner.output);
     hwt_meter_close(&runner.meter);
-    hwt_ledger_withdraw(&runner.ledger);
+    stat_close_regions(&runner.regions);
     return result;
 }
 
@@ -260,14 +285,7 @@ static int open_simulation(struct runner *runner)
 {
     const struct stat_request *request = runner->request;
     struct options *options = runner->options;
-    int result = request->regions ? stat_share_ledger(&runner->ledger, options) : 0;
-    if (result < 0)
-        return result;
-
-    if (request->regions)
-        result = stat_choose_region_events(&runner->ledger, options);
-    else
-        result = hwt_prepare_to_measure(options);
+    int result = choose_events(runner);
     if (result < 0)
         return result;
 
@@ -290,6 +308,6 @@ int stat_simulate(const struct stat_request *request, struct options *options)
         result = run_and_report(&runner);
 
     hwt_simulation_free(&runner.simulation);
-    hwt_ledger_withdraw(&runner.ledger);
+    stat_close_regions(&runner.regions);
     return result;
 }

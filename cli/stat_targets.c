@@ -48,12 +48,13 @@ static int add_task(const struct stat_targets *targets, int id)
     return hwt_meter_add(targets->meter, process, (struct worker){}, targets->error);
 }
 
-static int add_tasks(struct stat_targets *targets, const char *option, const char *list)
+int stat_list_tasks(struct stat_targets *targets)
 {
-    for (const char *rest = list; rest;) {
+    const struct stat_request *request = targets->request;
+    for (const char *rest = request->pids ? request->pids : request->tids; rest;) {
         const char *field = hwt_next_field(targets->pool, &rest, ',');
         uint64_t id = 0;
-        int result = hwt_parse_count(option, field, 1, INT32_MAX, &id, targets->error);
+        int result = hwt_parse_count(request->pids ? "-p" : "-t", field, 1, INT32_MAX, &id, targets->error);
         if (result < 0)
             return result;
         if (hwt_numbers_hold(&targets->tasks, (unsigned)id))
@@ -63,12 +64,16 @@ static int add_tasks(struct stat_targets *targets, const char *option, const cha
         if (!task)
             return OUT_OF_MEMORY(targets->error);
         *task = (unsigned)id;
-
-        result = add_task(targets, (int)id);
-        if (result < 0)
-            return result;
     }
     return 0;
+}
+
+static int add_tasks(const struct stat_targets *targets)
+{
+    int result = 0;
+    for (size_t i = 0; i < targets->tasks.count && result == 0; i++)
+        result = add_task(targets, (int)targets->tasks.items[i]);
+    return result;
 }
 
 static int add_each_cpu(const struct stat_targets *targets)
@@ -105,10 +110,8 @@ static int add_each_cgroup(const struct stat_targets *targets)
 int stat_open_targets(struct stat_targets *targets)
 {
     const struct stat_request *request = targets->request;
-    if (request->pids)
-        return add_tasks(targets, "-p", request->pids);
-    if (request->tids)
-        return add_tasks(targets, "-t", request->tids);
+    if (stat_has_tasks(request))
+        return add_tasks(targets);
     if (request->per_cpu)
         return add_each_cpu(targets);
     if (request->cgroups)

@@ -14,6 +14,8 @@ struct stat_targets {
     struct numbers tasks; /* the pids of -p or the tids of -t, without repeats */
 };
 
+/* Fills in `tasks`. Call it first. */
+int stat_list_tasks(struct stat_targets *targets);
 /* Adds sets to the meter for whatever the request names, or else for the command that will be launched. */
 int stat_open_targets(struct stat_targets *targets);
 /* True if -p or -t was given, and every task that it named has exited. */

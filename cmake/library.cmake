@@ -24,9 +24,10 @@ elseif(HWTALLY_CORE_ONLY)
     src/sys/cpu_model.c src/sys/descriptors.c src/sys/files.c src/sys/fork.c src/sys/helper.c src/sys/isolate.c
     src/sys/loop.c src/sys/machine.c src/sys/pages.c src/sys/perf.c src/sys/process.c src/sys/publish.c
     src/sys/seccomp.c src/sys/simulator.c src/sys/stack.c src/sys/storage.c src/sys/usage.c
-    src/result/document.c src/result/from_set.c src/result/metrics.c src/result/profile.c
+    src/result/call_times.c src/result/document.c src/result/from_set.c src/result/metrics.c src/result/profile.c
     src/format/page.c src/format/print.c src/format/result_notes.c src/format/result_page.c src/format/table.c
-    src/format/figure_text.c src/format/functions_page.c src/format/topdown_page.c src/format/view.c)
+    src/format/calls_page.c src/format/figure_text.c src/format/functions_page.c src/format/topdown_page.c
+    src/format/view.c)
   list(FILTER hwtally_library_sources EXCLUDE REGEX "/vendor\\.c$")
   set(hwtally_dependencies pthread)
 else()

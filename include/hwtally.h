@@ -180,6 +180,21 @@ typedef struct {
     const char *format; /* table, json, yaml, csv, markdown or html; by default the path's ending says */
 } hwtally_session_options;
 
+/* One region's calls that have ended so far, over all workers. Later releases may add fields, and `size` says
+ * how many bytes there are. It lasts until the visitor returns, as does all that it points to. */
+typedef struct {
+    size_t size;
+    const char *name;
+    size_t depth; /* how many regions are around it */
+    uint64_t calls;
+    uint64_t wall_ns;
+    uint64_t min_ns, median_ns, p90_ns, p99_ns, max_ns; /* of one call; all 0 if they are not known */
+    double items, bytes;
+    size_t event_count;
+    const hwtally_description *descriptions; /* one of each for each event */
+    const hwtally_value *values;
+} hwtally_region_totals;
+
 #define HWTALLY_JOIN_(a, b) a##b
 #define HWTALLY_JOIN(a, b) HWTALLY_JOIN_(a, b)
 
@@ -192,12 +207,25 @@ HWTALLY_API int hwtally_session_start(void); /* counts the whole process; starts
 HWTALLY_API int hwtally_session_pause(void); /* pauses the total, not the regions */
 HWTALLY_API int hwtally_session_end(void);   /* writes the report; exit does it otherwise */
 
-/* Regions nest and count the calling thread. The name is copied. An end with no begin, or with another name
- * than the innermost begin, gives -EINVAL. While regions are dormant both do nothing and return 0. Neither
- * calls malloc, and both may be used in a signal handler, where they give -EBUSY if it interrupted the
- * library. */
+/* Regions nest and count the calling thread. The name is copied. An end closes the thread's innermost call of
+ * that name, with any that were left open inside it, or gives -EINVAL if there is none. While regions are
+ * dormant both do nothing and return 0. Neither calls malloc, and both may be used in a signal handler, where
+ * they give -EBUSY if it interrupted the library. */
 HWTALLY_API int hwtally_region_begin(const char *name);
 HWTALLY_API int hwtally_region_end(const char *name);
+
+/* These add to the thread's innermost open call, for rates and for events per item. They do nothing if there
+ * is none, or if the amount is not between 0 and 2^64. */
+HWTALLY_API void hwtally_region_items(double items);
+HWTALLY_API void hwtally_region_bytes(double bytes);
+
+/* The totals so far, at any time and from any thread, though not from a signal handler. Neither holds up a
+ * marker or changes a report. The first calls `visit` for each region, parents first, and for none while
+ * regions are dormant. If `visit` returns anything but 0, the walk ends and that is returned. The second
+ * takes the streams and formats of hwtally_print_as. */
+HWTALLY_API int hwtally_regions_read(int (*visit)(const hwtally_region_totals *region, void *context),
+                                     void *context);
+HWTALLY_API int hwtally_regions_print(FILE *stream, const char *format);
 
 /* Adds the totals of a set to the report as one call of a region. Does nothing while regions are dormant. */
 HWTALLY_API int hwtally_record(const char *name, hwtally_counters *counters);
@@ -206,14 +234,24 @@ HWTALLY_API int hwtally_record(const char *name, hwtally_counters *counters);
 /* The rest of this block serves the macros and is not for direct use. */
 extern __attribute__((visibility("default"))) int hwtally_regions_awake_;
 HWTALLY_API int hwtally_region_enter_(const char *name);
-HWTALLY_API void hwtally_region_leave_(int depth);
+HWTALLY_API void hwtally_region_leave_(int number);
 
 HWTALLY_WITHOUT_PLT_(int, hwtally_session_pause, (void), return bound_())
 HWTALLY_WITHOUT_PLT_(int, hwtally_session_end, (void), return bound_())
 HWTALLY_WITHOUT_PLT_(int, hwtally_region_begin, (const char *name), return bound_(name))
 HWTALLY_WITHOUT_PLT_(int, hwtally_region_end, (const char *name), return bound_(name))
 HWTALLY_WITHOUT_PLT_(int, hwtally_region_enter_, (const char *name), return bound_(name))
-HWTALLY_WITHOUT_PLT_(void, hwtally_region_leave_, (int depth), bound_(depth))
+HWTALLY_WITHOUT_PLT_(void, hwtally_region_leave_, (int number), bound_(number))
+HWTALLY_WITHOUT_PLT_(void, hwtally_region_items, (double items), bound_(items))
+HWTALLY_WITHOUT_PLT_(void, hwtally_region_bytes, (double bytes), bound_(bytes))
+
+#ifdef __cplusplus
+#define HWTALLY_CAST_(type, value) static_cast<type>(value)
+#define HWTALLY_ADDRESS_(pointer) reinterpret_cast<uintptr_t>(pointer)
+#else
+#define HWTALLY_CAST_(type, value) ((type)(value))
+#define HWTALLY_ADDRESS_(pointer) ((uintptr_t)(pointer))
+#endif
 
 #define HWTALLY_AWAKE_() __builtin_expect(__atomic_load_n(&hwtally_regions_awake_, __ATOMIC_RELAXED), 0)
 
@@ -227,19 +265,41 @@ static inline int hwtally_end_if_awake_(const char *name)
     return HWTALLY_AWAKE_() ? hwtally_region_end(name) : 0;
 }
 
-static inline int hwtally_enter_if_awake_(const char *name)
+static inline void hwtally_items_if_awake_(double items)
 {
-    return HWTALLY_AWAKE_() ? hwtally_region_enter_(name) : 0;
+    if (HWTALLY_AWAKE_())
+        hwtally_region_items(items);
 }
 
-static inline void hwtally_leave_if_entered_(const int *depth)
+static inline void hwtally_bytes_if_awake_(double bytes)
 {
-    if (__builtin_expect(*depth > 0, 0))
-        hwtally_region_leave_(*depth);
+    if (HWTALLY_AWAKE_())
+        hwtally_region_bytes(bytes);
+}
+
+/* A variable holds its call's number mixed with its own address. So if a goto has skipped its initialiser,
+ * not even a stray copy of another's number there can end that other call. */
+static inline int hwtally_scope_at_(int scope, uintptr_t variable)
+{
+    return scope ^ HWTALLY_CAST_(int, variable & 0x3ffffffc);
+}
+
+static inline int hwtally_enter_if_awake_(const char *name, uintptr_t variable)
+{
+    const int scope = HWTALLY_AWAKE_() ? hwtally_region_enter_(name) : 0;
+    return scope > 0 ? hwtally_scope_at_(scope, variable) : 0;
+}
+
+static inline void hwtally_leave_if_entered_(const int *variable)
+{
+    if (__builtin_expect(*variable > 0, 0))
+        hwtally_region_leave_(hwtally_scope_at_(*variable, HWTALLY_ADDRESS_(variable)));
 }
 
 #define hwtally_region_begin(name) hwtally_begin_if_awake_(name)
 #define hwtally_region_end(name) hwtally_end_if_awake_(name)
+#define hwtally_region_items(items) hwtally_items_if_awake_(items)
+#define hwtally_region_bytes(bytes) hwtally_bytes_if_awake_(bytes)
 
 /* Two regions may share a line, so __LINE__ will not do. Clang's -Wpedantic objects to __COUNTER__. */
 #if defined(__clang__)
@@ -251,9 +311,10 @@ static inline void hwtally_leave_if_entered_(const int *depth)
 #endif
 
 /* A region that ends with the enclosing block, however the block is left. */
-#define HWTALLY_REGION(name)                                                                                 \
-    __attribute__((cleanup(hwtally_leave_if_entered_), unused)) const int HWTALLY_UNIQUE_(hwtally_region_) = \
-        hwtally_enter_if_awake_(name)
+#define HWTALLY_REGION(name) HWTALLY_REGION_IN_(HWTALLY_UNIQUE_(hwtally_region_), name)
+#define HWTALLY_REGION_IN_(variable, name)                                                                   \
+    __attribute__((cleanup(hwtally_leave_if_entered_), unused)) const int variable =                         \
+        hwtally_enter_if_awake_(name, HWTALLY_ADDRESS_(&variable))
 #else
 #define HWTALLY_REGION(name) ((void)(name))
 #endif
@@ -272,6 +333,10 @@ static inline int hwtally_disabled_(size_t unused)
 #define hwtally_session_end() hwtally_disabled_(0)
 #define hwtally_region_begin(name) hwtally_disabled_(sizeof(*(name)))
 #define hwtally_region_end(name) hwtally_disabled_(sizeof(*(name)))
+#define hwtally_region_items(items) ((void)sizeof((items) + 0.0))
+#define hwtally_region_bytes(bytes) ((void)sizeof((bytes) + 0.0))
+#define hwtally_regions_read(visit, context) hwtally_disabled_(sizeof(!(visit)) + sizeof(!(context)))
+#define hwtally_regions_print(stream, format) hwtally_disabled_(sizeof(!(stream)) + sizeof(!(format)))
 #define hwtally_record(name, counters) hwtally_disabled_(sizeof(*(name)) + sizeof(!(counters)))
 #define HWTALLY_REGION(name) ((void)sizeof(*(name)))
 

@@ -9,6 +9,7 @@
 #include "hwtally_bench.h"
 #endif
 
+#include <exception>
 #include <limits>
 #include <memory>
 #include <string>
@@ -208,23 +209,84 @@ public:
     HWTALLY_MAY_BE_DISABLED_ explicit region(const char *name) noexcept
     {
 #ifdef HWTALLY_AWAKE_
-        depth_ = hwtally_enter_if_awake_(name);
+        scope_ = hwtally_enter_if_awake_(name, HWTALLY_ADDRESS_(&scope_));
 #else
         (void)name;
-        (void)depth_;
+        (void)scope_;
 #endif
     }
 
     HWTALLY_MAY_BE_DISABLED_ ~region()
     {
 #ifdef HWTALLY_AWAKE_
-        hwtally_leave_if_entered_(&depth_);
+        hwtally_leave_if_entered_(&scope_);
 #endif
     }
 
+    // These add to the thread's innermost open call, as hwtally_region_items and hwtally_region_bytes do.
+    HWTALLY_MAY_BE_DISABLED_ static void items(double amount) noexcept
+    {
+        hwtally_region_items(amount);
+    }
+
+    HWTALLY_MAY_BE_DISABLED_ static void bytes(double amount) noexcept
+    {
+        hwtally_region_bytes(amount);
+    }
+
 private:
-    int depth_ = 0;
+    int scope_ = 0;
 };
+
+// No exception may pass through the library, so one that the visitor throws waits here until the walk has
+// ended.
+template <typename Visitor> struct region_visit_ {
+    Visitor &visitor;
+    std::exception_ptr thrown;
+
+    HWTALLY_MAY_FAIL_ static int call(const hwtally_region_totals *totals, void *context)
+    {
+        region_visit_ &visit = *static_cast<region_visit_ *>(context);
+#ifdef HWTALLY_THROWS_
+        try {
+            visit.visitor(*totals);
+        } catch (...) {
+            visit.thrown = std::current_exception();
+            return 1;
+        }
+#else
+        visit.visitor(*totals);
+#endif
+        return 0;
+    }
+};
+
+// Without exceptions, these two give the negative errno of a failure.
+HWTALLY_MAY_FAIL_ inline int checked_(int result, const char *what)
+{
+#ifdef HWTALLY_THROWS_
+    if (result < 0)
+        throw error(-result, what);
+#endif
+    (void)what;
+    return result;
+}
+
+// Calls `visitor(const hwtally_region_totals &)` for each region so far, as hwtally_regions_read does.
+template <typename Visitor> static int read_regions(Visitor visitor)
+{
+    region_visit_<Visitor> visit = {visitor, nullptr};
+    const auto call = &region_visit_<Visitor>::call;
+    const int result = hwtally_regions_read(call, &visit);
+    if (visit.thrown)
+        std::rethrow_exception(visit.thrown);
+    return checked_(result, "hwtally_regions_read");
+}
+
+static inline int print_regions(FILE *stream = stderr, const char *format = "table")
+{
+    return checked_(hwtally_regions_print(stream, format), "hwtally_regions_print");
+}
 
 #ifdef __GNUC__
 // The callable is inlined here, so that its loop keeps its count in a register as a macro's does. GCC is left

@@ -1,6 +1,9 @@
 /* A file holds either one document, which is kept as it is, or a stream of intervals, which are added up. */
 #include "load/collector.h"
 
+#include "flatten.h"
+#include "load/intervals.h"
+
 int hwt_collector_add_result(struct collector *collector, json_object *result)
 {
     struct document_reader *reader = &collector->reader;
@@ -22,7 +25,7 @@ static void add_interval(struct collector *collector, const struct document *int
 {
     collector->has_intervals = true;
     collector->intervals.document = collector->document;
-    hwt_merge_document(&collector->intervals, interval, nullptr);
+    hwt_add_interval(&collector->intervals, interval);
 }
 
 int hwt_collector_end_document(struct collector *collector, json_object *head)
@@ -30,6 +33,10 @@ int hwt_collector_end_document(struct collector *collector, json_object *head)
     int result = hwt_read_head(&collector->reader, head, collector->error);
     struct document parsed = collector->reader.document;
     collector->reader = (struct document_reader){};
+    if (result == 0 && collector->flattens)
+        hwt_flatten(&parsed);
+    if (result == 0 && parsed.pool.failed)
+        result = OUT_OF_MEMORY(collector->error);
 
     bool is_first = collector->document_count == 0;
     bool is_interval = parsed.time_ns != 0;
@@ -61,16 +68,7 @@ int hwt_collector_end_truncated(struct collector *collector, const char *complai
 int hwt_collector_finish(struct collector *collector)
 {
     hwt_pool_free(&collector->reader.document.pool);
-    if (!collector->has_intervals)
-        return 0;
-
-    int result = hwt_merge_finish(&collector->intervals);
-
-    /* Merging counted each interval as a call, but together they are one run. */
-    struct document *document = collector->document;
-    for (size_t i = 0; i < document->result_count; i++)
-        document->results[i].calls = 1;
-    return result;
+    return collector->has_intervals ? hwt_finish_intervals(&collector->intervals) : 0;
 }
 
 int hwt_check_growth(size_t containers, size_t bytes, hwtally_error *error)

@@ -9,10 +9,11 @@
 
 enum { DEEPEST_NESTING = 16 };
 
-/* Set `document` and `error`, and zero the rest. */
+/* Set the first three fields, and zero the rest. */
 struct collector {
     struct document *document;
     hwtally_error *error;
+    bool flattens; /* adds each document's regions up by name */
 
     struct document_reader reader; /* of the document that is being parsed */
     size_t skipped_results;        /* those that came after a fault */

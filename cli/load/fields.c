@@ -84,15 +84,21 @@ long double field_number_or(struct document_reader *reader, json_object *object,
     return field_as_number(reader, value, key);
 }
 
-uint64_t field_whole_or(struct document_reader *reader, json_object *object, const char *key,
-                        uint64_t otherwise, uint64_t limit)
+uint64_t field_as_whole(struct document_reader *reader, json_object *value, const char *key, uint64_t limit)
 {
-    long double number = field_number_or(reader, object, key, otherwise);
+    long double number = field_as_number(reader, value, key);
     if (number < (long double)limit && number == (long double)(uint64_t)number)
         return (uint64_t)number;
 
     field_reject(reader, key, "is not a whole number in range");
     return 0;
+}
+
+uint64_t field_whole_or(struct document_reader *reader, json_object *object, const char *key,
+                        uint64_t otherwise, uint64_t limit)
+{
+    json_object *value = field_get(object, key);
+    return value ? field_as_whole(reader, value, key, limit) : otherwise;
 }
 
 uint8_t field_word(struct document_reader *reader, json_object *object, const char *key,

@@ -40,7 +40,8 @@ long double field_as_number(struct document_reader *reader, json_object *value, 
 long double field_number(struct document_reader *reader, json_object *object, const char *key);
 long double field_number_or(struct document_reader *reader, json_object *object, const char *key,
                             long double otherwise);
-/* The number must be below `limit`. */
+/* For these two, the number must be below `limit`. */
+uint64_t field_as_whole(struct document_reader *reader, json_object *value, const char *key, uint64_t limit);
 uint64_t field_whole_or(struct document_reader *reader, json_object *object, const char *key,
                         uint64_t otherwise, uint64_t limit);
 /* The index of the field's text among the words. */

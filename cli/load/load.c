@@ -28,7 +28,8 @@ static int explain_read_error(int result, hwtally_error *error)
     return FAIL(error, -result, "%s", strerror(-result));
 }
 
-int hwt_load_stream(FILE *stream, struct document *document, hwtally_error *error)
+int hwt_load_stream(FILE *stream, enum arrangement arrangement, struct document *document,
+                    hwtally_error *error)
 {
     *document = (struct document){};
     struct input *input = calloc(1, sizeof *input);
@@ -36,7 +37,7 @@ int hwt_load_stream(FILE *stream, struct document *document, hwtally_error *erro
         return OUT_OF_MEMORY(error);
     input->stream = stream;
 
-    struct collector collector = {.document = document, .error = error};
+    struct collector collector = {.document = document, .error = error, .flattens = arrangement == FLATTENED};
     int result = parse(input, &collector);
     if (input->read_error)
         result = explain_read_error(input->read_error, error);
@@ -49,7 +50,8 @@ int hwt_load_stream(FILE *stream, struct document *document, hwtally_error *erro
     return result;
 }
 
-static int open_and_load(const char *path, struct document *document, hwtally_error *error)
+static int open_and_load(const char *path, enum arrangement arrangement, struct document *document,
+                         hwtally_error *error)
 {
     if (strcmp(path, "-") == 0)
         path = "/dev/stdin";
@@ -58,18 +60,28 @@ static int open_and_load(const char *path, struct document *document, hwtally_er
     if (result < 0)
         return explain_read_error(result, error);
 
-    result = hwt_load_stream(stream, document, error);
+    result = hwt_load_stream(stream, arrangement, document, error);
     fclose(stream);
     return result;
 }
 
-int hwt_load_file(const char *path, struct document *document, hwtally_error *error)
+int hwt_load_file(const char *path, enum arrangement arrangement, struct document *document,
+                  hwtally_error *error)
 {
     *document = (struct document){};
 
     hwtally_error cause;
-    int result = open_and_load(path, document, &cause);
+    int result = open_and_load(path, arrangement, document, &cause);
     if (result < 0)
         return FAIL(error, -result, "%.250s: %.250s", path, cause.message);
     return 0;
+}
+
+int hwt_check_same_arrangement(const struct document *first, const struct document *second, const char *path,
+                               hwtally_error *error)
+{
+    if (first->is_flat == second->is_flat)
+        return 0;
+    return FAIL(error, EINVAL, "%.250s has its regions by %s, unlike the file before it; give --flat", path,
+                second->is_flat ? "name" : "path");
 }

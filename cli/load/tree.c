@@ -2,6 +2,7 @@
  * the metrics from their formulas. */
 #include "load/tree.h"
 
+#include "load/call_times.h"
 #include "load/foreign.h"
 
 #include <math.h>
@@ -202,6 +203,9 @@ static void read_measurements(struct document_reader *reader, json_object *objec
     result->items = (double)field_number_or(reader, object, "items", 0);
     result->bytes = (double)field_number_or(reader, object, "bytes", 0);
 
+    if (result->kind == RESULT_REGION)
+        result->times = hwt_read_call_times(reader, object);
+
     read_duration(reader, object, &result->duration);
     read_events(reader, object, result);
 }
@@ -310,6 +314,10 @@ static void read_head_fields(struct document_reader *reader, json_object *head)
     document->time_ns = field_whole_or(reader, head, "time_ns", 0, INT64_MAX);
     document->reference_ns = (double)field_number_or(reader, head, "reference_ns", 0);
     document->marker_ns = (double)field_number_or(reader, head, "marker_cost_ns", 0);
+    document->cpu_ns = field_whole_or(reader, head, "cpu_ns", 0, INT64_MAX);
+    document->cpu_outside_regions_ns =
+        field_whole_or(reader, head, "cpu_outside_regions_ns", 0, document->cpu_ns + 1);
+    document->is_flat = field_is_true(field_get(head, "flat"));
     read_machines(reader, head);
     read_notes(reader, head);
     read_formulas(reader, head);

@@ -74,6 +74,10 @@ static enum input_kind kind_of_input(const char *name)
 {
     if (hwt_same_word(name, DURATION_NAME))
         return INPUT_WALL_TIME;
+    if (hwt_same_word(name, ITEMS_NAME))
+        return INPUT_ITEMS;
+    if (hwt_same_word(name, BYTES_NAME))
+        return INPUT_BYTES;
     return hwt_same_word(name, CALLS_NAME) ? INPUT_CALLS : INPUT_EVENT;
 }
 

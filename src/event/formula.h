@@ -1,5 +1,5 @@
-/* A metric's formula: numbers, event names, wall-time, calls, + - * / and brackets. Names hold '-' and '/',
- * so an operator has a blank on each side. */
+/* A metric's formula: numbers, event names, wall-time, calls, items, bytes, + - * / and brackets. Names hold
+ * '-' and '/', so an operator has a blank on each side. */
 #ifndef HWT_EVENT_FORMULA_H
 #define HWT_EVENT_FORMULA_H
 
@@ -8,8 +8,10 @@
 enum { FORMULA_MAX_BYTES = 4096, FORMULA_MAX_DEPTH = 32, FORMULA_MAX_INPUTS = 64 };
 
 #define CALLS_NAME "calls"
+#define ITEMS_NAME "items"
+#define BYTES_NAME "bytes"
 
-enum input_kind { INPUT_EVENT, INPUT_WALL_TIME, INPUT_CALLS };
+enum input_kind { INPUT_EVENT, INPUT_WALL_TIME, INPUT_CALLS, INPUT_ITEMS, INPUT_BYTES };
 
 struct formula_input {
     const char *name;

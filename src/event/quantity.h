@@ -25,7 +25,9 @@ enum role : uint8_t { ROLE_NONE, ROLE_DURATION, ROLE_CPU_TIME, ROLE_INSTRUCTIONS
 enum trait {
     TRAIT_TAKES_MAXIMUM = 1 << 0,   /* a total is the largest of its parts, and not their sum */
     TRAIT_REPEATS_EXACTLY = 1 << 1, /* the same path through the code always gives the same count */
-    TRAIT_MORE_IS_BETTER = 1 << 2
+    TRAIT_MORE_IS_BETTER = 1 << 2,
+    TRAIT_IS_PERCENTILE = 1 << 3, /* of the time of a region's calls */
+    TRAIT_IS_PER_AMOUNT = 1 << 4  /* an event over a region's items or bytes */
 };
 
 /* All zero is an ordinary count: it adds up, varies from run to run, and less of it is better. The struct is

@@ -1,6 +1,6 @@
 /* Draws the charts of an HTML report from the JSON in its "data" element: an icicle chart of the regions, one of
- * top-down's shares, a bar for each worker, and histograms of samples. Users' names reach the page only as text. */
-"use strict";
+ * top-down's shares, a bar for each worker, and histograms of samples. Users' names reach the page only as text.
+ * call_charts.js comes before this in the page's one script, and makes all of it strict. */
 
 const data = JSON.parse(document.getElementById("data").textContent);
 const charts = document.getElementById("charts");
@@ -219,10 +219,12 @@ function drawResults(results) {
   let chosen = results.find(result => result.spread || result.events.some(event => event.spread)) || regions[0];
   for (const result of results)
     if (result.kind !== "region") drawTopDown(charts, result);
-  if (!chosen && !sampled.length) return;
+  if (!chosen && !sampled.length && !data.interval_ends_ns) return;
 
   const menu = addEventMenu(results);
   const icicle = add(charts, "div", "icicle");
+  const callTimes = add(charts, "div");
+  const overTime = add(charts, "div");
   const topDown = add(charts, "div");
   const spread = add(charts, "div");
   const distributions = add(charts, "div");
@@ -236,6 +238,8 @@ function drawResults(results) {
   function draw() {
     const event = menu.value;
     if (regions.length) drawIcicle(icicle, root, event, chosen, choose);
+    drawCallTimes(callTimes, regions, chosen);
+    drawResultsOverTime(overTime, results, chosen, event);
     if (chosen) drawSpread(spread, chosen, event);
 
     topDown.replaceChildren();

@@ -61,34 +61,33 @@ void hwt_csv_value(FILE *stream, const struct figure *figure, char end)
         fputc(end, stream);
 }
 
-/* nullptr if the pool has failed. */
-static const char *escaped_path(struct pool *pool, const struct result *result)
+void hwt_csv_list(struct pool *pool, FILE *stream, const char *const *items, size_t count, char separator,
+                  char end)
 {
     /* At worst, every character gets a backslash. */
-    char *path = POOL_ARRAY(pool, char, 2 * strlen(hwt_path_text(pool, result)) + 1);
-    if (!path || pool->failed)
-        return nullptr;
+    size_t size = 1;
+    for (size_t i = 0; i < count; i++)
+        size += 2 * strlen(items[i]) + 1;
+    char *list = POOL_ARRAY(pool, char, size);
 
-    char *end = path;
-    for (size_t i = 0; i < result->depth; i++) {
+    char *next = list;
+    for (size_t i = 0; list && i < count; i++) {
         if (i > 0)
-            *end++ = '/';
-        for (const char *letter = result->path[i]; *letter; letter++) {
-            if (*letter == '/' || *letter == '\\')
-                *end++ = '\\';
-            *end++ = *letter;
+            *next++ = separator;
+        for (const char *letter = items[i]; *letter; letter++) {
+            if (*letter == separator || *letter == '\\')
+                *next++ = '\\';
+            *next++ = *letter;
         }
     }
-    return path;
+    hwt_csv_text(pool, stream, list, end);
 }
 
 void hwt_csv_identity(struct pool *pool, FILE *stream, const struct result *result)
 {
-    const char *path = escaped_path(pool, result);
-
     hwt_csv_text(pool, stream, hwt_result_kind_names[result->kind], ',');
     hwt_csv_text(pool, stream, hwt_result_name(result), ',');
-    hwt_csv_text(pool, stream, path, ',');
+    hwt_csv_list(pool, stream, result->path, result->depth, '/', ',');
 }
 
 static char end_of_field(const struct block *grid, size_t index)

@@ -24,6 +24,8 @@ const char *hwt_metric_text(struct pool *pool, const struct figure *metric, bool
     if (!hwt_has_value(metric))
         return "-";
 
+    if (metric->quantity.traits & TRAIT_IS_PER_AMOUNT)
+        return hwt_value_text(pool, metric, metric->value);
     if (metric->quantity.dimension == DIMENSION_RATE) {
         const char *unit = hwt_pool_slice(pool, metric->unit, strlen(metric->unit) - strlen("/s"));
         return hwt_rate_text(pool, value, unit);

@@ -5,6 +5,7 @@ static const unsigned char style[] = {
 #embed "page.css" suffix(, 0)
 };
 static const unsigned char script[] = {
+#embed "call_charts.js" suffix(, )
 #embed "charts.js" suffix(, 0)
 };
 

@@ -132,6 +132,22 @@ static void lay_out_note(struct page *page, const struct note *note)
                   hwt_pool_text(pool, "%s: %s. Cause: %s.", titles[note->status], names, note->reason));
 }
 
+static void lay_out_cpu_outside_regions(const struct document *document, struct page *page)
+{
+    struct pool *pool = &page->pool;
+    double share = (double)document->cpu_outside_regions_ns / (double)document->cpu_ns;
+    const char *text =
+        hwt_pool_text(pool, "No region saw %s of the program's %s of CPU time (%.0f%%).",
+                      hwt_quantity_text(pool, document->cpu_outside_regions_ns, DIMENSION_TIME, TIME_UNIT),
+                      hwt_quantity_text(pool, document->cpu_ns, DIMENSION_TIME, TIME_UNIT), 100 * share);
+
+    if (share < 0.5)
+        hwt_page_note(page, TONE_FAINT, text);
+    else
+        hwt_page_note(page, TONE_WARNING,
+                      hwt_pool_text(pool, "%s A region counts only the thread that marks it.", text));
+}
+
 void hwt_lay_out_notes(const struct document *document, struct page *page)
 {
     struct pool *pool = &page->pool;
@@ -146,7 +162,9 @@ void hwt_lay_out_notes(const struct document *document, struct page *page)
         hwt_page_note(page, TONE_WARNING,
                       "Estimated (~): the events took turns on the counters, and were scaled up.");
 
-    if (document->marker_ns > 0)
+    if (document->cpu_ns)
+        lay_out_cpu_outside_regions(document, page);
+    if (document->marker_ns > 0 && !document->continues_stream)
         hwt_page_note(
             page, TONE_FAINT,
             hwt_pool_text(pool, "A region's begin and end cost about %.0f ns.", document->marker_ns));

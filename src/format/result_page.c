@@ -1,6 +1,7 @@
 /* The result document laid out for people. A command or a session is a list of its events; regions and
  * benchmarks are a row each, with a column for each event. */
 #include "base/units.h"
+#include "format/calls_page.h"
 #include "format/figure_text.h"
 #include "format/functions_page.h"
 #include "format/result_view.h"
@@ -127,12 +128,12 @@ static struct figure column_for(struct pool *pool, const struct figure *figure)
                            .source = figure->source};
 }
 
-/* Shares have a grid of their own. For a single thread, the number of CPUs used says no more than the two
- * times beside it. */
+/* Shares have a grid of their own, as do events per item. For a single thread, the number of CPUs used says
+ * no more than the two times beside it. */
 static bool is_worth_a_column(const struct figure *metric)
 {
     const double most_for_one_thread = 1.1;
-    if (!hwt_has_value(metric) || hwt_is_share(metric))
+    if (!hwt_has_value(metric) || hwt_is_share(metric) || (metric->quantity.traits & TRAIT_IS_PER_AMOUNT))
         return false;
     return metric->metric || metric->quantity.dimension != DIMENSION_CPUS ||
            metric->value >= most_for_one_thread;
@@ -334,6 +335,15 @@ static void lay_out_workers_of(struct page *page, const struct columns *columns,
     add_worker_rows(page, columns, result, 1);
 }
 
+static void add_self_row(struct page *page, const struct columns *columns, const struct result *result)
+{
+    if (!hwt_leading_figure(result)->has_self)
+        return;
+
+    hwt_page_indented_cell(page, TONE_FAINT, "(self)", result->depth);
+    finish_row(page, columns, result, ROW_SELF);
+}
+
 static void lay_out_totals_grid(struct page *page, const struct columns *columns,
                                 const struct document *document, enum result_kind kind)
 {
@@ -343,17 +353,16 @@ static void lay_out_totals_grid(struct page *page, const struct columns *columns
     const struct result *previous = nullptr;
     for (const struct result *result = hwt_next_result(&walk); result; result = hwt_next_result(&walk)) {
         /* Before a region's first child comes a row for what the region did outside its children. */
-        bool is_first_child = previous && previous->kind == kind && result->depth > previous->depth;
-        if (is_first_child && hwt_leading_figure(previous)->has_self) {
-            hwt_page_indented_cell(page, TONE_FAINT, "(self)", previous->depth);
-            finish_row(page, columns, previous, ROW_SELF);
-        }
-
-        if (result->kind == kind) {
-            continue_grid(page, columns, hwt_result_kind_names[kind]);
-            add_total_row(page, columns, result);
-        }
+        if (previous && previous->kind == kind && result->depth > previous->depth)
+            add_self_row(page, columns, previous);
         previous = result;
+        if (result->kind != kind)
+            continue;
+
+        continue_grid(page, columns, hwt_result_kind_names[kind]);
+        add_total_row(page, columns, result);
+        if (document->is_flat && hwt_leading_figure(result)->self < hwt_leading_figure(result)->value)
+            add_self_row(page, columns, result);
     }
 }
 
@@ -419,6 +428,7 @@ void hwt_lay_out_results(const void *subject, struct page *page)
     const struct document *document = subject;
     struct columns regions = {.document = document};
     struct columns benchmarks = {.document = document, .per_call = true};
+    struct calls_survey calls = {};
 
     /* The first pass lays out the lists, and finds which columns the grids need. */
     struct result_walk walk = {.document = document, .failures = &page->pool};
@@ -433,9 +443,12 @@ void hwt_lay_out_results(const void *subject, struct page *page)
         columns->has_results = true;
         if (has_several_workers(result))
             columns->has_workers = true;
+        if (result->kind == RESULT_REGION)
+            hwt_survey_calls(&calls, result);
     }
 
     lay_out_grids(page, &regions, document, RESULT_REGION);
+    hwt_lay_out_calls(page, document, &calls, &regions.events);
     free_columns(page, &regions);
     lay_out_grids(page, &benchmarks, document, RESULT_BENCHMARK);
     free_columns(page, &benchmarks);

@@ -159,6 +159,10 @@ static void put_result(struct tree *tree, json_object *object, const struct docu
     for (size_t i = 0; i < metrics.count; i++)
         put_metric(tree, hwt_put_object(tree, array, nullptr), &metrics.items[i]);
 
+    if (result->times)
+        hwt_put_call_times(tree, object, result->times);
+    if (result->timeline && tree->is_for_charts)
+        hwt_put_timeline(tree, object, result->timeline);
     if (result->profile && !tree->is_for_charts)
         put_profile(tree, object, result->profile);
 }
@@ -183,6 +187,14 @@ static void put_head(const void *subject, struct tree *tree, json_object *object
     put_if_set(tree, object, "time_ns", (double)document->time_ns);
     put_if_set(tree, object, "reference_ns", document->reference_ns);
     put_if_set(tree, object, "marker_cost_ns", document->marker_ns);
+    if (document->cpu_ns) {
+        hwt_put_number(tree, object, "cpu_ns", document->cpu_ns);
+        hwt_put_number(tree, object, "cpu_outside_regions_ns", document->cpu_outside_regions_ns);
+    }
+    if (document->is_flat)
+        hwt_put_flag(tree, object, "flat", true);
+    if (tree->is_for_charts)
+        hwt_put_samples(tree, object, "interval_ends_ns", document->interval_ends_ns);
 
     json_object *machines = hwt_put_array(tree, object, "machines");
     for (size_t i = 0; i < document->machine_count; i++)

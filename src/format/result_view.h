@@ -1,5 +1,5 @@
-/* The result document as a view. result_page.c, topdown_page.c and result_notes.c make its page,
- * result_tree.c its tree, and result_rows.c its CSV. */
+/* The result document as a view. result_page.c, calls_page.c, topdown_page.c and result_notes.c make its
+ * page, result_tree.c and calls_tree.c its tree, and result_rows.c its CSV. */
 #ifndef HWT_FORMAT_RESULT_VIEW_H
 #define HWT_FORMAT_RESULT_VIEW_H
 
@@ -14,6 +14,10 @@ void hwt_result_rows(const void *subject, struct pool *pool, FILE *stream);
 
 /* The keys "kind", "name" and "path". */
 void hwt_put_identity(struct tree *tree, struct json_object *object, const struct result *result);
+
+/* The keys "per_call", "histogram" and "slowest"; and "over_time", which only the charts get. */
+void hwt_put_call_times(struct tree *tree, struct json_object *object, const struct call_times *times);
+void hwt_put_timeline(struct tree *tree, struct json_object *object, const struct timeline *timeline);
 
 /* Reads a set into a document of its own, and writes the view that `view_of` makes of it. */
 int hwt_print_set(hwtally_counters *set, FILE *stream, writer *write,

@@ -7,8 +7,15 @@
 
 #undef hwtally_region_begin
 #undef hwtally_region_end
+#undef hwtally_region_items
+#undef hwtally_region_bytes
 
 static bool session_is_open;
+
+static int say_why_there_is_no_report(FILE *stream)
+{
+    return fputs("hwtally: unavailable: not Linux\n", stream) < 0 ? -EIO : 0;
+}
 
 int hwtally_session_configure(const hwtally_session_options *, hwtally_error *)
 {
@@ -32,9 +39,7 @@ int hwtally_session_end(void)
         return -EINVAL;
 
     session_is_open = false;
-    if (fputs("hwtally: unavailable: not Linux\n", stderr) < 0)
-        return -EIO;
-    return 0;
+    return say_why_there_is_no_report(stderr);
 }
 
 int hwtally_region_begin([[maybe_unused]] const char *name)
@@ -45,6 +50,24 @@ int hwtally_region_begin([[maybe_unused]] const char *name)
 int hwtally_region_end(const char *name)
 {
     return hwtally_region_begin(name);
+}
+
+void hwtally_region_items(double)
+{
+}
+
+void hwtally_region_bytes(double)
+{
+}
+
+int hwtally_regions_read(int (*visit)(const hwtally_region_totals *region, void *context), void *)
+{
+    return visit ? 0 : -EINVAL;
+}
+
+int hwtally_regions_print(FILE *stream, const char *)
+{
+    return say_why_there_is_no_report(stream ? stream : stderr);
 }
 
 int hwtally_record(const char *name, hwtally_counters *counters)

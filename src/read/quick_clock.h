@@ -50,11 +50,12 @@ ALWAYS_INLINE bool hwt_quick_clock_read(const struct quick_clock *clock, uint64_
     if (UNLIKELY(!clock->horizon))
         return false;
 
-    /* Within the horizon the low half is enough, and on x86 it is ready two cycles sooner. */
+    /* x86 gives the ticks in two halves, and joining them would take a few cycles. So the clock has to be set
+     * whenever the high half moves on, which is about once a second. */
     uint64_t ticks = hwt_sys_ticks();
     uint32_t elapsed = (uint32_t)ticks - (uint32_t)clock->base.ticks;
     *now = clock->base.ns + (elapsed * clock->rate >> 32);
-    return LIKELY(ticks - clock->base.ticks < clock->horizon);
+    return LIKELY((uint32_t)(ticks >> 32) == (uint32_t)(clock->base.ticks >> 32)) && LIKELY(elapsed < clock->horizon);
 }
 
 #endif

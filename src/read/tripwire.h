@@ -113,12 +113,18 @@ ALWAYS_INLINE bool hwt_tripwire_rests(struct tripwire *tripwire)
     return true;
 }
 
+/* True if the kept readings hold now, and gives the time. */
+ALWAYS_INLINE bool hwt_tripwire_is_quiet(struct tripwire *tripwire, uint64_t *now)
+{
+    return hwt_quick_clock_read(&tripwire->clock, now) && hwt_tripwire_holds_at(tripwire, *now);
+}
+
 /* Brings the kept readings up to date if they need it, and gives the moment to pass to hwt_kept_at. That is
  * the present if `wants_time` is set, and may be 0 otherwise. */
 ALWAYS_INLINE uint64_t hwt_tripwire_moment(struct tripwire *tripwire, bool wants_time)
 {
     uint64_t now = 0;
-    if (UNLIKELY(!hwt_quick_clock_read(&tripwire->clock, &now) || !hwt_tripwire_holds_at(tripwire, now)))
+    if (UNLIKELY(!hwt_tripwire_is_quiet(tripwire, &now)))
         return hwt_tripwire_moment_slowly(tripwire, wants_time);
     return now;
 }

@@ -35,7 +35,7 @@ static void keep_least(const struct region_thread *thread, const struct ledger_e
                        uint64_t least[MOST_OVERHEADS])
 {
     for (size_t i = 0; i < thread->overhead_count; i++) {
-        struct reading counted = entry->totals[thread->overheads[i].slot];
+        struct reading counted = entry->readings[thread->overheads[i].slot];
         bool had_no_counter = counted.enabled > 0 && counted.running == 0;
         if (!had_no_counter && (least[i] == 0 || (int64_t)counted.raw < (int64_t)least[i]))
             least[i] = counted.raw;
@@ -56,7 +56,7 @@ static void least_counted(struct region_thread *thread, struct markers markers, 
         return;
 
     for (int round = 0; round < ROUNDS; round++) {
-        memset(outer->totals, 0, hwt_set_size(thread->set) * sizeof *outer->totals);
+        memset(outer->readings, 0, thread->tally.reading_count * sizeof *outer->readings);
         if (nested) {
             markers.begin("outer");
             markers.begin("inner");
@@ -84,8 +84,19 @@ static void measure_overheads(struct region_thread *thread, struct markers marke
         thread->overheads[i].outside = outside[i];
 }
 
-static uint64_t time_a_pair(struct markers markers)
+static uint64_t time_a_pair(struct region_thread *thread, struct markers markers)
 {
+    /* In a real run, few calls are the quickest so far or among the slowest. */
+    markers.begin("outer");
+    struct ledger_entry *outer = thread->top->entry;
+    markers.end("outer");
+    if (outer->number != 0) {
+        outer->usual = (struct usual_range){.shift = 16};
+        outer->totals.least_ns = 0;
+        outer->least_ns = 0;
+        outer->slow_ns = LONGEST_CALL_NS;
+    }
+
     uint64_t best = UINT64_MAX;
     for (int round = 0; round < ROUNDS; round++) {
         uint64_t start = hwt_sys_now();
@@ -104,17 +115,21 @@ static uint64_t time_a_pair(struct markers markers)
 /* Makes a ledger and a worker's record in the set's pool, and points the thread at them. */
 static bool use_scratch_ledger(struct region_thread *thread, struct ledger *ledger)
 {
-    /* Two entries, each about as large as a frame, and room for the head, their names and their padding. */
-    size_t size = 2 * thread->frame_size + 8 * LEDGER_ALIGNMENT;
-    size_t event_count = hwt_set_size(thread->set);
+    /* A stage, two entries and their slow calls, none of which is larger than this, and a page for the head
+     * and the buckets. All that twice, since statistics may take only half of a ledger. */
+    size_t record_size = hwt_entry_size(hwt_set_span(thread->set)) + 2 * LEDGER_ALIGNMENT;
+    size_t size = 2 * ((3 + 2 * SLOWEST_KEPT) * record_size + 4096);
     struct pool *pool = hwt_set_pool(thread->set);
     *ledger = (struct ledger){.mapping = {.size = size, .windows = {hwt_pool_array(pool, 1, size)}}};
-    struct ledger_worker *worker = hwt_pool_array(pool, 1, hwt_worker_size(event_count));
+    struct ledger_worker *worker = hwt_pool_array(pool, 1, hwt_worker_size(hwt_set_size(thread->set)));
     if (!hwt_is_mapped(&ledger->mapping) || !worker)
         return false;
 
-    worker->event_count = (uint32_t)event_count;
-    *hwt_ledger_head(ledger) = (struct ledger_head){.used = LEDGER_ALIGNMENT, .size = (uint32_t)size};
+    *hwt_ledger_head(ledger) = (struct ledger_head){.used = LEDGER_HEAD_SIZE, .size = (uint32_t)size};
+    worker->kind = RESULT_REGION;
+    worker->is_simulated = hwt_set_is_simulated(thread->set);
+    worker->reading_count = (uint32_t)hwt_set_span(thread->set);
+    worker->stage = hwt_ledger_reserve(ledger, hwt_stage_size(worker->reading_count));
     return hwt_thread_use_worker(thread, ledger, worker);
 }
 
@@ -125,10 +140,10 @@ int64_t hwt_calibrate(struct region_thread *thread, struct markers markers)
     if (use_scratch_ledger(thread, &ledger)) {
         choose_overhead_slots(thread);
         measure_overheads(thread, markers);
-        marker_ns = hwt_set_is_simulated(thread->set) ? 0 : (int64_t)time_a_pair(markers);
+        marker_ns = hwt_set_is_simulated(thread->set) ? 0 : (int64_t)time_a_pair(thread, markers);
     }
 
-    thread->ledger = nullptr;
+    thread->tally = (struct entry_writer){};
     thread->worker = nullptr;
     return marker_ns;
 }

@@ -1,5 +1,9 @@
-/* The markers' hot path: beginning and ending a call on a thread's state. When nothing has happened since the
- * last marker, it takes no lock, allocates nothing and makes no system call.
+/* The markers' hot path: beginning and ending a call on a thread's state. No marker takes a lock or makes a
+ * system call while nothing has happened since the last one.
+ *
+ * A call begins quiet if the tripwire covers all of the thread's events. Its frame then has only the time. If
+ * the tripwire still holds at its end, the clocks have counted that time and the rest nothing, so no counter
+ * is touched at all. That path is inline here. Every other call is in call.c.
  *
  * This is the one file of the folder that includes a set's inside. Include it only to run a marker inline. */
 #ifndef HWT_REGION_CALL_H
@@ -9,26 +13,30 @@
 #include "region/thread_state.h"
 #include "set/hot_path.h"
 
-/* ---- Out of line, in call.c ---- */
+/* How an end says which call it means: by its name, or if that is nullptr by its scope. */
+struct call_key {
+    const char *name;
+    uint32_t scope;
+};
+
+/* ---- Out of line, in call.c. All need hwt_enter_marker first. ---- */
 
 /* Declared hidden, so that a marker calls them directly and not through the GOT. */
 #pragma GCC visibility push(hidden)
 
-/* For a name's first use. That takes time and page faults, which are subtracted from the open calls. */
-struct ledger_entry *hwt_call_add_entry(struct region_thread *thread, const char *name, uint64_t hash);
+/* These four leave the marker. The first three give what hwt_call_begin does, and the last gives 0. */
+int hwt_call_begin_by_text(struct region_thread *thread, const char *name, uint32_t scope);
+int hwt_call_begin_in_general(struct region_thread *thread, const char *name, uint32_t scope);
+int hwt_call_open_counters(struct region_thread *thread);
+int hwt_call_end_unusual_quiet(struct region_thread *thread, uint64_t now);
 
-/* Start and finish measuring a part of a marker. See struct overhead. */
-void hwt_overhead_start(struct region_thread *thread);
-void hwt_overhead_finish(struct region_thread *thread);
-
-/* These two leave the marker, and give its result. The first is for a begin that cannot be recorded, and the
- * second for an end that has no recorded begin. */
-int hwt_call_skip(struct region_thread *thread);
-int hwt_call_end_unrecorded(struct region_thread *thread);
-
-/* These two leave the marker, after some read of the thread's counters has failed. */
-void hwt_leave_begin_after_failure(struct region_thread *thread);
-void hwt_leave_end_after_failure(struct region_thread *thread, struct ledger_entry *ended);
+/* Ends the innermost call if the key is its own, and leaves the marker. Otherwise it does neither. */
+bool hwt_call_end_if_innermost(struct region_thread *thread, struct call_key key);
+/* Drops the innermost call, whose true end will never be known. The mishap says why, unless the call has
+ * ended on another thread. */
+void hwt_call_abandon(struct region_thread *thread, enum mishap mishap);
+/* The innermost call's frame, made ready to be given mishaps. There must be such a call. */
+struct frame *hwt_call_innermost(struct region_thread *thread);
 
 #pragma GCC visibility pop
 
@@ -67,138 +75,96 @@ ALWAYS_INLINE struct frame *hwt_outer_frame(const struct region_thread *thread, 
     return (struct frame *)(void *)((char *)frame - thread->frame_size);
 }
 
-/* Finds or adds the entry of that name under the innermost open call. nullptr if it cannot be added. */
-ALWAYS_INLINE struct ledger_entry *hwt_find_entry(struct region_thread *thread, const char *name)
+ALWAYS_INLINE bool hwt_entry_has_name(const struct region_thread *thread, const struct ledger_entry *entry,
+                                      const char *name)
 {
-    /* In a loop, the last call at this depth had the same entry, and its frame still points there. */
-    uint32_t parent = thread->top->entry->number;
-    const struct frame *last = hwt_inner_frame(thread, thread->top);
-    if (last->name == name && last->entry->parent == parent &&
-        strcmp(name, hwt_entry_name(last->entry, thread->set->size)) == 0)
-        return last->entry;
-
-    size_t length = strlen(name);
-    uint64_t hash = hwt_region_hash(name, length, parent);
-    for (size_t at = (size_t)hash;; at++) {
-        const struct index_slot *slot = &thread->index[at & thread->index_mask];
-        struct ledger_entry *entry = slot->entry;
-        if (UNLIKELY(!entry))
-            return hwt_call_add_entry(thread, name, hash);
-        if (LIKELY(slot->hash == hash && entry->parent == parent && entry->name_length == length &&
-                   memcmp(hwt_entry_name(entry, thread->set->size), name, length) == 0))
-            return entry;
-    }
+    return strcmp(name, hwt_entry_name(entry, thread->tally.reading_count)) == 0;
 }
 
-/* Adds the begin's own instructions to the overhead, and the overhead so far to the frame's base. The end
- * subtracts the overhead as it is by then, so the call loses just what accrued while it was open.
- *
- * An outermost begin does not set `started_at`. That shifts the total, but no call is open to see it. */
-ALWAYS_INLINE void hwt_overhead_at_opening(struct region_thread *thread, struct frame *frame)
+/* Begins the call that the thread's next guess stands for. */
+ALWAYS_INLINE struct frame *hwt_push_frame(struct region_thread *thread, const struct guess *guess,
+                                           uint32_t scope)
 {
-    for (struct overhead *each = thread->overheads; each < thread->overheads + thread->overhead_count;
-         each++) {
-        uint64_t counter = frame->entry->totals[each->slot].raw - frame->base[each->slot].raw;
-        each->total += counter - each->started_at;
-        frame->base[each->slot].raw += each->total;
-    }
-}
-
-/* Subtracts the overhead from the call's new totals, which are in `scratch`, and starts measuring the rest of
- * the end. It is here and not in call.c so that the compiler knows how few registers a caller must save. */
-[[maybe_unused]] static OUT_OF_LINE void hwt_overhead_at_closing(struct region_thread *thread,
-                                                                 const struct frame *frame)
-{
-    for (struct overhead *each = thread->overheads; each < thread->overheads + thread->overhead_count;
-         each++) {
-        each->started_at = thread->scratch[each->slot].raw - frame->base[each->slot].raw;
-        each->total += each->inside;
-        thread->scratch[each->slot].raw -= each->total;
-    }
-}
-
-ALWAYS_INLINE void hwt_take_opening_reading(struct region_thread *thread, struct frame *frame)
-{
-    struct ledger_entry *entry = frame->entry;
-    uint64_t now =
-        hwt_snapshot(thread->set, entry->totals, hwt_into_readings(frame->base, EDGE_OPENING), true);
-    frame->wall_ns = entry->wall_ns - now;
-    hwt_overhead_at_opening(thread, frame);
-}
-
-/* After hwt_enter_marker: begins a call, and leaves the marker. */
-ALWAYS_INLINE int hwt_call_begin(struct region_thread *thread, const char *name)
-{
-    if (UNLIKELY(!name)) {
-        hwt_leave_marker(thread);
-        return -EINVAL;
-    }
-
-    if (thread->overhead_count && thread->depth)
-        hwt_overhead_start(thread);
-
-    /* A call inside a skipped one is skipped too. */
-    struct ledger_entry *entry = nullptr;
-    if (LIKELY(!thread->skipped))
-        entry = hwt_find_entry(thread, name);
-    if (UNLIKELY(!entry))
-        return hwt_call_skip(thread);
-
+    hwt_tally_open(guess->entry);
     struct frame *frame = hwt_inner_frame(thread, thread->top);
+    frame->entry = guess->entry;
+    frame->fixed_name = guess->is_fixed ? guess->name : nullptr;
+    frame->number = guess->number;
+    frame->has_amounts = false;
     thread->top = frame;
-    thread->depth++;
-    frame->entry = entry;
-    frame->name = name;
-    STORE(entry->begins_and_ends, entry->begins_and_ends + 1);
-    hwt_take_opening_reading(thread, frame);
+    thread->next_guess = (size_t)guess->number * GUESSES_FOR_AN_ENTRY + GUESS_INSIDE;
 
-    if (UNLIKELY(hwt_set_has_failed(thread->set)))
-        hwt_leave_begin_after_failure(thread);
-    else
-        hwt_leave_marker(thread);
-    return 0;
+    size_t depth = thread->depth + 1;
+    STORE(thread->scopes[depth], scope);
+    STORE(thread->depth, depth);
+    return frame;
 }
 
-/* For hwt_call_end, to end a call whatever its name. */
-#define ANY_NAME nullptr
-
-/* After hwt_enter_marker: ends the innermost call if it has that name, and leaves the marker. */
-ALWAYS_INLINE int hwt_call_end(struct region_thread *thread, const char *name)
+ALWAYS_INLINE void hwt_pop_frame(struct region_thread *thread)
 {
-    if (UNLIKELY(thread->skipped || thread->depth == 0))
-        return hwt_call_end_unrecorded(thread);
+    thread->next_guess = (size_t)thread->top->number * GUESSES_FOR_AN_ENTRY + GUESS_AFTER;
+    thread->top = hwt_outer_frame(thread, thread->top);
+    STORE(thread->depth, thread->depth - 1);
+}
 
-    /* The counters are read before the name is compared, so that its length has no effect on them. */
-    hwtally_counters *set = thread->set;
-    struct frame *frame = thread->top;
-    uint64_t now = hwt_snapshot(set, frame->base, hwt_into_readings(thread->scratch, EDGE_CLOSING), true);
-    struct ledger_entry *entry = frame->entry;
-    if (UNLIKELY(name != ANY_NAME && strcmp(name, hwt_entry_name(entry, set->size)) != 0)) {
-        hwt_leave_marker(thread);
-        return -EINVAL;
-    }
+ALWAYS_INLINE bool hwt_has_ended_elsewhere(const struct region_thread *thread, size_t depth)
+{
+    return LOAD(thread->scopes[depth]) == SCOPE_ENDED_ELSEWHERE;
+}
 
-    if (thread->overhead_count)
-        hwt_overhead_at_closing(thread, frame);
+ALWAYS_INLINE int hwt_call_begin_as_guessed(struct region_thread *thread, const struct guess *guess,
+                                            uint32_t scope)
+{
+    struct frame *frame = hwt_push_frame(thread, guess, scope);
+    if (UNLIKELY(!hwt_set_is_quiet(thread->set, &frame->began_ns)))
+        return hwt_call_open_counters(thread);
 
-    /* Pairs with the fence in claim.c: a reader that sees the totals change also sees that `begins_and_ends`
-     * is odd or has changed. */
-    __atomic_thread_fence(__ATOMIC_RELEASE);
-    const struct reading *scratch = thread->scratch;
-    for (size_t slot = 0, span = set->span; slot < span; slot++)
-        hwt_store_reading(&entry->totals[slot], scratch[slot]);
-    STORE(entry->wall_ns, frame->wall_ns + now);
-    STORE_RELEASE(entry->begins_and_ends, entry->begins_and_ends + 1);
+    hwt_leave_marker(thread);
+    return (int)scope;
+}
 
-    thread->top = hwt_outer_frame(thread, frame);
-    thread->depth--;
-    if (thread->depth && thread->overhead_count)
-        hwt_overhead_finish(thread);
+/* After hwt_enter_marker: begins a call, and leaves the marker. Gives the scope, which is NO_SCOPE for a call
+ * that will be ended by name. A call that cannot be recorded gives -E2BIG or SCOPE_SKIPPED. */
+ALWAYS_INLINE int hwt_call_begin(struct region_thread *thread, const char *name, uint32_t scope)
+{
+    const struct guess *guess = &thread->guesses[thread->next_guess];
+    if (UNLIKELY(!thread->begins_quiet || hwt_has_ended_elsewhere(thread, thread->depth)))
+        return hwt_call_begin_in_general(thread, name, scope);
+    if (UNLIKELY(guess->name != name || !guess->is_fixed))
+        return hwt_call_begin_by_text(thread, name, scope);
+    return hwt_call_begin_as_guessed(thread, guess, scope);
+}
 
-    if (UNLIKELY(hwt_set_has_failed(set)))
-        hwt_leave_end_after_failure(thread, entry);
-    else
-        hwt_leave_marker(thread);
+ALWAYS_INLINE bool hwt_is_key_of(const struct region_thread *thread, const struct frame *frame, size_t depth,
+                                 struct call_key key)
+{
+    if (key.name)
+        return hwt_entry_has_name(thread, frame->entry, key.name);
+    return LOAD(thread->scopes[depth]) == key.scope;
+}
+
+ALWAYS_INLINE void hwt_call_finish_quiet(struct region_thread *thread, uint64_t duration_ns, const struct amounts *amounts)
+{
+    hwt_tally_quiet_call(thread->top->entry, duration_ns, amounts);
+    hwt_pop_frame(thread);
+    hwt_leave_marker(thread);
+}
+
+ALWAYS_INLINE bool hwt_innermost_began_quiet(const struct region_thread *thread)
+{
+    return thread->depth > thread->counted_depth;
+}
+
+/* Ends the innermost call, which has been quiet up to `now`, and leaves the marker. Gives 0. */
+ALWAYS_INLINE int hwt_call_end_quiet(struct region_thread *thread, uint64_t now)
+{
+    struct ledger_entry *entry = thread->top->entry;
+    uint64_t duration_ns = now - thread->top->began_ns;
+    if (UNLIKELY(thread->top->has_amounts) || UNLIKELY(!hwt_is_ordinary_call(entry, duration_ns)) ||
+        UNLIKELY(!hwt_count_if_usual(entry, duration_ns)))
+        return hwt_call_end_unusual_quiet(thread, now);
+
+    hwt_call_finish_quiet(thread, duration_ns, nullptr);
     return 0;
 }
 

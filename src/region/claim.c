@@ -1,112 +1,130 @@
 /* A report claims an entry with one compare-and-swap of its `reported`. If the entry can still change, that
- * points at a copy of it in the ledger, which the next report subtracts. */
+ * points at a copy of its state in the ledger, which the next report subtracts. A stream of intervals keeps
+ * such copies in its own memory, and claims nothing until its last. */
 #include "region/claim.h"
 
 struct claim {
-    struct ledger *ledger;
     struct pool *pool;
-    size_t event_count;
-    enum claim_mode mode;
-    bool is_final;
+    struct claimed_worker *worker;
+    struct claim_rules rules;
+    struct entry_state *scratch; /* with room for every bucket */
 };
 
-/* Reads the entry as under a seqlock. The fence pairs with the one in hwt_call_end: if the totals change
- * meanwhile, `begins_and_ends` is odd or changes too. */
-static void copy_entry(struct ledger_entry *copy, const struct ledger_entry *entry, size_t event_count)
-{
-    enum { MOST_TRIES = 100 };
+/* ---- States ---- */
 
-    for (int tries = 0; tries < MOST_TRIES; tries++) {
-        copy->begins_and_ends = LOAD_ACQUIRE(entry->begins_and_ends);
-        copy->wall_ns = LOAD(entry->wall_ns);
-        copy->was_interrupted = LOAD(entry->was_interrupted);
-        for (size_t slot = 0; slot < event_count; slot++)
-            copy->totals[slot] = hwt_load_reading(&entry->totals[slot]);
-
-        __atomic_thread_fence(__ATOMIC_ACQUIRE);
-        if (LOAD(entry->begins_and_ends) == copy->begins_and_ends)
-            return;
-    }
-
-    /* The worker never paused for long enough, so report the entry as if a call were still open. */
-    copy->begins_and_ends |= 1;
-}
-
-/* An open call has added nothing to its entry yet, but it has counted at least as much as the calls inside
- * it. */
-static void raise_to_nested(struct ledger_entry *copy, const struct share *share, size_t event_count)
+/* A call that is open or was dropped has added nothing to its entry, but it has counted at least as much as
+ * the calls inside it. */
+static void raise_to_nested(struct entry_state *state, const struct share *share, size_t reading_count)
 {
     uint64_t nested_ns = 0;
     for (const struct share *child = share->first_child; child; child = child->next_sibling)
-        nested_ns += child->now->wall_ns;
-    if (nested_ns <= copy->wall_ns)
+        nested_ns += child->now->totals.wall_ns;
+    if (nested_ns <= state->totals.wall_ns)
         return;
 
-    copy->wall_ns = nested_ns;
-    memset(copy->totals, 0, event_count * sizeof *copy->totals);
+    state->totals.wall_ns = nested_ns;
+    memset(state->readings, 0, reading_count * sizeof *state->readings);
     for (const struct share *child = share->first_child; child; child = child->next_sibling)
-        for (size_t slot = 0; slot < event_count; slot++)
-            copy->totals[slot] = hwt_reading_plus(copy->totals[slot], EDGE_CLOSING, child->now->totals[slot]);
+        for (size_t slot = 0; slot < reading_count; slot++)
+            state->readings[slot] =
+                hwt_reading_plus(state->readings[slot], EDGE_CLOSING, child->now->readings[slot]);
 }
 
-/* Sets the share's `now`. Gives the value for the entry's `reported`, or 0 if there is no memory. */
-static ledger_offset take_state(const struct claim *claim, struct share *share)
+/* nullptr if the pool fails. */
+static struct entry_state *copy_state(const struct claim *claim, const struct entry_state *state,
+                                      uint32_t bucket_count)
 {
-    const struct ledger_entry *entry = share->entry;
-    size_t size = hwt_entry_size(claim->event_count);
-    share->now = entry;
-    if (claim->is_final && !hwt_entry_is_open(entry))
+    size_t size = hwt_state_size(claim->worker->source.reading_count, bucket_count);
+    struct entry_state *copy = hwt_pool_array(claim->pool, 1, size);
+    if (!copy)
+        return nullptr;
+
+    memcpy(copy, state, size);
+    copy->bucket_count = bucket_count;
+    return copy;
+}
+
+/* The shares nested in it must have theirs already. nullptr if the pool fails. */
+static const struct entry_state *present_state(const struct claim *claim, const struct share *share)
+{
+    struct entry_state *state = claim->scratch;
+    hwt_read_entry(&claim->worker->source, share->entry, state);
+
+    if (claim->rules.leaves_open_calls) {
+        bool was_still = !state->is_open && share->ended_when_listed == state->calls_ended;
+        state->self_is_unknown = share->first_child && !was_still;
+        state->is_open = false;
+    }
+    if (state->is_open || hwt_calls_untimed(&state->totals))
+        raise_to_nested(state, share, claim->worker->source.reading_count);
+
+    return copy_state(claim, state, state->bucket_count);
+}
+
+/* A state that an earlier report left in the ledger, or nullptr. */
+static const struct entry_state *reported_state(const struct claim *claim, ledger_offset offset)
+{
+    const struct worker_source *source = &claim->worker->source;
+    const struct entry_state *state = hwt_ledger_at(source->ledger, offset, sizeof *state);
+    if (!state)
+        return nullptr;
+
+    uint32_t bucket_count = state->bucket_count;
+    if (bucket_count > BUCKET_COUNT ||
+        !hwt_ledger_at(source->ledger, offset, hwt_state_size(source->reading_count, bucket_count)))
+        return nullptr;
+    return copy_state(claim, state, bucket_count);
+}
+
+/* Gives the value for the entry's `reported`. If there is no room for the buckets, the next report has no
+ * percentiles. */
+static ledger_offset leave_in_ledger(const struct claim *claim, const struct entry_state *state)
+{
+    if (claim->worker->is_final)
         return WHOLLY_REPORTED;
 
-    /* An entry that can still change needs its copy in the ledger, for the next report to subtract. */
-    ledger_offset offset = 0;
-    if (claim->mode == CLAIM_NEW && !claim->is_final)
-        offset = hwt_ledger_reserve(claim->ledger, size);
-    struct ledger_entry *copy = hwt_ledger_at(claim->ledger, offset, size);
-    if (!copy) {
-        offset = WHOLLY_REPORTED;
-        copy = hwt_pool_array(claim->pool, 1, size);
+    const struct worker_source *source = &claim->worker->source;
+    size_t size = hwt_state_size(source->reading_count, state->bucket_count);
+    ledger_offset offset = hwt_ledger_reserve_for_statistics(source->ledger, size);
+    bool has_buckets = offset != 0;
+    if (!has_buckets) {
+        size = hwt_state_size(source->reading_count, 0);
+        offset = hwt_ledger_reserve(source->ledger, size);
     }
-    if (!copy)
-        return 0;
 
-    copy_entry(copy, entry, claim->event_count);
-    if (hwt_entry_is_open(copy))
-        raise_to_nested(copy, share, claim->event_count);
-    share->now = copy;
+    struct entry_state *copy = hwt_ledger_at(source->ledger, offset, size);
+    if (!copy) {
+        claim->worker->is_cut_off = true;
+        return WHOLLY_REPORTED;
+    }
+
+    memcpy(copy, state, size);
+    if (!has_buckets) {
+        copy->bucket_count = 0;
+        copy->has_statistics = false;
+    }
     return offset;
 }
 
-/* Most entries of a worker that is reported again have not changed, and need no new copy. */
-static bool is_unchanged(const struct ledger_entry *entry, const struct ledger_entry *before)
-{
-    return before && !hwt_entry_is_open(before) && LOAD(entry->begins_and_ends) == before->begins_and_ends;
-}
+/* ---- Claiming ---- */
 
 static void claim_entry(const struct claim *claim, struct share *share)
 {
     struct ledger_entry *entry = share->entry;
     ledger_offset reported = 0;
-    if (claim->mode != PEEK_AT_ALL)
+    if (claim->rules.mode != PEEK_AT_ALL)
         reported = LOAD_ACQUIRE(entry->reported);
 
     /* If another report claims the entry meanwhile, start again from the state that it has left. */
     for (;;) {
-        if (reported == WHOLLY_REPORTED) {
-            share->before = entry;
-            share->now = entry;
-            return;
-        }
+        share->now = present_state(claim, share);
+        share->before = reported == WHOLLY_REPORTED ? share->now : reported_state(claim, reported);
 
-        share->before = hwt_ledger_at(claim->ledger, reported, hwt_entry_size(claim->event_count));
-        if (is_unchanged(entry, share->before)) {
-            share->now = share->before;
+        /* Most entries of a worker that is reported again have not changed, and need no new copy. */
+        if (claim->pool->failed || claim->rules.mode != CLAIM_NEW || hwt_share_is_empty(share))
             return;
-        }
 
-        ledger_offset reported_now = take_state(claim, share);
-        if (claim->mode != CLAIM_NEW || !reported_now)
-            return;
+        ledger_offset reported_now = leave_in_ledger(claim, share->now);
         if (COMPARE_EXCHANGE(entry->reported, reported, reported_now)) {
             share->reported_before = reported;
             share->reported_now = reported_now;
@@ -115,35 +133,52 @@ static void claim_entry(const struct claim *claim, struct share *share)
     }
 }
 
-static struct ledger_entry *entry_after(struct ledger *ledger, const struct claimed_worker *claimed,
-                                        const struct ledger_entry *entry)
+/* `earlier` is the entry's state at the last interval, or nullptr. */
+static void claim_share(const struct claim *claim, struct share *share, const struct entry_state *earlier)
 {
-    return hwt_ledger_next_entry(ledger, claimed->record, claimed->event_count, entry);
+    claim_entry(claim, share);
+    if (claim->pool->failed)
+        return;
+    if (earlier && (!share->before || earlier->calls_ended > share->before->calls_ended))
+        share->before = earlier;
+
+    share->slowest = hwt_read_slow_calls(claim->pool, &claim->worker->source, share->entry, share->now,
+                                         share->before ? share->before->calls_ended : 0);
+    if (!claim->worker->is_final && (claim->rules.is_interval || claim->rules.mode == CLAIM_NEW))
+        hwt_mark_as_seen(share->entry, share->now);
+
+    share->is_listed |= !hwt_share_is_empty(share);
+    if (share->is_listed && share->parent)
+        share->parent->is_listed = true;
 }
 
-static size_t count_entries(struct ledger *ledger, const struct claimed_worker *claimed)
+static struct ledger_entry *entry_after(const struct worker_source *source, const struct ledger_entry *entry)
+{
+    return hwt_ledger_next_entry(source->ledger, source->record, source->reading_count, entry);
+}
+
+static size_t count_entries(const struct worker_source *source)
 {
     size_t count = 0;
-    const struct ledger_entry *entry = entry_after(ledger, claimed, nullptr);
-    while (entry) {
+    for (const struct ledger_entry *entry = entry_after(source, nullptr); entry;
+         entry = entry_after(source, entry))
         count++;
-        entry = entry_after(ledger, claimed, entry);
-    }
     return count;
 }
 
 /* Makes a share for each entry, and links them into a tree. Entries that the worker adds meanwhile are left
  * to a later report. */
-static void list_entries(struct ledger *ledger, struct pool *pool, struct claimed_worker *claimed)
+static void list_entries(struct pool *pool, struct claimed_worker *claimed)
 {
-    size_t count = count_entries(ledger, claimed);
+    const struct worker_source *source = &claimed->source;
+    size_t count = count_entries(source);
     claimed->shares = POOL_ARRAY(pool, struct share, count);
     if (!claimed->shares)
         return;
 
     struct ledger_entry *entry = nullptr;
     while (claimed->share_count < count) {
-        entry = entry_after(ledger, claimed, entry);
+        entry = entry_after(source, entry);
         if (!entry)
             return;
 
@@ -153,8 +188,9 @@ static void list_entries(struct ledger *ledger, struct pool *pool, struct claime
             return;
 
         struct share *share = &claimed->shares[claimed->share_count++];
-        *share =
-            (struct share){.now = entry, .entry = entry, .name = hwt_entry_name(entry, claimed->event_count)};
+        *share = (struct share){.entry = entry,
+                                .ended_when_listed = hwt_calls_ended(LOAD_ACQUIRE(entry->state)),
+                                .name = hwt_entry_name(entry, source->reading_count)};
         if (parent) {
             share->parent = &claimed->shares[parent - 1];
             share->next_sibling = share->parent->first_child;
@@ -163,29 +199,41 @@ static void list_entries(struct ledger *ledger, struct pool *pool, struct claime
     }
 }
 
-static uint64_t claim_lost_calls(struct ledger_worker *worker, enum claim_mode mode)
+static void claim_lost_calls(struct claimed_worker *claimed, const struct claimed_worker *previous,
+                             enum claim_mode mode)
 {
+    struct ledger_worker *worker = claimed->source.record;
     uint64_t lost = LOAD(worker->lost_calls);
     uint64_t reported = 0;
     if (mode == CLAIM_NEW)
         reported = __atomic_exchange_n(&worker->reported_lost_calls, lost, __ATOMIC_RELAXED);
     else if (mode == PEEK_AT_NEW)
         reported = LOAD(worker->reported_lost_calls);
+    if (previous && previous->lost_calls_so_far > reported)
+        reported = previous->lost_calls_so_far;
 
-    return lost > reported ? lost - reported : 0;
+    claimed->lost_calls_so_far = lost;
+    claimed->lost_calls = lost > reported ? lost - reported : 0;
 }
 
-void hwt_claim_worker(struct ledger *ledger, struct pool *pool, struct claimed_worker *claimed,
-                      enum claim_mode mode, bool is_final)
+void hwt_claim_worker(struct pool *pool, struct claimed_worker *claimed,
+                      const struct claimed_worker *previous, struct claim_rules rules)
 {
-    list_entries(ledger, pool, claimed);
+    list_entries(pool, claimed);
+    struct pool scratch = {};
+    struct entry_state *state =
+        hwt_pool_array(&scratch, 1, hwt_state_size(claimed->source.reading_count, BUCKET_COUNT));
+    pool->failed |= scratch.failed;
 
-    /* Backwards, so that an entry's children have their `now` before raise_to_nested needs it. */
-    const struct claim claim = {ledger, pool, claimed->event_count, mode, is_final};
-    for (size_t i = claimed->share_count; i-- > 0;)
-        claim_entry(&claim, &claimed->shares[i]);
+    /* Backwards, so that an entry's children are read before it. */
+    const struct claim claim = {pool, claimed, rules, state};
+    for (size_t i = claimed->share_count; i-- > 0 && !pool->failed;) {
+        bool is_known = previous && i < previous->share_count;
+        claim_share(&claim, &claimed->shares[i], is_known ? previous->shares[i].now : nullptr);
+    }
 
-    claimed->lost_calls = claim_lost_calls(claimed->record, mode);
+    hwt_pool_free(&scratch);
+    claim_lost_calls(claimed, previous, rules.mode);
 }
 
 void hwt_unclaim_worker(const struct claimed_worker *claimed)
@@ -196,20 +244,21 @@ void hwt_unclaim_worker(const struct claimed_worker *claimed)
         COMPARE_EXCHANGE(share->entry->reported, expected, share->reported_before);
     }
 
-    FETCH_ADD(claimed->record->reported_lost_calls, -claimed->lost_calls);
+    FETCH_ADD(claimed->source.record->reported_lost_calls, -claimed->lost_calls);
+}
+
+/* ---- Differences ---- */
+
+static uint64_t calls_begun(const struct entry_state *state)
+{
+    return state ? state->calls_ended + (state->is_open ? 1 : 0) : 0;
 }
 
 bool hwt_share_is_empty(const struct share *share)
 {
-    if (!share->before)
-        return share->now->begins_and_ends == 0;
-    return share->now->begins_and_ends == share->before->begins_and_ends &&
-           share->now->wall_ns == share->before->wall_ns;
-}
-
-static uint64_t calls_begun(const struct ledger_entry *entry)
-{
-    return entry ? (entry->begins_and_ends + 1) / 2 : 0;
+    uint64_t ended_before = share->before ? share->before->calls_ended : 0;
+    return share->now->calls_ended == ended_before && hwt_share_calls(share) == 0 &&
+           hwt_share_wall_ns(share) == 0;
 }
 
 uint64_t hwt_share_calls(const struct share *share)
@@ -219,14 +268,22 @@ uint64_t hwt_share_calls(const struct share *share)
 
 uint64_t hwt_share_wall_ns(const struct share *share)
 {
-    uint64_t before = share->before ? share->before->wall_ns : 0;
-    return share->now->wall_ns > before ? share->now->wall_ns - before : 0;
+    uint64_t before = share->before ? share->before->totals.wall_ns : 0;
+    return share->now->totals.wall_ns > before ? share->now->totals.wall_ns - before : 0;
 }
 
-struct reading hwt_share_reading(const struct share *share, size_t slot)
+uint64_t hwt_share_mishaps(const struct share *share, enum mishap mishap)
 {
-    struct reading now = share->now->totals[slot];
+    return share->now->totals.mishaps[mishap] - (share->before ? share->before->totals.mishaps[mishap] : 0);
+}
+
+struct reading hwt_share_reading(const struct share *share, size_t slot, size_t reading_count)
+{
+    if (slot >= reading_count)
+        return (struct reading){};
+
+    struct reading now = share->now->readings[slot];
     if (!share->before)
         return now;
-    return hwt_reading_plus(now, EDGE_OPENING, share->before->totals[slot]);
+    return hwt_reading_plus(now, EDGE_OPENING, share->before->readings[slot]);
 }

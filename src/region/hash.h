@@ -34,4 +34,11 @@ ALWAYS_INLINE uint64_t hwt_region_hash(const char *name, size_t length, uint32_t
     return __builtin_bswap64((hash ^ word) * GOLDEN_RATIO);
 }
 
+/* Three bits of a word, for a Bloom filter of names. */
+static inline uint64_t hwt_name_bits(const char *name)
+{
+    uint64_t hash = hwt_region_hash(name, strlen(name), 0);
+    return UINT64_C(1) << hash % 64 | UINT64_C(1) << (hash >> 8) % 64 | UINT64_C(1) << (hash >> 16) % 64;
+}
+
 #endif

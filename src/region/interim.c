@@ -30,7 +30,7 @@ static void unlock_interim(struct ledger_process *owner)
 }
 
 /* The sum changes with every marker of the program. False if the program has too many entries. */
-static bool sum_begins_and_ends(struct ledger *ledger, ledger_offset program, uint32_t *sum)
+static bool sum_states(struct ledger *ledger, ledger_offset program, uint32_t *sum)
 {
     size_t entries = 0;
     for (struct worker_walk walk = {}; hwt_ledger_next_worker(ledger, &walk);) {
@@ -39,14 +39,14 @@ static bool sum_begins_and_ends(struct ledger *ledger, ledger_offset program, ui
             continue;
 
         const struct ledger_entry *entry =
-            hwt_ledger_next_entry(ledger, walk.worker, walk.event_count, nullptr);
+            hwt_ledger_next_entry(ledger, walk.worker, walk.reading_count, nullptr);
         while (entry) {
             entries++;
             if (entries > MOST_ENTRIES)
                 return false;
 
-            *sum += (uint32_t)LOAD(entry->begins_and_ends);
-            entry = hwt_ledger_next_entry(ledger, walk.worker, walk.event_count, entry);
+            *sum += (uint32_t)LOAD(entry->state);
+            entry = hwt_ledger_next_entry(ledger, walk.worker, walk.reading_count, entry);
         }
     }
     return true;
@@ -144,16 +144,16 @@ void hwt_interim_write(struct recording *recording)
         return;
 
     uint32_t sum = 0;
-    if (!sum_begins_and_ends(&recording->ledger, recording->program, &sum))
+    if (!sum_states(&recording->ledger, recording->program, &sum))
         return;
-    if (sum == LOAD(owner->interim_begins_and_ends))
+    if (sum == LOAD(owner->interim_states))
         return;
 
     /* Look for the ancestor again under the lock. If it has left meanwhile, its report has these calls, and
      * it may have removed the interim file already, so a new one would stay for good. */
     lock_interim(owner);
     if (hwt_roster_has_reporter(&recording->ledger, recording->ancestor) && collect_and_write(recording))
-        STORE(owner->interim_begins_and_ends, sum);
+        STORE(owner->interim_states, sum);
     unlock_interim(owner);
 }
 

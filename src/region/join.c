@@ -115,7 +115,8 @@ static bool has_room_for_a_program(const struct ledger *ledger)
     if (head->size > ledger->mapping.size)
         return false;
 
-    return LOAD(head->process_count) < MOST_PROCESSES_TO_JOIN && LOAD(head->used) < head->size / 2;
+    /* Statistics end at half of it. */
+    return LOAD(head->process_count) < MOST_PROCESSES_TO_JOIN && LOAD(head->used) < head->size / 4;
 }
 
 static bool should_join(struct search *search)

@@ -2,10 +2,12 @@
  * every offset is checked before it is followed. */
 #include "region/ledger.h"
 
+#include "event/builtin.h"
+#include "sys/clock.h"
 #include "sys/process.h"
 
 /* The last byte is the layout's version: a program with another one keeps a ledger of its own. */
-constexpr uint64_t LEDGER_MAGIC = 0x687774616c6c7904;
+constexpr uint64_t LEDGER_MAGIC = 0x687774616c6c7905;
 
 /* The largest value of a bit field. */
 #define MASK(bits) ((1U << (bits)) - 1)
@@ -13,9 +15,9 @@ constexpr uint64_t LEDGER_MAGIC = 0x687774616c6c7904;
 /* The longest record is the text of a list of events. */
 enum { LONGEST_RECORD = EVENT_LIST_MAX_BYTES + 1 };
 
-static_assert(sizeof(struct ledger_head) <= LEDGER_ALIGNMENT, "the head fits before the first record");
-static_assert(sizeof(struct ledger_event) == 40 && sizeof(struct ledger_worker) == 72 &&
-                  sizeof(struct ledger_entry) == 32,
+static_assert(sizeof(struct ledger_head) <= LEDGER_HEAD_SIZE, "the head fits before the first record");
+static_assert(sizeof(struct ledger_event) == 48 && sizeof(struct ledger_worker) == 80 &&
+                  sizeof(struct ledger_process) == 80 && sizeof(struct ledger_entry) == 344,
               "32-bit and 64-bit programs share ledgers");
 static_assert((int)LONGEST_RECORD <= (int)WINDOW_OVERLAP && LEDGER_SIZE <= MOST_WINDOWS * WINDOW_STEP,
               "every record lies whole in a window");
@@ -26,8 +28,10 @@ int hwt_ledger_create(struct ledger *ledger)
     if (result < 0)
         return result;
 
-    *hwt_ledger_head(ledger) = (struct ledger_head){
-        .magic = LEDGER_MAGIC, .used = LEDGER_ALIGNMENT, .size = (uint32_t)ledger->mapping.size};
+    *hwt_ledger_head(ledger) = (struct ledger_head){.magic = LEDGER_MAGIC,
+                                                    .used = LEDGER_HEAD_SIZE,
+                                                    .size = (uint32_t)ledger->mapping.size,
+                                                    .began_ns = hwt_sys_now()};
     return 0;
 }
 
@@ -57,6 +61,15 @@ ledger_offset hwt_ledger_reserve(struct ledger *ledger, size_t size)
     if (offset + size > ledger->mapping.size || offset + size > head->size)
         return 0;
     return (ledger_offset)offset;
+}
+
+ledger_offset hwt_ledger_reserve_for_statistics(struct ledger *ledger, size_t size)
+{
+    const struct ledger_head *head = hwt_ledger_head(ledger);
+    size_t usable = head->size < ledger->mapping.size ? head->size : ledger->mapping.size;
+    if (LOAD(head->used) + size > usable / 2)
+        return 0;
+    return hwt_ledger_reserve(ledger, size);
 }
 
 void hwt_ledger_push(ledger_offset *newest, ledger_offset record, ledger_offset *previous)
@@ -128,6 +141,13 @@ static uint32_t lasting_flags(const hwtally_counters *set, size_t slot)
     return LOAD(hwt_set_outcome(set, slot)->scaling.flags) & ~(uint32_t)SCALING_INTERRUPTED;
 }
 
+static bool is_clock(const struct event *event)
+{
+    const struct builtin task_clock = SOFTWARE(TASK_CLOCK);
+    const struct builtin cpu_clock = SOFTWARE(CPU_CLOCK);
+    return event->part_count && (hwt_encodes(event, task_clock) || hwt_encodes(event, cpu_clock));
+}
+
 static bool write_events(struct ledger *ledger, struct ledger_worker *worker, const hwtally_counters *set)
 {
     /* Most workers have the same strings as the one before them, and can point to its copies. */
@@ -136,19 +156,23 @@ static bool write_events(struct ledger *ledger, struct ledger_worker *worker, co
 
     for (size_t slot = 0; slot < hwt_set_size(set); slot++) {
         struct figure labels = hwt_labels_of_slot(set, slot);
+        const struct event *counted = hwt_set_event(set, slot);
         const struct scaling *scaling = &hwt_set_outcome(set, slot)->scaling;
         struct ledger_event *event = &worker->events[slot];
         *event = (struct ledger_event){
             .scaling = {scaling->scale, lasting_flags(set, slot), scaling->shortfall},
             .quantity = labels.quantity,
-            .mode = (uint16_t)labels.mode,
-            .source = (uint16_t)labels.source,
+            .kind = (uint8_t)counted->kind,
+            .mode = (uint8_t)labels.mode,
+            .source = (uint8_t)labels.source,
+            .is_clock = is_clock(counted),
         };
 
         if (previous && slot < previous->event_count) {
             event->name = previous->events[slot].name;
             event->unit = previous->events[slot].unit;
             event->reason = previous->events[slot].reason;
+            event->description = previous->events[slot].description;
         }
 
         if (!reuse_or_add(ledger, &event->name, labels.name))
@@ -157,8 +181,18 @@ static bool write_events(struct ledger *ledger, struct ledger_worker *worker, co
             return false;
         if (!reuse_or_add(ledger, &event->reason, labels.reason))
             return false;
+        if (!reuse_or_add(ledger, &event->description, counted->description))
+            return false;
     }
     return true;
+}
+
+/* The space is zero already, but its pages must be faulted in now and not while a call is being measured. */
+static void *add_touched(struct ledger *ledger, size_t size, ledger_offset *offset)
+{
+    *offset = hwt_ledger_reserve(ledger, size);
+    void *record = hwt_ledger_at(ledger, *offset, size);
+    return record ? memset(record, 0, size) : nullptr;
 }
 
 struct ledger_worker *hwt_ledger_add_worker(struct ledger *ledger, ledger_offset process,
@@ -169,11 +203,14 @@ struct ledger_worker *hwt_ledger_add_worker(struct ledger *ledger, ledger_offset
     struct ledger_worker *worker = hwt_ledger_at(ledger, offset, size);
     if (!worker || !write_events(ledger, worker, set))
         return nullptr;
+    if (!add_touched(ledger, hwt_stage_size(hwt_set_span(set)), &worker->stage))
+        return nullptr;
 
     worker->process = process;
     worker->kind = (uint16_t)kind;
     worker->is_simulated = hwt_set_is_simulated(set);
     worker->event_count = (uint32_t)hwt_set_size(set);
+    worker->reading_count = (uint32_t)hwt_set_span(set);
     worker->pid = hwt_sys_process_id();
     worker->tid = hwt_sys_thread_id();
     worker->threads = 1;
@@ -187,19 +224,17 @@ struct ledger_entry *hwt_ledger_add_entry(struct ledger *ledger, struct ledger_w
                                           struct ledger_entry *last, uint32_t parent, const char *name)
 {
     size_t length = strlen(name);
-    size_t event_count = worker->event_count;
-    size_t size = hwt_entry_size(event_count) + length + 1;
-    ledger_offset offset = hwt_ledger_reserve(ledger, size);
-    struct ledger_entry *entry = hwt_ledger_at(ledger, offset, size);
+    size_t reading_count = worker->reading_count;
+    ledger_offset offset = 0;
+    struct ledger_entry *entry = add_touched(ledger, hwt_entry_size(reading_count) + length + 1, &offset);
     if (!entry)
         return nullptr;
 
-    /* It is zero already, but its pages must be faulted in now and not while it is being measured. */
-    memset(entry, 0, size);
     entry->number = hwt_entry_number_after(last) & MASK(ENTRY_NUMBER_BITS);
     entry->name_length = length & MASK(ENTRY_NAME_LENGTH_BITS);
-    entry->parent = parent & MASK(ENTRY_PARENT_BITS);
-    memcpy(entry->totals + event_count, name, length + 1);
+    entry->parent = parent;
+    entry->usual = NO_USUAL_RANGE;
+    memcpy((char *)entry + hwt_entry_size(reading_count), name, length + 1);
 
     ledger_offset *link = last ? &last->next : &worker->first_entry;
     STORE_RELEASE(*link, offset);
@@ -220,17 +255,18 @@ bool hwt_ledger_next_worker(struct ledger *ledger, struct worker_walk *walk)
     walk->steps++;
 
     walk->event_count = walk->worker->event_count;
-    if (walk->event_count > EVENT_LIST_MAX_EVENTS)
+    walk->reading_count = walk->worker->reading_count;
+    if (walk->event_count > EVENT_LIST_MAX_EVENTS || walk->reading_count > walk->event_count)
         return false;
     return hwt_ledger_at(ledger, offset, hwt_worker_size(walk->event_count)) != nullptr;
 }
 
 struct ledger_entry *hwt_ledger_next_entry(struct ledger *ledger, const struct ledger_worker *worker,
-                                           size_t event_count, const struct ledger_entry *entry)
+                                           size_t reading_count, const struct ledger_entry *entry)
 {
     const ledger_offset *link = entry ? &entry->next : &worker->first_entry;
     ledger_offset offset = LOAD_ACQUIRE(*link);
-    struct ledger_entry *next = hwt_ledger_at(ledger, offset, hwt_entry_size(event_count));
+    struct ledger_entry *next = hwt_ledger_at(ledger, offset, hwt_entry_size(reading_count));
     if (!next)
         return nullptr;
 
@@ -240,15 +276,15 @@ struct ledger_entry *hwt_ledger_next_entry(struct ledger *ledger, const struct l
 
     size_t length = next->name_length;
     bool has_name = length <= REGION_NAME_MAX_BYTES &&
-                    hwt_ledger_at(ledger, offset, hwt_entry_size(event_count) + length + 1) &&
-                    hwt_entry_name(next, event_count)[length] == '\0';
+                    hwt_ledger_at(ledger, offset, hwt_entry_size(reading_count) + length + 1) &&
+                    hwt_entry_name(next, reading_count)[length] == '\0';
     return has_name ? next : nullptr;
 }
 
 bool hwt_worker_matches_set(struct ledger *ledger, const struct ledger_worker *worker,
                             const hwtally_counters *set)
 {
-    if (worker->event_count != hwt_set_size(set))
+    if (worker->event_count != hwt_set_size(set) || worker->reading_count != hwt_set_span(set))
         return false;
 
     for (size_t slot = 0; slot < hwt_set_size(set); slot++) {

@@ -4,18 +4,18 @@
  * same layout in 32-bit programs.
  *
  * The head leads to a list of processes and a list of workers. Each worker has a list of entries, one for
- * each path of regions that it has marked. */
+ * each path of regions that it has marked; entry.h describes those. */
 #ifndef HWT_REGION_LEDGER_H
 #define HWT_REGION_LEDGER_H
 
-#include "read/reading.h"
+#include "region/entry.h"
 #include "result/from_set.h"
 #include "set/set.h"
 #include "sys/ancestry.h"
 #include "sys/memory.h"
 
 enum {
-    LEDGER_SIZE = 256 << 20,
+    LEDGER_SIZE = 512 << 20,
     REGION_NAME_MAX_BYTES = 1024,
     REGION_MAX_DEPTH = 256,
     REGIONS_PER_THREAD = 1 << 18
@@ -23,8 +23,7 @@ enum {
 
 /* Records are whole cache lines, so that no two workers write to the same one. */
 enum { LEDGER_ALIGNMENT = 64, LEDGER_MOST_RECORDS = LEDGER_SIZE / LEDGER_ALIGNMENT };
-
-typedef uint32_t ledger_offset; /* 0 for none */
+enum { LEDGER_HEAD_SIZE = 2 * LEDGER_ALIGNMENT };
 
 /* For `output_owner`, and never a valid offset: the run's first program is in an earlier ledger. */
 constexpr uint32_t OWNER_IN_ANOTHER_LEDGER = UINT32_MAX;
@@ -45,6 +44,8 @@ struct ledger_head {
     ledger_offset region_events; /* what stat chose for the programs under it */
     ledger_offset session_events;
     ledger_offset metrics;
+
+    shared_u64 began_ns; /* slow calls are timed from here */
 };
 
 /* How far a process has come in leaving. */
@@ -62,6 +63,9 @@ struct ledger_process {
     struct process_identity identity;
     uint32_t stage; /* an enum stage */
 
+    uint32_t cpu_is_reported;
+    shared_u64 cpu_ns; /* all that it used while regions were awake; 0 until it leaves */
+
     /* The rest is used in an owner alone, and is about its program. */
     ledger_offset note;              /* a text about a fault in the settings */
     ledger_offset metrics;           /* the text of its own */
@@ -73,7 +77,7 @@ struct ledger_process {
     uint32_t interim_lock;
     int32_t interim_pid; /* these two name the interim report; 0 if there is none */
     uint32_t interim_number;
-    uint32_t interim_begins_and_ends; /* their sum when it was written, to tell if it is up to date */
+    uint32_t interim_states; /* the sum of the entries' when it was written, to tell if it is up to date */
 };
 
 /* How a worker counts one event, and what a report calls it. The offsets are of texts. */
@@ -83,8 +87,12 @@ struct ledger_event {
     ledger_offset name;
     ledger_offset unit;
     ledger_offset reason;
-    uint16_t mode;
-    uint16_t source;
+    ledger_offset description;
+    uint8_t kind;
+    uint8_t mode;
+    uint8_t source;
+    uint8_t is_clock; /* it counts the whole of a quiet call's time */
+    uint32_t padding;
 };
 
 /* A worker's events and the list of its entries. The worker is a thread, or a set that a thread records. */
@@ -95,6 +103,8 @@ struct ledger_worker {
     uint16_t kind;         /* an enum result_kind */
     uint16_t is_simulated; /* so its times are Valgrind's, and are not reported */
     uint32_t event_count;
+    uint32_t reading_count; /* of an entry; the events past it are unavailable */
+    ledger_offset stage;
     int32_t pid;
     int32_t tid;
     uint32_t threads;      /* more than 1 once later threads have taken over the record of one that exited */
@@ -103,25 +113,6 @@ struct ledger_worker {
     shared_u64 marker_ns; /* what a begin and end take; 0 for a recorded set */
     char thread_name[16];
     struct ledger_event events[];
-};
-
-/* For `reported`, and never a valid offset: the entry is final, and all of it has been reported. */
-constexpr uint32_t WHOLLY_REPORTED = UINT32_MAX;
-
-enum { ENTRY_NUMBER_BITS = 20, ENTRY_NAME_LENGTH_BITS = 12, ENTRY_PARENT_BITS = 24 };
-
-/* One region of one worker. Its name follows its totals. The fields are narrow so that with four events, all
- * that a marker writes lies in two cache lines. */
-struct ledger_entry {
-    ledger_offset next;     /* in order of creation, which is also the order of their offsets */
-    ledger_offset reported; /* a copy of the entry as it was last reported; only reports set it */
-    uint32_t number : ENTRY_NUMBER_BITS; /* from 1, in order of creation */
-    uint32_t name_length : ENTRY_NAME_LENGTH_BITS;
-    uint32_t parent : ENTRY_PARENT_BITS; /* its number, or 0 */
-    uint8_t was_interrupted;             /* the host closed the counters during a call */
-    uint64_t begins_and_ends;            /* odd while a call is open, so readers use it as a seqlock */
-    uint64_t wall_ns;
-    struct reading totals[];
 };
 
 struct ledger {
@@ -138,21 +129,18 @@ static inline size_t hwt_worker_size(size_t event_count)
     return sizeof(struct ledger_worker) + event_count * sizeof(struct ledger_event);
 }
 
-/* Without its name. */
-static inline size_t hwt_entry_size(size_t event_count)
+static inline bool hwt_worker_keeps_statistics(const struct ledger_worker *worker)
 {
-    return sizeof(struct ledger_entry) + event_count * sizeof(struct reading);
+    return worker->kind == RESULT_REGION && !worker->is_simulated;
 }
 
-static inline const char *hwt_entry_name(const struct ledger_entry *entry, size_t event_count)
+/* hwt_ledger_at for the markers, and for a record that this process has added itself. */
+ALWAYS_INLINE void *hwt_ledger_mapped_at(struct ledger *ledger, ledger_offset offset)
 {
-    return (const char *)(entry->totals + event_count);
-}
-
-/* `last` is nullptr for a worker that has no entries yet. */
-static inline uint32_t hwt_entry_number_after(const struct ledger_entry *last)
-{
-    return last ? last->number + 1U : 1U;
+    char *window = LOAD(ledger->mapping.windows[offset / WINDOW_STEP % MOST_WINDOWS]);
+    if (UNLIKELY(!offset || !window))
+        return nullptr;
+    return window + offset % WINDOW_STEP;
 }
 
 int hwt_ledger_create(struct ledger *ledger);
@@ -163,6 +151,8 @@ bool hwt_ledger_is_valid(const struct ledger *ledger);
 
 /* These give 0 or nullptr when the ledger is full. */
 ledger_offset hwt_ledger_reserve(struct ledger *ledger, size_t size);
+/* Statistics get no room once the ledger is half full, so that the rest is there for totals. */
+ledger_offset hwt_ledger_reserve_for_statistics(struct ledger *ledger, size_t size);
 ledger_offset hwt_ledger_add_text(struct ledger *ledger, const char *text);
 struct ledger_worker *hwt_ledger_add_worker(struct ledger *ledger, ledger_offset process,
                                             enum result_kind kind, const hwtally_counters *set);
@@ -180,13 +170,14 @@ bool hwt_ledger_holds_text(struct ledger *ledger, ledger_offset offset, const ch
 /* Walks the workers from the newest, and ends even if they have been made into a loop. Zero it first. */
 struct worker_walk {
     struct ledger_worker *worker;
-    size_t event_count; /* the worker's, as it was checked */
+    size_t event_count; /* these two are the worker's, as they were checked */
+    size_t reading_count;
     size_t steps;
 };
 bool hwt_ledger_next_worker(struct ledger *ledger, struct worker_walk *walk);
 /* The entry after `entry`, or the worker's first if that is nullptr. Its name has been checked. */
 struct ledger_entry *hwt_ledger_next_entry(struct ledger *ledger, const struct ledger_worker *worker,
-                                           size_t event_count, const struct ledger_entry *entry);
+                                           size_t reading_count, const struct ledger_entry *entry);
 
 /* True if the worker was made for a set with the same events, counted the same way. */
 bool hwt_worker_matches_set(struct ledger *ledger, const struct ledger_worker *worker,

@@ -4,12 +4,12 @@
 
 #include "region/join.h"
 #include "region/lock.h"
+#include "region/nesting.h"
 #include "region/process.h"
 #include "region/record.h"
 #include "region/report.h"
 #include "region/settings.h"
 #include "region/thread_list.h"
-#include "region/unwind.h"
 #include "sys/isolate.h"
 #include "sys/process.h"
 
@@ -111,7 +111,7 @@ static void report_at_exit(void)
     if (!hwt_is_recording() || hwt_holds_a_lock())
         return;
 
-    hwt_unwind_all();
+    hwt_end_all_calls();
     hwt_sys_isolate(finish_at_exit, nullptr, MAY_BLOCK);
 }
 

@@ -6,6 +6,8 @@
 #include "region/lock.h"
 #include "region/process.h"
 #include "region/session_total.h"
+#include "region/tally.h"
+#include "sys/clock.h"
 #include "sys/isolate.h"
 #include "sys/pages.h"
 #include "sys/process.h"
@@ -71,21 +73,36 @@ static struct recorded *find_or_add_node(struct recording *recording, const stru
 
     node->thread = thread;
     node->kind = call->kind;
-    node->name = hwt_entry_name(entry, hwt_set_size(call->set));
+    node->name = hwt_entry_name(entry, hwt_set_span(call->set));
     node->worker = worker;
     node->entry = entry;
     return node;
 }
 
-static void add_totals(struct ledger_entry *entry, const struct call *call)
+static int add_to_entry(struct ledger *ledger, const struct recorded *node, const struct call *call)
 {
-    for (size_t slot = 0; slot < hwt_set_size(call->set); slot++) {
-        hwt_add_reading(hwt_into_readings(entry->totals, EDGE_CLOSING), slot,
-                        hwt_reading_of(&call->values[slot]));
+    struct pool pool = {};
+    struct reading on_the_stack[VALUES_ON_THE_STACK];
+    size_t size = hwt_set_size(call->set);
+    struct reading *readings =
+        size <= VALUES_ON_THE_STACK ? on_the_stack : POOL_ARRAY(&pool, struct reading, size);
+    struct entry_writer tally = hwt_entry_writer_for(ledger, node->worker, call->set);
+    if (!readings || !tally.stage)
+        return -ENOMEM;
+
+    /* A set that was paused began earlier than this, but it does not say when. */
+    struct ended_call ended = {
+        .began_ns = hwt_sys_now() - call->wall_ns, .duration_ns = call->wall_ns, .readings = readings};
+    for (size_t slot = 0; slot < size; slot++) {
+        readings[slot] = hwt_reading_of(&call->values[slot]);
         if (LOAD(hwt_set_outcome(call->set, slot)->scaling.flags) & SCALING_INTERRUPTED)
-            STORE(entry->was_interrupted, true);
+            ended.mishaps = 1U << MISHAP_INTERRUPTED;
     }
-    STORE(entry->wall_ns, entry->wall_ns + call->wall_ns);
+
+    hwt_worker_note_failures(node->worker, call->set);
+    hwt_tally_call(&tally, node->entry, &ended);
+    hwt_pool_free(&pool);
+    return 0;
 }
 
 static int add_call(struct recording *recording, const struct call *call)
@@ -93,17 +110,11 @@ static int add_call(struct recording *recording, const struct call *call)
     const struct recorded *node = nullptr;
     if (call->values)
         node = find_or_add_node(recording, call);
-    if (!node) {
-        hwt_recording_count_lost_worker(recording);
-        return -ENOMEM;
-    }
 
-    /* To a reader, the call is open while its totals change. */
-    FETCH_ADD(node->entry->begins_and_ends, 1);
-    hwt_worker_note_failures(node->worker, call->set);
-    add_totals(node->entry, call);
-    FETCH_ADD(node->entry->begins_and_ends, 1);
-    return 0;
+    int result = node ? add_to_entry(&recording->ledger, node, call) : -ENOMEM;
+    if (result < 0)
+        hwt_recording_count_lost_worker(recording);
+    return result;
 }
 
 static int add_call_if_awake(void *call)

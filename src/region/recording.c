@@ -2,6 +2,7 @@
 #include "region/recording.h"
 
 #include "region/roster.h"
+#include "sys/usage.h"
 
 #include <stdio.h>
 
@@ -42,6 +43,7 @@ int hwt_recording_begin(const struct ledger *ledger)
         int result = hwt_ledger_create(&fresh.ledger);
         if (result < 0)
             return result;
+        fresh.earlier_cpu_ns = hwt_sys_process_cpu_ns();
     } else {
         fresh.ledger = *ledger;
     }
@@ -94,6 +96,7 @@ void hwt_recording_after_fork(struct recording *recording)
     recording->spares = nullptr;
     recording->recorded = nullptr;
     recording->threads_seen = 0;
+    recording->earlier_cpu_ns = 0;
 
     /* Another thread of the parent may have been halfway through an allocation, so start a new chunk. */
     recording->pool.left = 0;

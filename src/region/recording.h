@@ -27,7 +27,8 @@ struct recording {
     bool
         ledger_is_private; /* no other program inherits it, and its descriptor is closed with the recording */
     size_t references;     /* threads that are in the middle of a marker may outlive the report */
-    uint64_t number;       /* from 1; unlike its address, never used again */
+    uint64_t earlier_cpu_ns; /* what the process had used before a session woke the regions */
+    uint64_t number;         /* from 1; unlike its address, never used again */
 
     /* Records of processes, which roster.h explains. */
     ledger_offset program;
@@ -46,7 +47,7 @@ struct recording {
 
 /* nullptr and 0 while regions are dormant. Markers read the number without the lock. */
 extern struct recording *hwt_recording;
-extern shared_u64 hwt_recording_number;
+extern __attribute__((visibility("hidden"))) shared_u64 hwt_recording_number;
 
 /* It needs no lock. */
 static inline bool hwt_is_recording(void)

@@ -10,6 +10,7 @@
 #include "region/roster.h"
 #include "region/settings.h"
 #include "sys/process.h"
+#include "sys/usage.h"
 
 /* Until stat has written its report, the calls of programs with no output of their own are for that. */
 static bool is_for_stat(struct ledger *ledger, const struct ledger_process *owner)
@@ -119,6 +120,8 @@ int hwt_report_on_leaving(struct recording *recording)
 {
     struct ledger_process *self = hwt_roster_at(&recording->ledger, recording->process);
     hwt_settings_announce_metrics(recording);
+    if (self)
+        STORE(self->cpu_ns, hwt_sys_process_cpu_ns() - recording->earlier_cpu_ns);
     hwt_roster_set_stage(self, STAGE_REPORTING);
     int result = report_or_leave_to_another(recording);
     hwt_roster_set_stage(self, STAGE_DONE);

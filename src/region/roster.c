@@ -1,8 +1,6 @@
 /* The records form one list, from the newest. Whether a process still runs is looked up in /proc. */
 #include "region/roster.h"
 
-static_assert(sizeof(struct ledger_process) <= LEDGER_ALIGNMENT, "a process takes one cache line");
-
 struct ledger_process *hwt_roster_at(struct ledger *ledger, ledger_offset process)
 {
     return hwt_ledger_at(ledger, process, sizeof(struct ledger_process));
@@ -80,21 +78,32 @@ ledger_offset hwt_roster_find_self(struct ledger *ledger)
     return 0;
 }
 
+/* nullptr for an owner. A parent's record is the older one, and insisting on that keeps a damaged ledger from
+ * looping. */
+static const struct ledger_process *step_to_parent(struct ledger *ledger, const struct ledger_process *record,
+                                                   ledger_offset *process)
+{
+    ledger_offset parent = record->parent;
+    *process = parent < *process ? parent : 0;
+    return hwt_roster_at(ledger, *process);
+}
+
+bool hwt_roster_descends_from(struct ledger *ledger, ledger_offset process, struct process_identity ancestor)
+{
+    const struct ledger_process *record = hwt_roster_at(ledger, process);
+    while (record && !hwt_same_process(record->identity, ancestor))
+        record = step_to_parent(ledger, record, &process);
+    return record != nullptr;
+}
+
 bool hwt_roster_has_reporter(struct ledger *ledger, ledger_offset process)
 {
-    for (;;) {
-        const struct ledger_process *record = hwt_roster_at(ledger, process);
-        if (!record)
-            return false;
+    const struct ledger_process *record = hwt_roster_at(ledger, process);
+    for (; record; record = step_to_parent(ledger, record, &process))
         if (hwt_roster_stage(record) == STAGE_MARKING &&
             hwt_sys_look_for(record->identity) == PROCESS_RUNNING)
             return true;
-
-        /* A parent's record is the older one. Insisting on that keeps a damaged ledger from looping. */
-        if (record->parent >= process)
-            return false;
-        process = record->parent;
-    }
+    return false;
 }
 
 static bool is_still_to_leave(const struct ledger_process *process, bool count_unseen)

@@ -38,6 +38,9 @@ struct roster_walk {
 };
 bool hwt_roster_next(struct ledger *ledger, struct roster_walk *walk);
 
+/* True if `process` is that one, or descends from it by fork alone. */
+bool hwt_roster_descends_from(struct ledger *ledger, ledger_offset process, struct process_identity ancestor);
+
 /* True if `process` or an ancestor of it is known to be running, and has its report still to write. */
 bool hwt_roster_has_reporter(struct ledger *ledger, ledger_offset process);
 

@@ -3,11 +3,11 @@
 
 #include "region/life.h"
 #include "region/lock.h"
+#include "region/nesting.h"
 #include "region/process.h"
 #include "region/record.h"
 #include "region/session_total.h"
 #include "region/settings.h"
-#include "region/unwind.h"
 #include "sys/isolate.h"
 
 struct session_step {
@@ -136,7 +136,7 @@ static int end(void *)
     if (hwt_recording_is_under_stat(hwt_recording))
         return result;
 
-    hwt_unwind_all();
+    hwt_end_all_calls();
     int written = hwt_regions_finish();
     return result < 0 ? result : written;
 }

@@ -3,9 +3,9 @@
 #include "region/thread.h"
 
 #include "region/lock.h"
+#include "region/nesting.h"
 #include "region/process.h"
 #include "region/thread_list.h"
-#include "region/unwind.h"
 #include "sys/isolate.h"
 
 #include <pthread.h>
@@ -35,7 +35,7 @@ static void end_calls_and_remove_state(void)
     if (!hwt_region_thread || hwt_is_in_a_marker() || hwt_holds_a_lock())
         return;
 
-    hwt_unwind_all();
+    hwt_end_all_calls();
     hwt_sys_isolate(remove_state, nullptr, WITHOUT_MALLOC);
 }
 
@@ -44,7 +44,7 @@ static void end_calls_and_remove_state(void)
 static void at_thread_exit(void *value)
 {
     if (!destructor_has_run && pthread_setspecific(exit_key, value) == 0)
-        hwt_unwind_all();
+        hwt_end_all_calls();
     else
         end_calls_and_remove_state();
     destructor_has_run = true;

@@ -2,8 +2,10 @@
  * thread may do that. The struct is freed only when its own thread can no longer look at it. */
 #include "region/thread_list.h"
 
+#include "region/hash.h"
 #include "region/open_counters.h"
 #include "region/settings.h"
+#include "sys/clock.h"
 #include "sys/pages.h"
 #include "sys/process.h"
 
@@ -74,8 +76,8 @@ static void destroy_some_that_exited(void)
 /* nullptr if there is no memory. */
 static struct region_thread *make_state(struct recording *recording, hwtally_counters *set)
 {
-    struct reading *scratch = POOL_ARRAY(hwt_set_pool(set), struct reading, hwt_set_size(set));
-    if (!scratch)
+    struct reading *readings = POOL_ARRAY(hwt_set_pool(set), struct reading, 2 * hwt_set_size(set));
+    if (!readings)
         return nullptr;
     struct region_thread *thread = hwt_sys_map_pages(sizeof *thread);
     if (!thread)
@@ -86,7 +88,10 @@ static struct region_thread *make_state(struct recording *recording, hwtally_cou
         .recording_number = recording->number,
         .set = set,
         .frame_size = sizeof(struct frame) + hwt_set_size(set) * sizeof(struct reading),
-        .scratch = scratch,
+        .last_scope = (uint32_t)hwt_mix(hwt_sys_now(), (uintptr_t)thread),
+        .fixed_text = hwt_sys_read_only_part(),
+        .call_readings = readings,
+        .own_work = readings + hwt_set_size(set),
         .recording = recording,
     };
     return thread;
@@ -119,6 +124,18 @@ void hwt_thread_list_remove_own(void)
 
     hwt_region_thread = nullptr;
     destroy_state(own);
+}
+
+void hwt_thread_list_end_scope(uint32_t scope)
+{
+    for (struct region_thread *thread = threads; thread; thread = thread->next) {
+        for (size_t depth = LOAD(thread->depth); depth > 0; depth--) {
+            uint32_t expected = scope;
+            if (LOAD(thread->scopes[depth]) == scope &&
+                COMPARE_EXCHANGE(thread->scopes[depth], expected, SCOPE_ENDED_ELSEWHERE))
+                return;
+        }
+    }
 }
 
 void hwt_thread_list_after_fork(void)

@@ -10,6 +10,8 @@
 struct region_thread *hwt_thread_list_add(struct recording *recording);
 /* Closes and frees the calling thread's state, if it has one. */
 void hwt_thread_list_remove_own(void);
+/* Tells the thread that has that scope open, if any does, that it has ended. */
+void hwt_thread_list_end_scope(uint32_t scope);
 
 /* In a forked child: gives back what every thread of the parent had. */
 void hwt_thread_list_after_fork(void);

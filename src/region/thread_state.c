@@ -14,7 +14,7 @@ THREAD_LOCAL struct region_thread *hwt_region_thread;
 
 static void insert(struct index_slot *index, size_t mask, struct index_slot slot)
 {
-    size_t at = (size_t)slot.hash;
+    size_t at = slot.hash;
     while (index[at & mask].entry)
         at++;
     index[at & mask] = slot;
@@ -25,6 +25,13 @@ static bool index_can_hold(size_t size, size_t entries)
     return size >= SLOTS_FOR_AN_ENTRY * entries;
 }
 
+/* For all the entries that an index of that size can hold, and the root. */
+static size_t guess_count(size_t index_size)
+{
+    return (index_size / SLOTS_FOR_AN_ENTRY + 1) * GUESSES_FOR_AN_ENTRY;
+}
+
+/* The guesses grow with it. */
 static bool make_room_in_index(struct region_thread *thread, size_t entries)
 {
     size_t old_size = thread->index ? thread->index_mask + 1 : 0;
@@ -35,8 +42,13 @@ static bool make_room_in_index(struct region_thread *thread, size_t entries)
         return true;
 
     struct index_slot *index = POOL_ARRAY(hwt_set_pool(thread->set), struct index_slot, size);
-    if (!index)
+    struct guess *guesses = POOL_ARRAY(hwt_set_pool(thread->set), struct guess, guess_count(size));
+    if (!index || !guesses)
         return false;
+
+    if (old_size)
+        memcpy(guesses, thread->guesses, guess_count(old_size) * sizeof *guesses);
+    thread->guesses = guesses;
 
     for (size_t i = 0; i < old_size; i++)
         if (thread->index[i].entry)
@@ -46,11 +58,10 @@ static bool make_room_in_index(struct region_thread *thread, size_t entries)
     return true;
 }
 
-/* Besides the open calls there is the root, and a begin looks at the frame after the innermost, whether or
- * not it goes on to use it. */
+/* Besides the open calls there is the root. */
 static bool frames_can_hold(size_t capacity, size_t depth)
 {
-    return capacity >= depth + 2;
+    return capacity >= depth + 1;
 }
 
 static struct frame *frame_at(const struct region_thread *thread, size_t depth)
@@ -91,7 +102,14 @@ static int make_room_for_another_entry(void *context)
     return 0;
 }
 
-struct ledger_entry *hwt_thread_add_entry(struct region_thread *thread, const char *name, uint64_t hash)
+static void add_to_index(struct region_thread *thread, struct ledger_entry *entry)
+{
+    const char *name = hwt_entry_name(entry, thread->tally.reading_count);
+    uint64_t hash = hwt_region_hash(name, entry->name_length, entry->parent);
+    insert(thread->index, thread->index_mask, (struct index_slot){(uint32_t)hash, entry->number, entry});
+}
+
+struct ledger_entry *hwt_thread_add_entry(struct region_thread *thread, const char *name)
 {
     size_t entries = hwt_entry_number_after(thread->last_entry);
     if (thread->depth >= REGION_MAX_DEPTH || entries > REGIONS_PER_THREAD ||
@@ -103,45 +121,42 @@ struct ledger_entry *hwt_thread_add_entry(struct region_thread *thread, const ch
     if (!has_room && hwt_sys_isolate(make_room_for_another_entry, thread, WITHOUT_MALLOC) < 0)
         return nullptr;
 
-    struct ledger_entry *entry = hwt_ledger_add_entry(thread->ledger, thread->worker, thread->last_entry,
-                                                      thread->top->entry->number, name);
+    struct ledger_entry *entry = hwt_ledger_add_entry(thread->tally.ledger, thread->worker,
+                                                      thread->last_entry, thread->top->entry->number, name);
     if (!entry)
         return nullptr;
 
     thread->last_entry = entry;
-    insert(thread->index, thread->index_mask, (struct index_slot){hash, entry});
+    add_to_index(thread, entry);
     return entry;
 }
 
 static bool index_existing_entries(struct region_thread *thread)
 {
-    size_t event_count = hwt_set_size(thread->set);
     for (;;) {
-        struct ledger_entry *entry =
-            hwt_ledger_next_entry(thread->ledger, thread->worker, event_count, thread->last_entry);
+        struct ledger_entry *entry = hwt_ledger_next_entry(thread->tally.ledger, thread->worker,
+                                                           thread->tally.reading_count, thread->last_entry);
         if (!entry)
             return true;
 
         thread->last_entry = entry;
         if (!make_room_in_index(thread, entry->number))
             return false;
-
-        uint64_t hash =
-            hwt_region_hash(hwt_entry_name(entry, event_count), entry->name_length, entry->parent);
-        insert(thread->index, thread->index_mask, (struct index_slot){hash, entry});
+        add_to_index(thread, entry);
     }
 }
 
 bool hwt_thread_use_worker(struct region_thread *thread, struct ledger *ledger, struct ledger_worker *worker)
 {
-    thread->ledger = ledger;
+    thread->tally = hwt_entry_writer_for(ledger, worker, thread->set);
     thread->worker = worker;
     thread->last_entry = nullptr;
     thread->index = nullptr;
+    thread->next_guess = GUESS_INSIDE;
     thread->frames = nullptr;
     thread->frame_capacity = 0;
 
-    if (!make_room_in_index(thread, 1))
+    if (!thread->tally.stage || !make_room_in_index(thread, 1))
         return false;
     /* Frames grow only when an entry is added, and an entry that is there already may be at any depth. */
     if (!make_room_for_frames(thread, worker->first_entry ? REGION_MAX_DEPTH : 1))

@@ -163,6 +163,8 @@ static struct result *add_worker(struct pool *pool, struct result *total, const 
     worker->skipped = nullptr;
     worker->profile = nullptr;
     worker->first_half = nullptr;
+    worker->times = hwt_call_times_summary(pool, part->times);
+    worker->timeline = nullptr;
     worker->workers = nullptr;
     worker->worker_count = 0;
     return worker;
@@ -171,10 +173,11 @@ static struct result *add_worker(struct pool *pool, struct result *total, const 
 static void accumulate_details(struct pool *pool, struct result *total, const struct result *part)
 {
     total->parts++;
-    if (total->parts == 1) {
+    if (total->parts == 1)
         total->machine = part->machine;
-        total->items = part->items;
-        total->bytes = part->bytes;
+    if (total->parts == 1 || !hwt_is_per_call(total)) {
+        total->items += part->items;
+        total->bytes += part->bytes;
     }
 
     total->calls += part->calls;
@@ -205,6 +208,20 @@ static void accumulate_profile(struct pool *pool, struct result *total, const st
         total->profile->samples++;
 }
 
+/* The percentiles of some of the calls are not those of all, so a total has them only if every part has. */
+static void accumulate_times(struct pool *pool, struct result *total, const struct result *part)
+{
+    if (total->parts == 1) {
+        total->times = part->times ? POOL_ARRAY(pool, struct call_times, 1) : nullptr;
+    } else if (!total->times || !part->times || total->times->is_summary || part->times->is_summary) {
+        total->has_lost_times |= total->times || part->times;
+        total->times = nullptr;
+    }
+
+    if (total->times)
+        hwt_call_times_add(pool, total->times, part->times);
+}
+
 /* Several runs have no one first half. */
 static void keep_lone_first_half(struct pool *pool, struct result *total, const struct result *part)
 {
@@ -219,6 +236,7 @@ void hwt_accumulate(struct pool *pool, struct result *total, const struct result
 {
     accumulate_details(pool, total, part);
     accumulate_profile(pool, total, part, flags);
+    accumulate_times(pool, total, part);
     keep_lone_first_half(pool, total, part);
 
     struct result *worker = nullptr;
@@ -272,6 +290,8 @@ void hwt_settle(struct pool *pool, struct result *total)
     for (size_t i = 0; i <= total->figure_count; i++)
         settle_figure(pool, hwt_figure_at(total, i), total);
 
+    if (total->times)
+        hwt_call_times_settle(total->times);
     if (total->profile && total->profile->samples)
         hwt_profile_divide(total->profile, total->profile->samples);
 }

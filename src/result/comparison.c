@@ -4,6 +4,7 @@
 
 #include "result/comparison_notes.h"
 #include "result/metrics.h"
+#include "result/percentile_figures.h"
 
 #include <math.h>
 
@@ -92,7 +93,8 @@ static const struct result *with_iterations_of(struct pool *pool, const struct r
     return half;
 }
 
-/* A copy of the result in which the metrics that were asked for or are judged follow the events. */
+/* A copy of the result in which the events are followed by the metrics that were asked for or are judged, and
+ * by the percentiles that are judged. */
 static const struct result *with_metrics(struct comparison *comparison, const struct result *result)
 {
     const struct rules *rules = &comparison->rules;
@@ -114,6 +116,7 @@ static const struct result *with_metrics(struct comparison *comparison, const st
     for (size_t i = 0; i < metrics.count; i++)
         if (metrics.items[i].metric || hwt_is_judged(pool, &metrics.items[i], rules))
             hwt_result_add_figure(pool, copy, metrics.items[i]);
+    hwt_add_judged_percentiles(pool, copy, rules);
     return copy;
 }
 
@@ -153,6 +156,9 @@ static void judge_row(struct comparison *comparison, struct compared *row)
     if ((row->verdict == VERDICT_SLOWER || row->verdict == VERDICT_FASTER) && before->profile &&
         after->profile)
         row->functions = hwt_changed_functions(pool, before->profile, after->profile);
+
+    if (row->verdict == VERDICT_NOT_JUDGED && hwt_judges_only_other_kinds(pool, after, rules))
+        return;
 
     const char *missing = hwt_judged_but_missing(pool, after, rules);
     if (missing)

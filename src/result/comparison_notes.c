@@ -61,6 +61,18 @@ static bool is_simulated_benchmark(const struct result *result)
     return result->kind == RESULT_BENCHMARK && hwt_leading_figure(result)->source == SOURCE_VALGRIND;
 }
 
+static bool judges_a_total(const struct compared *row)
+{
+    for (size_t i = 0; i < row->change_count; i++) {
+        const struct change *change = &row->changes[i];
+        if (change->verdict != VERDICT_NOT_JUDGED &&
+            (change->reason ||
+             !(change->before->quantity.traits & (TRAIT_IS_PERCENTILE | TRAIT_IS_PER_AMOUNT))))
+            return true;
+    }
+    return false;
+}
+
 static const char *main_note(struct pool *pool, const struct compared *row, const struct rules *rules)
 {
     if (row->verdict == VERDICT_NOT_JUDGED)
@@ -73,7 +85,7 @@ static const char *main_note(struct pool *pool, const struct compared *row, cons
     if (row->before->warning)
         return row->before->warning;
 
-    if (!hwt_is_per_call(row->before) && row->before->calls != row->after->calls)
+    if (!hwt_is_per_call(row->before) && row->before->calls != row->after->calls && judges_a_total(row))
         return "the number of calls differs, and it is the totals that are compared";
     if (is_simulated_benchmark(row->before) && row->before->calls != row->after->calls)
         return "the two sides ran different numbers of iterations; --iterations or `compare` makes them the "

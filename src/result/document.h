@@ -7,6 +7,7 @@
 #include "base/names.h"
 #include "base/sim_protocol.h"
 #include "event/metric.h"
+#include "result/call_times.h"
 #include "result/profile.h"
 #include "sys/machine.h"
 
@@ -69,6 +70,15 @@ struct worker {
     int tid;
 };
 
+/* A result's part of each interval that it was in. All of the lists are in step, with NaN for no value. */
+struct timeline {
+    struct samples intervals; /* indexes into the document's */
+    struct samples calls;
+    struct samples percentiles_ns[PERCENTILES];
+    struct samples *figures; /* as hwt_figure_at numbers them */
+    size_t figure_count;
+};
+
 /* What was measured of one command, session, region or benchmark. */
 struct result {
     struct figure duration;
@@ -84,8 +94,11 @@ struct result {
     uint8_t variation;       /* an enum variation; for a simulated command or benchmark, as is the profile */
     struct profile *profile; /* may be nullptr */
     double *first_half; /* a simulated benchmark's events over the first half of its iterations, or nullptr */
-    double items;       /* for each iteration; 0 if not given, as for bytes */
+    double items;       /* on the same footing as the figures; 0 if not given, as for bytes */
     double bytes;
+    struct call_times *times;  /* a region's, or nullptr if they are not known for all of its calls */
+    bool has_lost_times;       /* some of the parts that were added up had them */
+    struct timeline *timeline; /* if it was added up from intervals; otherwise nullptr */
     const char *warning;
     const char *skipped;  /* why a benchmark chose not to run; it then has no values */
     struct worker worker; /* if this is one worker's part of a total */
@@ -115,6 +128,11 @@ struct document {
     double reference_ns;   /* what a fixed piece of work took while benchmarks ran; 0 if it was not timed */
     uint64_t time_ns;      /* the end of the interval, for one of a stream; otherwise 0 */
     bool continues_stream; /* an earlier interval has been written, with any header */
+    bool is_flat;          /* its regions are added up by name, and have no paths */
+
+    struct samples interval_ends_ns; /* if it was added up from intervals */
+    uint64_t cpu_ns;                 /* of the processes whose regions it has; 0 if that is not known */
+    uint64_t cpu_outside_regions_ns;
 };
 
 static inline bool hwt_has_value(const struct figure *figure)

@@ -193,6 +193,28 @@ static void add_throughput(struct deriver *deriver, const char *name, const char
         add_metric(deriver, &metric);
 }
 
+/* A benchmark's figures are for one iteration, which is what its reader wants. */
+static void add_per_amount(struct deriver *deriver, const char *unit, double amount)
+{
+    const struct result *result = deriver->result;
+    const struct figure divisor = {.status = HWTALLY_COUNTED, .coverage = 1, .value = amount};
+
+    for (size_t i = 0; amount > 0 && result->kind == RESULT_REGION && i <= result->figure_count; i++) {
+        const struct figure *const pair[] = {hwt_figure_at(result, i), &divisor};
+        if (!hwt_has_value(pair[0]) || deriver->metrics.count >= MOST_UNASKED_METRICS)
+            continue;
+        const char *name = hwt_pool_text(deriver->pool, "%s-per-%s", pair[0]->name, unit);
+        if (is_name_taken(deriver, name))
+            continue;
+
+        struct quantity quantity = {.dimension = pair[0]->quantity.dimension, .traits = TRAIT_IS_PER_AMOUNT};
+        struct figure metric = labelled(name, pair[0]->unit, quantity);
+        evaluate(deriver, &metric, &hwt_quotient, pair, LENGTH(pair));
+        if (hwt_has_value(&metric))
+            add_metric(deriver, &metric);
+    }
+}
+
 const struct figure *hwt_figure_for_input(const struct result *result, const struct formula_input *input)
 {
     if (input->kind == INPUT_WALL_TIME)
@@ -226,19 +248,36 @@ static void finish_share(struct figure *share, bool inputs_have_values)
         share->reason = "its events counted nothing, as when the code never runs on that core type";
 }
 
+/* nullptr if the result has no such thing. `number` is room for an input that is no figure of the result's. A
+ * benchmark's own counter may be called items or bytes, and then comes first. */
+static const struct figure *bind_input(const struct result *result, const struct formula_input *input,
+                                       struct figure *number)
+{
+    const struct figure *figure = input->kind == INPUT_CALLS ? nullptr : hwt_figure_for_input(result, input);
+    if (figure || input->kind == INPUT_EVENT)
+        return figure;
+
+    *number = labelled(input->name, "", (struct quantity){});
+    if (input->kind == INPUT_CALLS) {
+        /* A command's or a benchmark's figures are those of one call already. */
+        number->value = hwt_is_per_call(result) ? 1 : result->calls;
+        return number;
+    }
+
+    number->value = input->kind == INPUT_ITEMS ? result->items : result->bytes;
+    return number->value > 0 ? number : nullptr;
+}
+
 static void evaluate_asked(struct deriver *deriver, struct figure *figure, const struct metric *metric)
 {
-    /* A command's or a benchmark's figures are those of one call already. */
     const struct result *result = deriver->result;
-    struct figure calls = labelled(CALLS_NAME, "", (struct quantity){});
-    calls.value = hwt_is_per_call(result) ? 1 : result->calls;
-
+    struct figure numbers[INPUT_BYTES + 1];
     const struct formula *formula = &metric->formula;
     const struct figure *inputs[FORMULA_MAX_INPUTS] = {};
     bool inputs_have_values = true;
     for (size_t i = 0; i < formula->input_count; i++) {
         const struct formula_input *input = &formula->inputs[i];
-        inputs[i] = input->kind == INPUT_CALLS ? &calls : hwt_figure_for_input(result, input);
+        inputs[i] = bind_input(result, input, &numbers[input->kind]);
         if (!inputs[i] || (inputs[i] == &result->duration && !hwt_has_value(inputs[i]))) {
             refuse(figure, hwt_pool_text(deriver->pool, "%s was not measured", input->name));
             return;
@@ -264,6 +303,8 @@ struct metrics hwt_derive_metrics(struct pool *pool, const struct result *result
     add_unasked_ratios(&deriver);
     add_throughput(&deriver, "items-per-second", "items/s", result->items);
     add_throughput(&deriver, "bytes-per-second", "B/s", result->bytes);
+    add_per_amount(&deriver, "item", result->items);
+    add_per_amount(&deriver, "byte", result->bytes);
 
     for (size_t i = 0; i < derivation->asked->count; i++) {
         const struct metric *metric = &derivation->asked->items[i];

@@ -36,11 +36,26 @@ static bool has_value_named(const struct result *result, const char *name)
     return false;
 }
 
+/* Only a region has percentiles, and a file of regions usually has a command or a session too. */
+static bool is_for_another_kind(const struct result *result, const char *name)
+{
+    return result->kind != RESULT_REGION && (hwt_word_index(name, hwt_percentile_names, PERCENTILES) >= 0 ||
+                                             hwt_word_index(name, hwt_percentile_keys, PERCENTILES) >= 0);
+}
+
+bool hwt_judges_only_other_kinds(struct pool *pool, const struct result *result, const struct rules *rules)
+{
+    for (const char *rest = rules->judged; rest;)
+        if (!is_for_another_kind(result, next_name(pool, &rest)))
+            return false;
+    return rules->judged != nullptr;
+}
+
 const char *hwt_judged_but_missing(struct pool *pool, const struct result *result, const struct rules *rules)
 {
     for (const char *rest = rules->judged; rest;) {
         const char *name = next_name(pool, &rest);
-        if (!has_value_named(result, name))
+        if (!has_value_named(result, name) && !is_for_another_kind(result, name))
             return name;
     }
     return nullptr;

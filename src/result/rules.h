@@ -30,6 +30,8 @@ struct rules {
 
 bool hwt_is_judged(struct pool *pool, const struct figure *figure, const struct rules *rules);
 
+/* True if all of the names given as `judged` are of figures that such a result never has. */
+bool hwt_judges_only_other_kinds(struct pool *pool, const struct result *result, const struct rules *rules);
 /* The first of the names given as `judged` that the result has no value for, or nullptr. */
 const char *hwt_judged_but_missing(struct pool *pool, const struct result *result, const struct rules *rules);
 

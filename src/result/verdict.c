@@ -16,6 +16,8 @@ constexpr int TESTS_OF_A_RESULT = 3 * CENTRES;
  * its count of instructions to well within the second. */
 #define ONE_PROCESS_THRESHOLD 0.005
 #define INSTRUCTIONS_THRESHOLD 0.002
+/* A percentile moves in steps of a bucket, and the widest step is just under this. */
+#define PERCENTILE_THRESHOLD 0.065
 /* Two copies of one file start this much apart, depending on how each lies in the page cache. */
 #define START_UP_NOISE_NS 1.5e5
 
@@ -68,6 +70,8 @@ static double threshold_for(const struct figure *figure, double typical, const s
     double threshold = LAYOUT_EFFECT;
     if (is_instructions)
         threshold = INSTRUCTIONS_THRESHOLD;
+    else if (figure->quantity.traits & TRAIT_IS_PERCENTILE)
+        threshold = PERCENTILE_THRESHOLD;
     else if (rules->design == DESIGN_ONE_PROCESS)
         threshold = ONE_PROCESS_THRESHOLD;
 
@@ -105,6 +109,14 @@ static double simulated_noise(const struct change *change, const struct rules *r
     return range > NEGLIGIBLE_NOISE * change->threshold ? range : 0;
 }
 
+/* The factor by which two percentiles come closer if each moves to the nearer end of its interval. */
+static double chance_in_percentile(const struct figure *one, const struct figure *other)
+{
+    const struct figure *lower = one->value < other->value ? one : other;
+    const struct figure *higher = lower == one ? other : one;
+    return lower->high / fmax((double)lower->value, 1) * (double)higher->value / fmax(higher->low, 1);
+}
+
 /* The noise that is assumed of a figure that was measured only once or twice. */
 static double lone_noise(const struct change *change, const struct rules *rules)
 {
@@ -122,7 +134,13 @@ static double lone_noise(const struct change *change, const struct rules *rules)
     if (rules->is_benchmark)
         return LONE_NOISE;
 
-    bool is_cpu_time = !figure->is_metric && figure->quantity.role != ROLE_DURATION;
+    /* A stall cannot move a percentile that has enough calls above it, though chance can, at a step in the
+     * distribution. */
+    bool is_percentile = figure->quantity.traits & TRAIT_IS_PERCENTILE;
+    if (is_percentile && figure->has_interval && change->after->has_interval)
+        return (1 + LONE_NOISE) * chance_in_percentile(figure, change->after) - 1;
+
+    bool is_cpu_time = !figure->is_metric && !is_percentile && figure->quantity.role != ROLE_DURATION;
     double noise_ns = is_cpu_time ? LONE_CPU_TIME_NOISE_NS : LONE_WALL_TIME_NOISE_NS;
     double time_ns = figure->is_metric ? figure->shortest_time_ns : (double)figure->value;
     return fmax(LONE_NOISE, noise_ns / fmax(time_ns, 1));

@@ -11,6 +11,24 @@ ALWAYS_INLINE bool hwt_set_has_failed(const hwtally_counters *set)
     return UNLIKELY(LOAD(set->failures.has_failed));
 }
 
+/* True if the set's own thread can tell, with hwt_set_is_quiet, that nothing but time has passed. */
+static inline bool hwt_set_can_be_quiet(const hwtally_counters *set)
+{
+    return hwt_has_fast_path(&set->readers) && !set->readers.has_extras && !hwt_set_has_failed(set);
+}
+
+/* True if no event has happened since the last snapshot that read the counters, and gives the time. */
+ALWAYS_INLINE bool hwt_set_is_quiet(hwtally_counters *set, uint64_t *now)
+{
+    return hwt_tripwire_is_quiet(&set->readers.tripwire, now);
+}
+
+/* What a snapshot would have read at a moment that hwt_set_is_quiet gave. The next snapshot spoils this. */
+ALWAYS_INLINE struct reading hwt_set_quiet_reading(const hwtally_counters *set, size_t slot, uint64_t moment)
+{
+    return hwt_kept_at(&set->readers.tripwire.kept[slot], moment);
+}
+
 /* True if the host has closed descriptors of the set, and hwt_set_reopen has not replaced them. */
 static inline bool hwt_set_was_closed(const hwtally_counters *set)
 {

@@ -25,6 +25,11 @@ size_t hwt_set_size(const hwtally_counters *set)
     return set->size;
 }
 
+size_t hwt_set_span(const hwtally_counters *set)
+{
+    return set->span;
+}
+
 const struct event *hwt_set_event(const hwtally_counters *set, size_t slot)
 {
     return &set->plan->events.events[slot];

@@ -37,6 +37,8 @@ void hwt_set_mark_incomplete(hwtally_counters *set, const char *reason);
 
 /* The number of events. An event's index among them is its slot. */
 size_t hwt_set_size(const hwtally_counters *set);
+/* The number of slots up to the last that was available at the open. The rest always read zero. */
+size_t hwt_set_span(const hwtally_counters *set);
 const struct event *hwt_set_event(const hwtally_counters *set, size_t slot);
 /* It starts as the plan's, and changes when an open or a read fails. */
 const struct outcome *hwt_set_outcome(const hwtally_counters *set, size_t slot);

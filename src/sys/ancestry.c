@@ -45,10 +45,13 @@ static struct process_stat read_stat(int pid)
     };
 }
 
-static uint32_t own_namespace(void)
+static uint32_t namespace_of(int pid)
 {
+    char path[PROC_PATH_SIZE];
+    path_in_proc(pid, "ns/pid", path);
+
     struct stat status;
-    if (stat("/proc/self/ns/pid", &status) < 0)
+    if (stat(path, &status) < 0)
         return 0;
     return (uint32_t)status.st_ino;
 }
@@ -58,13 +61,40 @@ struct process_identity hwt_sys_own_identity(void)
     return (struct process_identity){
         .pid = getpid(),
         .started = read_stat(SELF).identity.started,
-        .namespace = own_namespace(),
+        .namespace = namespace_of(SELF),
+    };
+}
+
+/* The line "NSpid:" has the pid in each namespace, and the process's own is the last. */
+static int pid_in_own_namespace(int pid)
+{
+    char path[PROC_PATH_SIZE];
+    path_in_proc(pid, "status", path);
+    struct pool pool = {};
+    size_t length = 0;
+    const char *status = hwt_sys_read_whole(&pool, path, &length);
+
+    const char *line = status ? strstr(status, "\nNSpid:") : nullptr;
+    const char *last = line ? memrchr(line, '\t', 1 + strcspn(line + 1, "\n")) : nullptr;
+    if (last)
+        pid = (int)strtol(last, nullptr, 10);
+
+    hwt_pool_free(&pool);
+    return pid;
+}
+
+struct process_identity hwt_sys_identity_of(int pid)
+{
+    return (struct process_identity){
+        .pid = pid_in_own_namespace(pid),
+        .started = read_stat(pid).identity.started,
+        .namespace = namespace_of(pid),
     };
 }
 
 enum sighting hwt_sys_look_for(struct process_identity process)
 {
-    uint32_t namespace = own_namespace();
+    uint32_t namespace = namespace_of(SELF);
     if (namespace && process.namespace && namespace != process.namespace)
         return PROCESS_OUT_OF_SIGHT;
     if (process.pid <= 0)

@@ -13,6 +13,8 @@ struct process_identity {
 };
 
 struct process_identity hwt_sys_own_identity(void);
+/* What hwt_sys_own_identity gives in that process, even if it is in another pid namespace. */
+struct process_identity hwt_sys_identity_of(int pid);
 
 static inline bool hwt_same_process(struct process_identity one, struct process_identity other)
 {

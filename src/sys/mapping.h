@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 /* Each window reaches into the next, so up to WINDOW_OVERLAP bytes from any offset lie in one window. */
-enum { WINDOW_STEP = 1 << 20, WINDOW_OVERLAP = 320 << 10, MOST_WINDOWS = 256 };
+enum { WINDOW_STEP = 1 << 20, WINDOW_OVERLAP = 320 << 10, MOST_WINDOWS = 512 };
 
 struct mapping {
     size_t size;

@@ -78,7 +78,7 @@ static int map_plain_memory(size_t size, struct mapping *mapping)
  * cannot map. The command accepts a much smaller file than the library does in a host. */
 static bool is_file_worthwhile(size_t file_size, size_t full_size)
 {
-    enum { SMALLEST_FOR_COMMAND = 64 << 10, DIVISOR_IN_HOST = 16 };
+    enum { SMALLEST_FOR_COMMAND = 64 << 10, DIVISOR_IN_HOST = 32 };
     if (file_size == full_size)
         return true;
     if (hwt_sys_has_host())

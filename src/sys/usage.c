@@ -59,6 +59,13 @@ int hwt_sys_usage(enum usage_of whom, struct usage *usage)
     return 0;
 }
 
+uint64_t hwt_sys_process_cpu_ns(void)
+{
+    struct usage usage = {};
+    read_cpu_clock(CLOCK_PROCESS_CPUTIME_ID, &usage);
+    return usage.items[USAGE_CPU_NS];
+}
+
 uint64_t hwt_sys_sleeps(void)
 {
     struct rusage kept = {};

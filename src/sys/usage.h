@@ -34,6 +34,7 @@ struct thread_usage_source {
 };
 
 int hwt_sys_usage(enum usage_of whom, struct usage *usage);
+uint64_t hwt_sys_process_cpu_ns(void);
 /* How often the calling thread has given up its CPU to wait for something. */
 uint64_t hwt_sys_sleeps(void);
 /* False in a sandbox such as gVisor, which counts neither faults nor involuntary switches. */

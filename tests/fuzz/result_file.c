@@ -14,7 +14,7 @@ static int load_bytes(const void *bytes, size_t size, struct document *document,
     FILE *stream = size ? fmemopen((void *)(uintptr_t)bytes, size, "r") : fopen("/dev/null", "re");
     if (!stream)
         abort();
-    int result = hwt_load_stream(stream, document, error);
+    int result = hwt_load_stream(stream, AS_SAVED, document, error);
     fclose(stream);
     return result;
 }
