@@ -37,6 +37,54 @@ static void mark_many(void *how_many, long repeats)
     }
 }
 
+static void mark_with_items(void *, long repeats)
+{
+    for (long i = 0; i < repeats; i++) {
+        HWTALLY_REGION("batch");
+        hwtally_region_items(8);
+    }
+}
+
+/* The order is too long for a marker, or the CPU, to learn. */
+static void mark_at_random(void *, long repeats)
+{
+    static uint64_t seed = 1;
+    for (long i = 0; i < repeats; i++) {
+        const char *name = names[next_random(&seed) % MOST_NAMES];
+        hwtally_region_begin(name);
+        hwtally_region_end(name);
+    }
+}
+
+static int ignore_region(const hwtally_region_totals *, void *)
+{
+    return 0;
+}
+
+static void read_regions(void *, long repeats)
+{
+    for (long i = 0; i < repeats; i++)
+        hwtally_regions_read(ignore_region, nullptr);
+}
+
+static void print_regions(void *stream, long repeats)
+{
+    for (long i = 0; i < repeats; i++)
+        hwtally_regions_print(stream, "json");
+}
+
+static void race_readers(const char *title, long repeats)
+{
+    FILE *null = fopen("/dev/null", "w");
+    if (!null)
+        return;
+
+    struct contender readers[] = {{"hwtally_regions_read", read_regions, nullptr, repeats, 0},
+                                  {"hwtally_regions_print, as JSON", print_regions, null, repeats, 0}};
+    race(title, readers, LENGTH(readers), 5);
+    fclose(null);
+}
+
 static void *keep_busy(void *unused)
 {
     while (!neighbour_may_stop)
@@ -69,6 +117,7 @@ static void race_markers(const char *title)
     struct contender contenders[] = {{"clock_gettime", read_clock_repeatedly, nullptr, 10000, 0},
                                      {"begin + end", mark_one, nullptr, 10000, 0},
                                      {"HWTALLY_REGION, nested", mark_in_block, nullptr, 10000, 0},
+                                     {"HWTALLY_REGION, with items", mark_with_items, nullptr, 10000, 0},
                                      {"10 names in turn", mark_many, &(long){10}, 10000, 0},
                                      {"1,000 names in turn", mark_many, &(long){1000}, 10000, 0},
                                      {"10,000 names in turn", mark_many, &(long){MOST_NAMES}, 30000, 0}};
@@ -83,7 +132,14 @@ int main(void)
     hwtally_session_options options = {sizeof options, .output = "/dev/null", .format = "json"};
     if (hwtally_session_configure(&options, nullptr) < 0 || hwtally_session_start() < 0)
         return 1;
+    mark_many(&(long){10}, 10000);
+    race_readers("\nThe totals so far of 10 regions", 100);
     race_markers("\nAwake, with the default events");
+
+    struct contender at_random[] = {{"clock_gettime", read_clock_repeatedly, nullptr, 10000, 0},
+                                    {"10,000 names at random", mark_at_random, nullptr, 30000, 0}};
+    race("\nIn no order", at_random, LENGTH(at_random), 61);
+    race_readers("\nThe totals so far of 10,000 regions", 1);
 
     pthread_t neighbour;
     pthread_create(&neighbour, nullptr, keep_busy, nullptr);

@@ -9,6 +9,7 @@ endfunction()
 add_example(counters.c)
 add_example(session.c)
 add_example(regions.c pthread)
+add_example(frames.c)
 add_example(stress.c)
 add_example(benchmark.c)
 

@@ -100,14 +100,24 @@ static const char *call_event_text(struct pool *pool, const struct slow_call *ca
     return hwt_value_text(pool, &figure, event->value);
 }
 
+/* Added-up intervals have no shares, but their slowest calls may still show that there were several. */
+static bool has_other_workers(const struct result *region)
+{
+    const struct call_times *times = region->times;
+    for (size_t i = 1; i < times->slow_count; i++)
+        if (strcmp(times->slowest[i].worker, times->slowest[0].worker) != 0)
+            return true;
+    return region->worker_count > 0 || hwt_spread_of(&region->duration);
+}
+
 static void add_slowest(const struct calls_page *calls, const struct result *region)
 {
     struct page *page = calls->page;
     struct pool *pool = &page->pool;
-    bool has_other_workers = region->worker_count > 0 || hwt_spread_of(&region->duration) || region->timeline;
+    if (!is_repeated(region))
+        return;
 
-    for (size_t rank = 0;
-         is_repeated(region) && rank < region->times->slow_count && rank < calls->slow_calls_shown; rank++) {
+    for (size_t rank = 0; rank < region->times->slow_count && rank < calls->slow_calls_shown; rank++) {
         const struct slow_call *call = &region->times->slowest[rank];
         const char *number = hwt_quantity_text(pool, call->number, DIMENSION_COUNT, "");
         hwt_page_cell(page, TONE_STRONG, hwt_pool_text(pool, "%s #%s", hwt_path_text(pool, region), number));
@@ -116,7 +126,7 @@ static void add_slowest(const struct calls_page *calls, const struct result *reg
 
         for (size_t i = 0; i < calls->columns->figure_count; i++)
             hwt_page_cell(page, TONE_PLAIN, call_event_text(pool, call, &calls->columns->figures[i], i));
-        hwt_page_cell(page, TONE_FAINT, has_other_workers ? hwt_pool_copy(pool, call->worker) : "");
+        hwt_page_cell(page, TONE_FAINT, has_other_workers(region) ? hwt_pool_copy(pool, call->worker) : "");
     }
 }
 
@@ -125,20 +135,27 @@ static void add_slowest(const struct calls_page *calls, const struct result *reg
 static void start_amounts(const struct calls_page *calls)
 {
     hwt_page_column(calls->page, "per-item", ALIGN_LEFT);
-    hwt_page_column(calls->page, "of", ALIGN_RIGHT);
+    hwt_page_column(calls->page, "in all", ALIGN_RIGHT);
+    hwt_page_column(calls->page, "rate", ALIGN_RIGHT);
     add_event_columns(calls);
 }
 
+/* `unit` is the rate's, and `name` the amount's. */
 static void add_amount(const struct calls_page *calls, const struct result *region, double amount,
-                       const char *unit)
+                       const char *name, const char *unit)
 {
     struct page *page = calls->page;
     struct pool *pool = &page->pool;
     if (amount <= 0)
         return;
 
+    double rate = 0;
+    bool has_rate =
+        hwt_per_second(region, &(struct figure){.status = HWTALLY_COUNTED, .value = amount}, &rate);
     add_name(page, region);
-    hwt_page_cell(page, TONE_PLAIN, hwt_pool_text(pool, "%s %s", hwt_number_text(pool, amount), unit));
+    hwt_page_cell(page, TONE_PLAIN, hwt_pool_text(pool, "%s %s", hwt_number_text(pool, amount), name));
+    hwt_page_cell(page, TONE_PLAIN, has_rate ? hwt_rate_text(pool, rate, unit) : "");
+
     for (size_t i = 0; i <= calls->columns->figure_count; i++) {
         const struct figure *figure = &region->duration;
         if (i > 0)
@@ -150,8 +167,8 @@ static void add_amount(const struct calls_page *calls, const struct result *regi
 
 static void add_amounts(const struct calls_page *calls, const struct result *region)
 {
-    add_amount(calls, region, region->items, ITEMS_NAME);
-    add_amount(calls, region, region->bytes, BYTES_NAME);
+    add_amount(calls, region, region->items, ITEMS_NAME, "");
+    add_amount(calls, region, region->bytes, BYTES_NAME, "B");
 }
 
 /* ---- Over time ---- */

@@ -128,12 +128,14 @@ static struct figure column_for(struct pool *pool, const struct figure *figure)
                            .source = figure->source};
 }
 
-/* Shares have a grid of their own, as do events per item. For a single thread, the number of CPUs used says
- * no more than the two times beside it. */
-static bool is_worth_a_column(const struct figure *metric)
+/* Shares have a grid of their own, as do a region's rates and events per item. For a single thread, the
+ * number of CPUs used says no more than the two times beside it. */
+static bool is_worth_a_column(const struct result *result, const struct figure *metric)
 {
     const double most_for_one_thread = 1.1;
-    if (!hwt_has_value(metric) || hwt_is_share(metric) || (metric->quantity.traits & TRAIT_IS_PER_AMOUNT))
+    bool is_of_amounts =
+        metric->quantity.dimension == DIMENSION_RATE || (metric->quantity.traits & TRAIT_IS_PER_AMOUNT);
+    if (!hwt_has_value(metric) || hwt_is_share(metric) || (is_of_amounts && result->kind == RESULT_REGION))
         return false;
     return metric->metric || metric->quantity.dimension != DIMENSION_CPUS ||
            metric->value >= most_for_one_thread;
@@ -161,7 +163,8 @@ static void add_metric_columns_for(struct columns *columns, const struct result 
     struct metrics metrics = hwt_metrics_of(&scratch, columns->document, result);
     for (size_t i = 0; i < metrics.count && known->figure_count < MOST_METRIC_COLUMNS; i++) {
         const struct figure *metric = &metrics.items[i];
-        if (is_worth_a_column(metric) && !find_metric(known->figures, known->figure_count, metric->name))
+        if (is_worth_a_column(result, metric) &&
+            !find_metric(known->figures, known->figure_count, metric->name))
             hwt_result_add_figure(&columns->pool, known, column_for(&columns->pool, metric));
     }
     hwt_pool_free_scratch(&scratch, &columns->pool);

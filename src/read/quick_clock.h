@@ -55,7 +55,8 @@ ALWAYS_INLINE bool hwt_quick_clock_read(const struct quick_clock *clock, uint64_
     uint64_t ticks = hwt_sys_ticks();
     uint32_t elapsed = (uint32_t)ticks - (uint32_t)clock->base.ticks;
     *now = clock->base.ns + (elapsed * clock->rate >> 32);
-    return LIKELY((uint32_t)(ticks >> 32) == (uint32_t)(clock->base.ticks >> 32)) && LIKELY(elapsed < clock->horizon);
+    return LIKELY((uint32_t)(ticks >> 32) == (uint32_t)(clock->base.ticks >> 32)) &&
+           LIKELY(elapsed < clock->horizon);
 }
 
 #endif

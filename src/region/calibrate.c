@@ -86,14 +86,12 @@ static void measure_overheads(struct region_thread *thread, struct markers marke
 
 static uint64_t time_a_pair(struct region_thread *thread, struct markers markers)
 {
-    /* In a real run, few calls are the quickest so far or among the slowest. */
+    /* Nearly every call of a real run is an ordinary one, so all of these are made to be. */
     markers.begin("outer");
     struct ledger_entry *outer = thread->top->entry;
     markers.end("outer");
     if (outer->number != 0) {
         outer->usual = (struct usual_range){.shift = 16};
-        outer->totals.least_ns = 0;
-        outer->least_ns = 0;
         outer->slow_ns = LONGEST_CALL_NS;
     }
 
@@ -112,13 +110,13 @@ static uint64_t time_a_pair(struct region_thread *thread, struct markers markers
     return best / PAIRS;
 }
 
-/* Makes a ledger and a worker's record in the set's pool, and points the thread at them. */
+/* Makes a ledger and a worker's record in the set's pool, and points the thread at them. The record is not of
+ * the kind that keeps statistics, so it needs little room. */
 static bool use_scratch_ledger(struct region_thread *thread, struct ledger *ledger)
 {
-    /* A stage, two entries and their slow calls, none of which is larger than this, and a page for the head
-     * and the buckets. All that twice, since statistics may take only half of a ledger. */
+    /* A stage and two entries, none of which is larger than this with its name and padding. */
     size_t record_size = hwt_entry_size(hwt_set_span(thread->set)) + 2 * LEDGER_ALIGNMENT;
-    size_t size = 2 * ((3 + 2 * SLOWEST_KEPT) * record_size + 4096);
+    size_t size = LEDGER_HEAD_SIZE + 3 * record_size;
     struct pool *pool = hwt_set_pool(thread->set);
     *ledger = (struct ledger){.mapping = {.size = size, .windows = {hwt_pool_array(pool, 1, size)}}};
     struct ledger_worker *worker = hwt_pool_array(pool, 1, hwt_worker_size(hwt_set_size(thread->set)));
@@ -126,8 +124,6 @@ static bool use_scratch_ledger(struct region_thread *thread, struct ledger *ledg
         return false;
 
     *hwt_ledger_head(ledger) = (struct ledger_head){.used = LEDGER_HEAD_SIZE, .size = (uint32_t)size};
-    worker->kind = RESULT_REGION;
-    worker->is_simulated = hwt_set_is_simulated(thread->set);
     worker->reading_count = (uint32_t)hwt_set_span(thread->set);
     worker->stage = hwt_ledger_reserve(ledger, hwt_stage_size(worker->reading_count));
     return hwt_thread_use_worker(thread, ledger, worker);

@@ -244,7 +244,8 @@ int hwt_call_end_unusual_quiet(struct region_thread *thread, uint64_t now)
     struct ledger_entry *entry = thread->top->entry;
     uint64_t duration_ns = now - thread->top->began_ns;
     if (hwt_is_ordinary_call(entry, duration_ns) && hwt_count_in_bucket(&thread->tally, entry, duration_ns)) {
-        hwt_call_finish_quiet(thread, duration_ns, thread->top->has_amounts ? &thread->top->amounts : nullptr);
+        hwt_call_finish_quiet(thread, duration_ns,
+                              thread->top->has_amounts ? &thread->top->amounts : nullptr);
         return 0;
     }
 

@@ -143,7 +143,8 @@ ALWAYS_INLINE bool hwt_is_key_of(const struct region_thread *thread, const struc
     return LOAD(thread->scopes[depth]) == key.scope;
 }
 
-ALWAYS_INLINE void hwt_call_finish_quiet(struct region_thread *thread, uint64_t duration_ns, const struct amounts *amounts)
+ALWAYS_INLINE void hwt_call_finish_quiet(struct region_thread *thread, uint64_t duration_ns,
+                                         const struct amounts *amounts)
 {
     hwt_tally_quiet_call(thread->top->entry, duration_ns, amounts);
     hwt_pop_frame(thread);

@@ -12,24 +12,6 @@ struct claim {
 
 /* ---- States ---- */
 
-/* A call that is open or was dropped has added nothing to its entry, but it has counted at least as much as
- * the calls inside it. */
-static void raise_to_nested(struct entry_state *state, const struct share *share, size_t reading_count)
-{
-    uint64_t nested_ns = 0;
-    for (const struct share *child = share->first_child; child; child = child->next_sibling)
-        nested_ns += child->now->totals.wall_ns;
-    if (nested_ns <= state->totals.wall_ns)
-        return;
-
-    state->totals.wall_ns = nested_ns;
-    memset(state->readings, 0, reading_count * sizeof *state->readings);
-    for (const struct share *child = share->first_child; child; child = child->next_sibling)
-        for (size_t slot = 0; slot < reading_count; slot++)
-            state->readings[slot] =
-                hwt_reading_plus(state->readings[slot], EDGE_CLOSING, child->now->readings[slot]);
-}
-
 /* nullptr if the pool fails. */
 static struct entry_state *copy_state(const struct claim *claim, const struct entry_state *state,
                                       uint32_t bucket_count)
@@ -44,21 +26,50 @@ static struct entry_state *copy_state(const struct claim *claim, const struct en
     return copy;
 }
 
-/* The shares nested in it must have theirs already. nullptr if the pool fails. */
-static const struct entry_state *present_state(const struct claim *claim, const struct share *share)
+/* A call that is open or was dropped has added nothing to its entry, but it has counted at least as much as
+ * the calls inside it. nullptr if the pool fails. */
+static const struct entry_state *raised_to_nested(const struct claim *claim, const struct share *share,
+                                                  const struct entry_state *state)
 {
-    struct entry_state *state = claim->scratch;
-    hwt_read_entry(&claim->worker->source, share->entry, state);
+    uint64_t nested_ns = 0;
+    for (const struct share *child = share->first_child; child; child = child->next_sibling)
+        nested_ns += child->now->totals.wall_ns;
+    if (nested_ns <= state->totals.wall_ns)
+        return state;
+    struct entry_state *raised = copy_state(claim, state, state->bucket_count);
+    if (!raised)
+        return nullptr;
+
+    size_t reading_count = claim->worker->source.reading_count;
+    raised->totals.wall_ns = nested_ns;
+    memset(raised->readings, 0, reading_count * sizeof *raised->readings);
+    for (const struct share *child = share->first_child; child; child = child->next_sibling)
+        for (size_t slot = 0; slot < reading_count; slot++)
+            raised->readings[slot] =
+                hwt_reading_plus(raised->readings[slot], EDGE_CLOSING, child->now->readings[slot]);
+    return raised;
+}
+
+/* Sets the share's `now` and `slowest`. It must have its `before`, and those nested in it their `now`. */
+static void read_present(const struct claim *claim, struct share *share)
+{
+    const struct worker_source *source = &claim->worker->source;
+    hwt_read_entry(source, share->entry, claim->scratch);
+    struct entry_state *state = copy_state(claim, claim->scratch, claim->scratch->bucket_count);
+    if (!state)
+        return;
 
     if (claim->rules.leaves_open_calls) {
         bool was_still = !state->is_open && share->ended_when_listed == state->calls_ended;
         state->self_is_unknown = share->first_child && !was_still;
         state->is_open = false;
     }
-    if (state->is_open || hwt_calls_untimed(&state->totals))
-        raise_to_nested(state, share, claim->worker->source.reading_count);
 
-    return copy_state(claim, state, state->bucket_count);
+    uint64_t earlier_calls = share->before ? share->before->calls_ended : 0;
+    share->slowest = hwt_read_slow_calls(claim->pool, source, share->entry, state, earlier_calls);
+    share->now = state;
+    if (state->is_open || hwt_calls_untimed(&state->totals))
+        share->now = raised_to_nested(claim, share, state);
 }
 
 /* A state that an earlier report left in the ledger, or nullptr. */
@@ -108,7 +119,8 @@ static ledger_offset leave_in_ledger(const struct claim *claim, const struct ent
 
 /* ---- Claiming ---- */
 
-static void claim_entry(const struct claim *claim, struct share *share)
+/* `earlier` is the entry's state at the last interval, or nullptr. */
+static void claim_entry(const struct claim *claim, struct share *share, const struct entry_state *earlier)
 {
     struct ledger_entry *entry = share->entry;
     ledger_offset reported = 0;
@@ -117,8 +129,15 @@ static void claim_entry(const struct claim *claim, struct share *share)
 
     /* If another report claims the entry meanwhile, start again from the state that it has left. */
     for (;;) {
-        share->now = present_state(claim, share);
-        share->before = reported == WHOLLY_REPORTED ? share->now : reported_state(claim, reported);
+        share->before = reported == WHOLLY_REPORTED ? nullptr : reported_state(claim, reported);
+        if (earlier && (!share->before || earlier->calls_ended > share->before->calls_ended))
+            share->before = earlier;
+
+        read_present(claim, share);
+        if (reported == WHOLLY_REPORTED) {
+            share->before = share->now;
+            share->slowest = (struct slow_records){};
+        }
 
         /* Most entries of a worker that is reported again have not changed, and need no new copy. */
         if (claim->pool->failed || claim->rules.mode != CLAIM_NEW || hwt_share_is_empty(share))
@@ -133,17 +152,12 @@ static void claim_entry(const struct claim *claim, struct share *share)
     }
 }
 
-/* `earlier` is the entry's state at the last interval, or nullptr. */
 static void claim_share(const struct claim *claim, struct share *share, const struct entry_state *earlier)
 {
-    claim_entry(claim, share);
+    claim_entry(claim, share, earlier);
     if (claim->pool->failed)
         return;
-    if (earlier && (!share->before || earlier->calls_ended > share->before->calls_ended))
-        share->before = earlier;
 
-    share->slowest = hwt_read_slow_calls(claim->pool, &claim->worker->source, share->entry, share->now,
-                                         share->before ? share->before->calls_ended : 0);
     if (!claim->worker->is_final && (claim->rules.is_interval || claim->rules.mode == CLAIM_NEW))
         hwt_mark_as_seen(share->entry, share->now);
 

@@ -25,7 +25,7 @@ struct share {
     bool is_listed; /* it has calls, or a share nested in it has */
 
     struct ledger_entry *entry;    /* as its worker writes it */
-    uint64_t ended_when_listed; /* the entry's calls, before any nested in it was read */
+    uint64_t ended_when_listed;    /* the entry's calls, before any nested in it was read */
     ledger_offset reported_before; /* the entry's `reported` before and after the claim */
     ledger_offset reported_now;
     const char *name;

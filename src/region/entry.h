@@ -91,7 +91,7 @@ struct ledger_entry {
     shared_u64 least_ns;    /* as in the totals, which a quiet call need not touch */
     uint32_t usual_calls[USUAL_COUNTERS];
 
-    shared_u64 seen_calls;      /* how many a reader has had; the slowest of the rest are kept too */
+    shared_u64 seen_calls; /* how many a reader has had; the slowest of the rest are kept too */
     struct amounts amounts[2];
     struct entry_totals totals; /* without the quiet calls */
     struct reading readings[];

@@ -154,19 +154,16 @@ static void insert_by_duration(struct pool *pool, struct slow_records *calls, st
     calls->items[at] = call;
 }
 
-static struct slow_records only_call(struct pool *pool, const struct worker_source *source,
-                                     const struct entry_state *state, uint64_t after)
+static struct slow_records only_call(struct pool *pool, const struct entry_state *state, uint64_t after)
 {
     const struct entry_totals *totals = &state->totals;
-    if (totals->first_number <= after)
-        return (struct slow_records){};
-    struct slow_record *call = POOL_ARRAY(pool, struct slow_record, 1);
-    struct reading *readings = POOL_ARRAY(pool, struct reading, source->reading_count);
-    if (!call || !readings)
+    struct slow_record *call =
+        totals->first_number > after ? POOL_ARRAY(pool, struct slow_record, 1) : nullptr;
+    if (!call)
         return (struct slow_records){};
 
-    memcpy(readings, state->readings, source->reading_count * sizeof *readings);
-    *call = (struct slow_record){totals->first_number, totals->first_began_ns, totals->most_ns, readings};
+    *call =
+        (struct slow_record){totals->first_number, totals->first_began_ns, totals->most_ns, state->readings};
     return (struct slow_records){call, 1};
 }
 
@@ -178,7 +175,7 @@ struct slow_records hwt_read_slow_calls(struct pool *pool, const struct worker_s
     if (!state->has_statistics || state->calls_ended <= after)
         return calls;
     if (hwt_calls_timed(state) == 1)
-        return only_call(pool, source, state, after);
+        return only_call(pool, state, after);
     const struct ledger_statistics *statistics = statistics_of(source, entry);
     if (!statistics)
         return calls;

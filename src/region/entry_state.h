@@ -61,7 +61,7 @@ static inline uint64_t hwt_calls_timed(const struct entry_state *state)
 void hwt_read_entry(const struct worker_source *source, const struct ledger_entry *entry,
                     struct entry_state *state);
 
-/* The slowest of a state's calls whose numbers are above `after`. */
+/* The slowest of a state's calls whose numbers are above `after`. They may point into the state. */
 struct slow_records hwt_read_slow_calls(struct pool *pool, const struct worker_source *source,
                                         const struct ledger_entry *entry, const struct entry_state *state,
                                         uint64_t after);

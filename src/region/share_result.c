@@ -143,9 +143,11 @@ static void set_extremes(const struct share *share, struct call_times *times)
         most_ns = now->most_ns;
     if (has_all_calls || now->least_ns < share->before->totals.least_ns || least_ns < now->least_ns)
         least_ns = now->least_ns;
+    if (most_ns < now->least_ns)
+        most_ns = now->least_ns;
 
-    times->percentiles_ns[PERCENTILE_MIN] = least_ns;
-    times->percentiles_ns[PERCENTILE_MAX] = most_ns > least_ns ? most_ns : least_ns;
+    times->percentiles_ns[PERCENTILE_MIN] = least_ns < most_ns ? least_ns : most_ns;
+    times->percentiles_ns[PERCENTILE_MAX] = most_ns;
     times->has_percentiles = true;
 }
 

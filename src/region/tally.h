@@ -73,10 +73,12 @@ ALWAYS_INLINE uint64_t hwt_prepare_next_state(struct ledger_entry *entry, uint64
 }
 
 /* After that, the same for the spare amounts. */
-ALWAYS_INLINE uint64_t hwt_prepare_amounts(struct ledger_entry *entry, uint64_t next_state, struct amounts more)
+ALWAYS_INLINE uint64_t hwt_prepare_amounts(struct ledger_entry *entry, uint64_t next_state,
+                                           struct amounts more)
 {
     size_t current = hwt_current_amounts(next_state);
-    struct amounts sum = {entry->amounts[current].items + more.items, entry->amounts[current].bytes + more.bytes};
+    struct amounts sum = {entry->amounts[current].items + more.items,
+                          entry->amounts[current].bytes + more.bytes};
     hwt_copy_shared(&entry->amounts[1 - current], &sum, sizeof sum);
     return next_state ^ ENTRY_SECOND_AMOUNTS;
 }
@@ -87,8 +89,10 @@ ALWAYS_INLINE bool hwt_is_ordinary_call(const struct ledger_entry *entry, uint64
     return LIKELY(duration_ns >= entry->least_ns) && LIKELY(duration_ns <= LOAD(entry->slow_ns));
 }
 
-/* Adds an ordinary call in which nothing but time has passed, once it is in its bucket. `amounts` may be nullptr. */
-ALWAYS_INLINE void hwt_tally_quiet_call(struct ledger_entry *entry, uint64_t duration_ns, const struct amounts *amounts)
+/* Adds an ordinary call in which nothing but time has passed, once it is in its bucket. `amounts` may be
+ * nullptr. */
+ALWAYS_INLINE void hwt_tally_quiet_call(struct ledger_entry *entry, uint64_t duration_ns,
+                                        const struct amounts *amounts)
 {
     uint64_t state = hwt_prepare_next_state(entry, duration_ns);
     if (amounts)

@@ -16,7 +16,7 @@ struct frame {
     struct amounts amounts; /* if it has any */
 
     /* A call has the rest only once it is counted, as opposed to quiet. */
-    uint64_t own_work_ns; /* the library's, which is not the call's time */
+    uint64_t own_work_ns;  /* the library's, which is not the call's time */
     unsigned mishaps;      /* a bit for each enum mishap */
     struct reading base[]; /* minus the readings at its begin */
 };
