@@ -301,20 +301,21 @@ static inline void hwtally_leave_if_entered_(const int *variable)
 #define hwtally_region_items(items) hwtally_items_if_awake_(items)
 #define hwtally_region_bytes(bytes) hwtally_bytes_if_awake_(bytes)
 
-/* Two regions may share a line, so __LINE__ will not do. Clang's -Wpedantic objects to __COUNTER__. */
+/* A region that ends with the enclosing block, however the block is left. Two may share a line, so __LINE__
+ * will not do for its variable. Clang's -Wpedantic objects to __COUNTER__. */
 #if defined(__clang__)
-#define HWTALLY_UNIQUE_(prefix)                                                                              \
+#define HWTALLY_REGION(name)                                                                                 \
     _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wpedantic\"")                      \
-        HWTALLY_JOIN(prefix, __COUNTER__) _Pragma("clang diagnostic pop")
+        HWTALLY_REGION_IN_(HWTALLY_JOIN(hwtally_region_, __COUNTER__), name) _Pragma("clang diagnostic pop")
 #else
-#define HWTALLY_UNIQUE_(prefix) HWTALLY_JOIN(prefix, __COUNTER__)
+#define HWTALLY_REGION(name) HWTALLY_REGION_IN_(HWTALLY_JOIN(hwtally_region_, __COUNTER__), name)
 #endif
 
-/* A region that ends with the enclosing block, however the block is left. */
-#define HWTALLY_REGION(name) HWTALLY_REGION_IN_(HWTALLY_UNIQUE_(hwtally_region_), name)
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define HWTALLY_REGION_IN_(variable, name)                                                                   \
     __attribute__((cleanup(hwtally_leave_if_entered_), unused)) const int variable =                         \
         hwtally_enter_if_awake_(name, HWTALLY_ADDRESS_(&variable))
+/* NOLINTEND(bugprone-macro-parentheses) */
 #else
 #define HWTALLY_REGION(name) ((void)(name))
 #endif

@@ -50,12 +50,13 @@ static const struct entry_state *raised_to_nested(const struct claim *claim, con
     return raised;
 }
 
-/* Sets the share's `now` and `slowest`. It must have its `before`, and those nested in it their `now`. */
+/* Sets the share's `slowest`, and its `now`, which is nullptr if the pool fails. It must have its `before`, and those nested in it their `now`. */
 static void read_present(const struct claim *claim, struct share *share)
 {
     const struct worker_source *source = &claim->worker->source;
     hwt_read_entry(source, share->entry, claim->scratch);
     struct entry_state *state = copy_state(claim, claim->scratch, claim->scratch->bucket_count);
+    share->now = state;
     if (!state)
         return;
 
@@ -67,7 +68,6 @@ static void read_present(const struct claim *claim, struct share *share)
 
     uint64_t earlier_calls = share->before ? share->before->calls_ended : 0;
     share->slowest = hwt_read_slow_calls(claim->pool, source, share->entry, state, earlier_calls);
-    share->now = state;
     if (state->is_open || hwt_calls_untimed(&state->totals))
         share->now = raised_to_nested(claim, share, state);
 }
@@ -140,7 +140,7 @@ static void claim_entry(const struct claim *claim, struct share *share, const st
         }
 
         /* Most entries of a worker that is reported again have not changed, and need no new copy. */
-        if (claim->pool->failed || claim->rules.mode != CLAIM_NEW || hwt_share_is_empty(share))
+        if (!share->now || claim->rules.mode != CLAIM_NEW || hwt_share_is_empty(share))
             return;
 
         ledger_offset reported_now = leave_in_ledger(claim, share->now);
@@ -155,7 +155,7 @@ static void claim_entry(const struct claim *claim, struct share *share, const st
 static void claim_share(const struct claim *claim, struct share *share, const struct entry_state *earlier)
 {
     claim_entry(claim, share, earlier);
-    if (claim->pool->failed)
+    if (!share->now)
         return;
 
     if (!claim->worker->is_final && (claim->rules.is_interval || claim->rules.mode == CLAIM_NEW))

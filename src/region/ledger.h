@@ -134,15 +134,6 @@ static inline bool hwt_worker_keeps_statistics(const struct ledger_worker *worke
     return worker->kind == RESULT_REGION && !worker->is_simulated;
 }
 
-/* hwt_ledger_at for the markers, and for a record that this process has added itself. */
-ALWAYS_INLINE void *hwt_ledger_mapped_at(struct ledger *ledger, ledger_offset offset)
-{
-    char *window = LOAD(ledger->mapping.windows[offset / WINDOW_STEP % MOST_WINDOWS]);
-    if (UNLIKELY(!offset || !window))
-        return nullptr;
-    return window + offset % WINDOW_STEP;
-}
-
 int hwt_ledger_create(struct ledger *ledger);
 /* Unmaps it. A descriptor that is left open lets a later program, or another copy of the library, find it. */
 void hwt_ledger_unmap(struct ledger *ledger, bool close_descriptor);

@@ -29,13 +29,14 @@ static void *find_or_add_record(const struct entry_writer *tally, ledger_offset 
 static shared_u64 *find_bucket(const struct entry_writer *tally, const struct ledger_entry *entry,
                                uint64_t duration_ns)
 {
-    const struct ledger_statistics *statistics = hwt_ledger_mapped_at(tally->ledger, entry->statistics);
+    const struct ledger_statistics *statistics =
+        hwt_ledger_at(tally->ledger, entry->statistics, sizeof *statistics);
     if (!statistics)
         return nullptr;
 
     unsigned bucket = hwt_bucket_of(duration_ns);
     struct ledger_octave *octave =
-        hwt_ledger_mapped_at(tally->ledger, statistics->octaves[bucket / BUCKETS_IN_OCTAVE]);
+        hwt_ledger_at(tally->ledger, statistics->octaves[bucket / BUCKETS_IN_OCTAVE], sizeof *octave);
     return octave ? &octave->calls[bucket % BUCKETS_IN_OCTAVE] : nullptr;
 }
 
@@ -87,7 +88,8 @@ static struct slow_calls survey_slow_calls(const struct entry_writer *tally, con
     uint64_t seen_calls = LOAD(entry->seen_calls);
 
     for (size_t i = 0; i < MOST_SLOW_CALLS; i++) {
-        const struct ledger_slow_call *call = hwt_ledger_mapped_at(tally->ledger, statistics->slow_calls[i]);
+        const struct ledger_slow_call *call =
+            hwt_ledger_at(tally->ledger, statistics->slow_calls[i], sizeof *call);
         if (!call)
             break;
 

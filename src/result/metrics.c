@@ -254,7 +254,7 @@ static const struct figure *bind_input(const struct result *result, const struct
                                        struct figure *number)
 {
     const struct figure *figure = input->kind == INPUT_CALLS ? nullptr : hwt_figure_for_input(result, input);
-    if (figure || input->kind == INPUT_EVENT)
+    if (figure || input->kind == INPUT_EVENT || input->kind == INPUT_WALL_TIME)
         return figure;
 
     *number = labelled(input->name, "", (struct quantity){});
