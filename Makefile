@@ -17,10 +17,10 @@ demo: all
 	@echo
 	HWTALLY_OUTPUT=- $(BUILD)/examples/regions
 
-# $(call check,DIRECTORY,COMPILER FLAGS,CTEST OPTIONS THAT CHOOSE THE TESTS)
+# $(call check,DIRECTORY,COMPILER FLAGS,CTEST OPTIONS THAT CHOOSE THE TESTS[,THE TARGET THAT THEY NEED])
 define check
 	$(CONFIGURE) -B $(1) -DCMAKE_C_FLAGS='$(2)' -DCMAKE_CXX_FLAGS='$(2)' >/dev/null
-	cmake --build $(1) --parallel $(JOBS) >/dev/null
+	cmake --build $(1) --parallel $(JOBS) --target $(or $(4),all) >/dev/null
 	ctest --test-dir $(1) --output-on-failure --no-tests=error --parallel $(JOBS) $(3)
 	@grep -hE "^Skipped: |\.\.\. skipped " $(1)/Testing/Temporary/LastTest.log | sort -u
 endef
@@ -32,7 +32,7 @@ test:
 test-all: test
 	@scripts/install-packages build test guest slow
 	$(call check,$(BUILD)/address,-fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all,--label-regex code)
-	$(call check,$(BUILD)/thread,-fsanitize=thread -Wno-tsan,--label-regex threads)
+	$(call check,$(BUILD)/thread,-fsanitize=thread -Wno-tsan,--label-regex threads,threads_programs)
 	$(call check,$(BUILD),,--label-regex slow)
 
 lint:

@@ -61,7 +61,7 @@ endif()
 #   slow      only in `make test-all`. It is for a test that takes over half a minute, or needs a package that
 #             `make test` does not install. One test of a Python script says the same with @slow.
 #   code      also under ASan and UBSan, since it runs little but our own C
-#   threads   also under ThreadSanitizer
+#   threads   also under ThreadSanitizer, for which only the target threads_programs is built
 # Tests run side by side, so none may depend on how long something takes. The timeout only ends one that hangs.
 function(add_check name labels)
   add_test(NAME ${name} COMMAND ${ARGN})
@@ -69,6 +69,11 @@ function(add_check name labels)
 endfunction()
 
 # The real kernel, as the present user and, if that is root, as an ordinary one too.
+add_custom_target(threads_programs)
+add_dependencies(threads_programs hwtally_cli workload_tool)
+if(TARGET marked_program)
+  add_dependencies(threads_programs marked_program)
+endif()
 foreach(name counters scopes regions live_regions nesting stress)
   if(name STREQUAL stress)
     add_program(test_stress.c check hwtally::static -Wl,--wrap=hwt_sys_perf_set_period)
@@ -77,6 +82,7 @@ foreach(name counters scopes regions live_regions nesting stress)
   endif()
   add_check(${name} "code;threads" test_${name})
   add_check(${name}-ordinary code test_${name} ordinary)
+  add_dependencies(threads_programs test_${name})
 endforeach()
 # These use up a user's allowance of locked memory, which all of that user's processes share.
 set_tests_properties(scopes scopes-ordinary PROPERTIES RUN_SERIAL ON)

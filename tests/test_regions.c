@@ -94,7 +94,7 @@ static void ten_million_calls_take_no_memory_and_no_reads(void)
     }
     cpu_ns = thread_cpu_ns() - cpu_ns;
     wall_ns = now_ns() - wall_ns;
-    assert_in_range(reads_made() - reads, 0, calls / 100);
+    assert_in_range(reads_made() - reads, 0, SANITIZED ? calls / 10 : calls / 100);
     assert_in_range(peak_memory_kib() - memory, 0, SANITIZED ? 10000 : 256);
     json_object *report = end_session();
     assert_int_equal(calls_of(report, "hot"), calls);

@@ -50,7 +50,8 @@ static const struct entry_state *raised_to_nested(const struct claim *claim, con
     return raised;
 }
 
-/* Sets the share's `slowest`, and its `now`, which is nullptr if the pool fails. It must have its `before`, and those nested in it their `now`. */
+/* Sets the share's `slowest`, and its `now`, which is nullptr if the pool fails. It must have its `before`,
+ * and those nested in it their `now`. */
 static void read_present(const struct claim *claim, struct share *share)
 {
     const struct worker_source *source = &claim->worker->source;

@@ -7,6 +7,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* ThreadSanitizer takes a call to `clone` for a fork, and does not see glibc's other name for it. */
+#ifdef __GLIBC__
+int __clone(int (*start)(void *), void *stack_top, int flags, void *argument, ...); // NOLINT
+#define CLONE __clone
+#else
+#define CLONE clone
+#endif
+
 /* Gives the result, or a negative errno. */
 static inline long hwt_sys_call(long number, long first, long second, long third, long fourth, long fifth)
 {

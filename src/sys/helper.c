@@ -17,14 +17,6 @@
 #include <sys/utsname.h>
 #include <sys/wait.h>
 
-/* ThreadSanitizer takes a call to `clone` for a fork, and does not see glibc's other name for it. */
-#ifdef __GLIBC__
-int __clone(int (*start)(void *), void *stack_top, int flags, void *argument, ...); // NOLINT
-#define CLONE __clone
-#else
-#define CLONE clone
-#endif
-
 struct helper_job {
     isolated_work *work;
     void *context;

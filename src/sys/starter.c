@@ -2,6 +2,7 @@
  * clones each program with CLONE_PARENT, and the exec gives that the usual SIGCHLD. */
 #include "sys/starter.h"
 
+#include "sys/call.h"
 #include "sys/launch.h"
 
 #include <errno.h>
@@ -72,7 +73,7 @@ static UNCHECKED_FRAME int run_program(void *context)
 static int clone_program(struct service *service)
 {
     char *stack = service->stack + STACK_SIZE - STARTERS_OWN_STACK;
-    int child = clone(run_program, stack, CLONE_VM | CLONE_VFORK | CLONE_PARENT, service);
+    int child = CLONE(run_program, stack, CLONE_VM | CLONE_VFORK | CLONE_PARENT, service);
     return child < 0 ? -errno : child;
 }
 
@@ -125,7 +126,7 @@ static int fork_starter(struct service *service)
 
     /* One huge page would be more than a small program's whole size. */
     madvise(service->stack, STACK_SIZE, MADV_NOHUGEPAGE);
-    int pid = clone(serve, service->stack + STACK_SIZE, 0, service);
+    int pid = CLONE(serve, service->stack + STACK_SIZE, 0, service);
     munmap(service->stack, STACK_SIZE);
     return pid;
 }

@@ -6,7 +6,7 @@ import signal
 import subprocess
 from pathlib import Path
 
-from support import HWTALLY, TOOL, Case, main, on_terminal, parse, text_so_far, with_default_interrupt
+from support import HWTALLY, SANITIZED, TOOL, Case, main, on_terminal, parse, text_so_far, with_default_interrupt
 
 BY_FAULTS = ["--judge", "page-faults", "-e", "page-faults", "--format=json"]
 
@@ -37,10 +37,10 @@ class Compare(Case):
             self.assertTrue(message in done.stderr and not done.stdout, done.stderr)
 
     def test_a_cost_on_some_runs_is_slower_and_called_a_tail(self):
-        """Every fifth run has ten times the faults."""
+        """Every fifth run has several times the faults, even beside the thousands that a sanitizer adds."""
         Path("sometimes").write_text(f'read -r n <count; echo $((n + 1)) >count; exec {TOOL} faults $((n % 5 == 4 ? $1 : 200))')
         Path("count").write_text("0")
-        row = self.compare("sh sometimes 200", "sh sometimes 4000", status=1)["comparisons"][0]
+        row = self.compare("sh sometimes 200", f"sh sometimes {20000 if SANITIZED else 4000}", "--time", 60, status=1)["comparisons"][0]
         change = row["changes"][1]
         self.assertTrue(row["only_tail"] and "only the tail moved" in row["note"], row)
         self.assertLess(change["typical"]["effect_percent"], 3)
