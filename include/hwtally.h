@@ -328,7 +328,10 @@ static inline int hwtally_disabled_(size_t unused)
     return 0;
 }
 
-#define hwtally_session_configure(options, error) hwtally_disabled_(sizeof(!(options)) + sizeof(!(error)))
+/* The arguments count as used, and unlike in `!pointer`, an address draws no warning. */
+#define HWTALLY_IGNORING_(first, second) hwtally_disabled_(0 ? ((void)(first), (void)(second), 0U) : 0U)
+
+#define hwtally_session_configure(options, error) HWTALLY_IGNORING_(options, error)
 #define hwtally_session_start() hwtally_disabled_(0)
 #define hwtally_session_pause() hwtally_disabled_(0)
 #define hwtally_session_end() hwtally_disabled_(0)
@@ -336,9 +339,9 @@ static inline int hwtally_disabled_(size_t unused)
 #define hwtally_region_end(name) hwtally_disabled_(sizeof(*(name)))
 #define hwtally_region_items(items) ((void)sizeof((items) + 0.0))
 #define hwtally_region_bytes(bytes) ((void)sizeof((bytes) + 0.0))
-#define hwtally_regions_read(visit, context) hwtally_disabled_(sizeof(!(visit)) + sizeof(!(context)))
-#define hwtally_regions_print(stream, format) hwtally_disabled_(sizeof(!(stream)) + sizeof(!(format)))
-#define hwtally_record(name, counters) hwtally_disabled_(sizeof(*(name)) + sizeof(!(counters)))
+#define hwtally_regions_read(visit, context) HWTALLY_IGNORING_(visit, context)
+#define hwtally_regions_print(stream, format) HWTALLY_IGNORING_(stream, format)
+#define hwtally_record(name, counters) HWTALLY_IGNORING_(name, counters)
 #define HWTALLY_REGION(name) ((void)sizeof(*(name)))
 
 #endif

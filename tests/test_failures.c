@@ -128,6 +128,13 @@ static void check_file(const char *path, uint64_t least, uint64_t most)
     unlink(path);
 }
 
+static int check_live_faults(const hwtally_region_totals *region, void *)
+{
+    if (strcmp(region->descriptions[0].name, "page-faults") == 0)
+        expect_true_or_none(region->values[0].status, region->values[0].count, 500, SANITIZED ? 6000 : 1200);
+    return 0;
+}
+
 static void mark_regions(void)
 {
     if (hwtally_session_configure(&(hwtally_session_options){sizeof(hwtally_session_options),
@@ -144,8 +151,13 @@ static void mark_regions(void)
         hwtally_record("recorded", set);
         hwtally_close(set);
     }
+    {
+        HWTALLY_REGION("outer");
+        take_faults(500);
+    }
+    hwtally_regions_read(check_live_faults, nullptr);
     hwtally_session_end();
-    check_file("out.json", 500, SANITIZED ? 3000 : 700);
+    check_file("out.json", 500, SANITIZED ? 6000 : 1200);
 }
 
 static void in_counting(void)

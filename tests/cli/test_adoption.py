@@ -148,8 +148,9 @@ FetchContent_MakeAvailable(hwtally)""")
             self.assertEqual(Path("program.exe").read_bytes()[:2], b"MZ")
 
     def test_disabled_markers_need_no_library(self):
-        for example in ("session", "regions"):
-            self.run_program("cc", *STRICT, "-DHWTALLY_DISABLE", f"-I{SOURCE}/include", SOURCE / f"examples/{example}.c", "-pthread", "-o", "program")
+        Path("overlay.c").write_text(re.findall(r"```c\n(.*?)```", (SOURCE / "docs/calls.md").read_text(), re.DOTALL)[-1])
+        for source in ("overlay.c", *(SOURCE / f"examples/{example}.c" for example in ("session", "regions", "frames"))):
+            self.run_program("cc", *STRICT, "-DHWTALLY_DISABLE", f"-I{SOURCE}/include", source, "-pthread", "-o", "program")
             self.assertEqual(self.run_program("./program", env={"HWTALLY_OUTPUT": "-"}).stderr, "")
 
     def test_benchmarks_compile_as_cpp_too(self):

@@ -93,6 +93,13 @@ class Formats(Marked):
             self.save("bad.json", made_up_document([good | {key: bad}]))
             self.assertIn(f'"{key}"', self.hwtally("report", "bad.json", status=2).stderr)
 
+    def test_any_distribution_comes_back_as_it_was_written(self):
+        chance = random.Random(14)
+        regions = [region_of([int(2 ** chance.uniform(0, top)) - 1 for _ in range(chance.randrange(1, 200))], [str(top)]) for top in range(1, 50)]
+        self.hwtally("report", self.save("a.json", made_up_document(regions)), "-o", "a.yaml")
+        for written, read in zip(regions, self.report("a.yaml")["results"], strict=True):
+            self.assertEqual([read[key] for key in ("per_call", "histogram", "slowest")], [written[key] for key in ("per_call", "histogram", "slowest")])
+
     def test_formulas_know_items_and_bytes(self):
         self.save("a.json", made_up_document([region_of([1000, 3000]) | dict(items=8, bytes=100), region_of([5], ["other"])]))
         frame, other = self.report("a.json", "-M", "f=page-faults / (Items + bytes / 50)")["results"]

@@ -1,6 +1,8 @@
-/* The loader on any bytes. What it accepts must render in every format, merge, compare, and load again. */
+/* The loader on any bytes. What it accepts must render in every format, merge, flatten, compare, and load
+ * again. */
 #include "fuzz.h"
 
+#include "flatten.h"
 #include "format/comparison_view.h"
 #include "format/result_view.h"
 #include "load/load.h"
@@ -38,6 +40,16 @@ static void render(const struct view *view, size_t results)
     }
 }
 
+static void compare(const struct document *before, const struct document *after, const char *judged)
+{
+    struct comparison comparison = {.labels = {"old", "new"},
+                                    .rules = {.design = DESIGN_SAVED, .threshold = -1, .judged = judged}};
+    hwt_compare_documents(&comparison, before, after);
+    struct view view = hwt_comparison_view(&comparison);
+    render(&view, 0);
+    hwt_pool_free(&comparison.pool);
+}
+
 static void merge_and_compare(const struct document *document)
 {
     struct document merged = {};
@@ -49,12 +61,12 @@ static void merge_and_compare(const struct document *document)
     struct view view = hwt_result_view(&merged);
     render(&view, 0);
 
-    struct comparison comparison = {.labels = {"old", "new"},
-                                    .rules = {.design = DESIGN_SAVED, .threshold = -1}};
-    hwt_compare_documents(&comparison, document, &merged);
-    view = hwt_comparison_view(&comparison);
+    compare(document, &merged, nullptr);
+    compare(document, &merged, "min,p99,max");
+
+    hwt_flatten(&merged);
+    view = hwt_result_view(&merged);
     render(&view, 0);
-    hwt_pool_free(&comparison.pool);
     hwt_pool_free(&merged.pool);
 }
 

@@ -172,6 +172,24 @@ static void markers_are_not_charged_to_any_region(void)
     assert_in_range(event_number(report, "outer", "instructions:u", "self"), 0, 3000 * 20);
 }
 
+static void a_slow_call_has_its_own_instructions(void)
+{
+    start_session("instructions:u,page-faults");
+    for (int call = 1; call <= 200; call++) {
+        HWTALLY_REGION("frame");
+        HWTALLY_REGION("work");
+        loop_of_two(call == 150 ? 20000000 : 500);
+    }
+
+    json_object *report = end_session();
+    for (const char *const *name = (const char *const[]){"frame", "work", nullptr}; *name; name++) {
+        json_object *slowest = json_object_array_get_idx(field(result_named(report, *name), "slowest"), 0);
+        assert_int_equal(number_of(slowest, "call"), 150);
+        assert_in_range(number_of(event_named(slowest, "instructions:u"), "value"), 40000000 - 10,
+                        40000000 + 60);
+    }
+}
+
 static void a_session_and_its_regions_do_not_take_turns(void)
 {
     start_session(nullptr);
@@ -241,6 +259,7 @@ int main(int argc, char **argv)
         ISOLATED(stop_frees_the_counters_for_another_set),
         ISOLATED(other_names_reach_the_same_counter),
         ISOLATED(markers_are_not_charged_to_any_region),
+        ISOLATED(a_slow_call_has_its_own_instructions),
         ISOLATED(a_session_and_its_regions_do_not_take_turns),
         ISOLATED(a_set_is_exact_after_prctl_and_again_after_closefrom),
         ISOLATED(regions_count_instructions_across_a_closefrom),
