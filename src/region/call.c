@@ -186,7 +186,7 @@ static OUT_OF_LINE void recover_from_failure(struct region_thread *thread, bool 
 
 static void pop_counted_frame(struct region_thread *thread)
 {
-    hwt_pop_frame(thread);
+    hwt_pop_frame(thread, thread->top);
     thread->counted_depth = thread->depth;
 }
 
@@ -241,15 +241,17 @@ static void finish_call(struct region_thread *thread, uint64_t now)
 
 int hwt_call_end_unusual_quiet(struct region_thread *thread, uint64_t now)
 {
-    struct ledger_entry *entry = thread->top->entry;
-    uint64_t duration_ns = now - thread->top->began_ns;
+    struct frame *frame = thread->top;
+    struct ledger_entry *entry = frame->entry;
+    uint64_t duration_ns = now - frame->began_ns;
     if (hwt_is_ordinary_call(entry, duration_ns) && hwt_count_in_bucket(&thread->tally, entry, duration_ns)) {
-        hwt_call_finish_quiet(thread, duration_ns,
-                              thread->top->has_amounts ? &thread->top->amounts : nullptr);
+        hwt_tally_quiet_call(entry, duration_ns, frame->has_amounts ? &frame->amounts : nullptr);
+        hwt_pop_frame(thread, frame);
+        hwt_leave_marker(thread);
         return 0;
     }
 
-    const struct frame *frame = hwt_call_innermost(thread);
+    count_open_calls(thread);
     for (size_t slot = 0; slot < thread->tally.reading_count; slot++)
         thread->call_readings[slot] =
             hwt_reading_plus(frame->base[slot], EDGE_CLOSING, hwt_set_quiet_reading(thread->set, slot, now));
@@ -277,13 +279,15 @@ bool hwt_call_end_if_innermost(struct region_thread *thread, struct call_key key
 
 /* ---- Beginning ---- */
 
+ALWAYS_INLINE bool is_right_guess(const struct region_thread *thread, const struct guess *guess, const char *name)
+{
+    return guess->name == name && (guess->is_fixed || hwt_entry_has_name(thread, guess->entry, name));
+}
+
 /* Makes the thread's next guess that name under the innermost open call. nullptr if it has no entry yet. */
-ALWAYS_INLINE const struct guess *find_entry(struct region_thread *thread, const char *name)
+static OUT_OF_LINE const struct guess *search_for_entry(struct region_thread *thread, const char *name)
 {
     struct guess *guess = &thread->guesses[thread->next_guess];
-    if (guess->name == name && (guess->is_fixed || hwt_entry_has_name(thread, guess->entry, name)))
-        return guess;
-
     uint32_t parent = thread->top->number;
     uint32_t hash = (uint32_t)hwt_region_hash(name, strlen(name), parent);
     for (size_t at = hash;; at++) {
@@ -300,6 +304,12 @@ ALWAYS_INLINE const struct guess *find_entry(struct region_thread *thread, const
         *guess = (struct guess){name, slot->entry, slot->number, hwt_is_within(thread->fixed_text, name)};
         return guess;
     }
+}
+
+ALWAYS_INLINE const struct guess *find_entry(struct region_thread *thread, const char *name)
+{
+    const struct guess *guess = &thread->guesses[thread->next_guess];
+    return LIKELY(is_right_guess(thread, guess, name)) ? guess : search_for_entry(thread, name);
 }
 
 /* For a name's first use. That takes time and page faults, which are subtracted from the open calls. */
@@ -372,6 +382,9 @@ int hwt_call_begin_in_general(struct region_thread *thread, const char *name, ui
 
 int hwt_call_begin_by_text(struct region_thread *thread, const char *name, uint32_t scope)
 {
+    /* With many regions, the wait for this would otherwise fall inside the call. */
+    __builtin_prefetch(thread->guesses[thread->next_guess].entry, 1);
+
     const struct guess *guess = find_entry(thread, name);
     if (UNLIKELY(!guess))
         return hwt_call_begin_in_general(thread, name, scope);

@@ -100,10 +100,10 @@ ALWAYS_INLINE struct frame *hwt_push_frame(struct region_thread *thread, const s
     return frame;
 }
 
-ALWAYS_INLINE void hwt_pop_frame(struct region_thread *thread)
+ALWAYS_INLINE void hwt_pop_frame(struct region_thread *thread, struct frame *top)
 {
-    thread->next_guess = (size_t)thread->top->number * GUESSES_FOR_AN_ENTRY + GUESS_AFTER;
-    thread->top = hwt_outer_frame(thread, thread->top);
+    thread->next_guess = (size_t)top->number * GUESSES_FOR_AN_ENTRY + GUESS_AFTER;
+    thread->top = hwt_outer_frame(thread, top);
     STORE(thread->depth, thread->depth - 1);
 }
 
@@ -115,8 +115,11 @@ ALWAYS_INLINE bool hwt_has_ended_elsewhere(const struct region_thread *thread, s
 ALWAYS_INLINE int hwt_call_begin_as_guessed(struct region_thread *thread, const struct guess *guess,
                                             uint32_t scope)
 {
-    struct frame *frame = hwt_push_frame(thread, guess, scope);
-    if (UNLIKELY(!hwt_set_is_quiet(thread->set, &frame->began_ns)))
+    /* The CPU fills in the frame while it is still waiting for the clock. */
+    uint64_t now = 0;
+    bool is_quiet = hwt_set_is_quiet(thread->set, &now);
+    hwt_push_frame(thread, guess, scope)->began_ns = now;
+    if (UNLIKELY(!is_quiet))
         return hwt_call_open_counters(thread);
 
     hwt_leave_marker(thread);
@@ -143,14 +146,6 @@ ALWAYS_INLINE bool hwt_is_key_of(const struct region_thread *thread, const struc
     return LOAD(thread->scopes[depth]) == key.scope;
 }
 
-ALWAYS_INLINE void hwt_call_finish_quiet(struct region_thread *thread, uint64_t duration_ns,
-                                         const struct amounts *amounts)
-{
-    hwt_tally_quiet_call(thread->top->entry, duration_ns, amounts);
-    hwt_pop_frame(thread);
-    hwt_leave_marker(thread);
-}
-
 ALWAYS_INLINE bool hwt_innermost_began_quiet(const struct region_thread *thread)
 {
     return thread->depth > thread->counted_depth;
@@ -159,13 +154,16 @@ ALWAYS_INLINE bool hwt_innermost_began_quiet(const struct region_thread *thread)
 /* Ends the innermost call, which has been quiet up to `now`, and leaves the marker. Gives 0. */
 ALWAYS_INLINE int hwt_call_end_quiet(struct region_thread *thread, uint64_t now)
 {
-    struct ledger_entry *entry = thread->top->entry;
-    uint64_t duration_ns = now - thread->top->began_ns;
-    if (UNLIKELY(thread->top->has_amounts) || UNLIKELY(!hwt_is_ordinary_call(entry, duration_ns)) ||
+    struct frame *frame = thread->top;
+    struct ledger_entry *entry = frame->entry;
+    uint64_t duration_ns = now - frame->began_ns;
+    if (UNLIKELY(frame->has_amounts) || UNLIKELY(!hwt_is_ordinary_call(entry, duration_ns)) ||
         UNLIKELY(!hwt_count_if_usual(entry, duration_ns)))
         return hwt_call_end_unusual_quiet(thread, now);
 
-    hwt_call_finish_quiet(thread, duration_ns, nullptr);
+    hwt_tally_quiet_call(entry, duration_ns, nullptr);
+    hwt_pop_frame(thread, frame);
+    hwt_leave_marker(thread);
     return 0;
 }
 

@@ -63,13 +63,23 @@ ledger_offset hwt_ledger_reserve(struct ledger *ledger, size_t size)
     return (ledger_offset)offset;
 }
 
+/* The space is zero already, but its pages must be faulted in now and not while a call is being measured. */
+static void *add_touched(struct ledger *ledger, size_t size, ledger_offset *offset)
+{
+    *offset = hwt_ledger_reserve(ledger, size);
+    void *record = hwt_ledger_at(ledger, *offset, size);
+    return record ? memset(record, 0, size) : nullptr;
+}
+
 ledger_offset hwt_ledger_reserve_for_statistics(struct ledger *ledger, size_t size)
 {
     const struct ledger_head *head = hwt_ledger_head(ledger);
     size_t usable = head->size < ledger->mapping.size ? head->size : ledger->mapping.size;
-    if (LOAD(head->used) + size > usable / 2)
+
+    ledger_offset offset = 0;
+    if (LOAD(head->used) + size > usable / 2 || !add_touched(ledger, size, &offset))
         return 0;
-    return hwt_ledger_reserve(ledger, size);
+    return offset;
 }
 
 void hwt_ledger_push(ledger_offset *newest, ledger_offset record, ledger_offset *previous)
@@ -185,14 +195,6 @@ static bool write_events(struct ledger *ledger, struct ledger_worker *worker, co
             return false;
     }
     return true;
-}
-
-/* The space is zero already, but its pages must be faulted in now and not while a call is being measured. */
-static void *add_touched(struct ledger *ledger, size_t size, ledger_offset *offset)
-{
-    *offset = hwt_ledger_reserve(ledger, size);
-    void *record = hwt_ledger_at(ledger, *offset, size);
-    return record ? memset(record, 0, size) : nullptr;
 }
 
 struct ledger_worker *hwt_ledger_add_worker(struct ledger *ledger, ledger_offset process,
