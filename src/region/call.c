@@ -279,7 +279,8 @@ bool hwt_call_end_if_innermost(struct region_thread *thread, struct call_key key
 
 /* ---- Beginning ---- */
 
-ALWAYS_INLINE bool is_right_guess(const struct region_thread *thread, const struct guess *guess, const char *name)
+ALWAYS_INLINE bool is_right_guess(const struct region_thread *thread, const struct guess *guess,
+                                  const char *name)
 {
     return guess->name == name && (guess->is_fixed || hwt_entry_has_name(thread, guess->entry, name));
 }
