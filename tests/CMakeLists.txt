@@ -187,4 +187,5 @@ set_tests_properties(guest-build PROPERTIES FIXTURES_SETUP guest)
 set_tests_properties(guest PROPERTIES FIXTURES_REQUIRED guest)
 
 # The longest start first, so that no core is left with one of them at the end.
-set_tests_properties(sim_commands sim_verdicts harness compare host-safety host-safety-ordinary guest-build guest PROPERTIES COST 20)
+set_tests_properties(sim_commands sim_verdicts harness compare host-safety host-safety-ordinary adoption guest-build guest
+                     PROPERTIES COST 20)

@@ -7,7 +7,8 @@ import subprocess
 from collections import Counter
 from pathlib import Path
 
-from support import BUILD, HWTALLY, IS_ROOT, TOOL, Case, events_of, main, parse, results_of, text_so_far, value, with_default_interrupt
+from support import (BUILD, HWTALLY, IS_ROOT, SANITIZED, TOOL, Case, events_of, main, parse, results_of, text_so_far, value,
+                     with_default_interrupt)
 
 MARKED = BUILD / "tests/marked_program"
 EVENTS = "task-clock,context-switches,page-faults"
@@ -37,6 +38,10 @@ class Watched(Case):
         super().setUp()
         if not MARKED.exists():
             self.skipTest("there is no C++ compiler")
+
+    def assert_faults(self, number, least, most):
+        """ThreadSanitizer's own faults are several times the program's."""
+        self.assert_between(number, least, 10 * most if SANITIZED else most)
 
     @contextlib.contextmanager
     def server(self, *before, name="serve", **variables):
