@@ -179,6 +179,24 @@ static void intervals_and_later_reports_have_only_their_own_calls(void)
     check_against(&later, durations, count, 0.032);
 }
 
+/* The worker is stopped between counting a call in its bucket and adding it to the totals. */
+static void a_call_that_is_only_in_its_bucket_waits_for_the_next_interval(void)
+{
+    struct maker maker = add_maker();
+    for (int i = 0; i < 20; i++)
+        make_call(&maker, 1000, 0);
+
+    assert_true(hwt_count_in_bucket(&maker.tally, maker.entry, 1000));
+    struct result first = first_result(interval);
+    assert_int_equal(hwt_calls_in_buckets(first.times->buckets, first.times->bucket_count), 20);
+    assert_int_equal(hwt_document_size(collect(interval)), 0);
+
+    hwt_tally_quiet_call(maker.entry, 1000, nullptr);
+    struct result next = first_result(interval);
+    assert_int_equal(next.calls, 1);
+    assert_int_equal(hwt_calls_in_buckets(next.times->buckets, next.times->bucket_count), 1);
+}
+
 static void a_bucket_goes_on_past_32_bits(void)
 {
     struct maker maker = add_maker();
@@ -250,6 +268,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         ISOLATED(percentiles_are_close_from_100_ns_to_10_s_over_workers),
         ISOLATED(intervals_and_later_reports_have_only_their_own_calls),
+        ISOLATED(a_call_that_is_only_in_its_bucket_waits_for_the_next_interval),
         ISOLATED(a_bucket_goes_on_past_32_bits),
         ISOLATED(a_worker_that_dies_while_writing_its_totals_leaves_whole_calls),
         ISOLATED(a_region_that_is_called_once_takes_no_more_room),

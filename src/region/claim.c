@@ -55,7 +55,7 @@ static const struct entry_state *raised_to_nested(const struct claim *claim, con
 static void read_present(const struct claim *claim, struct share *share)
 {
     const struct worker_source *source = &claim->worker->source;
-    hwt_read_entry(source, share->entry, claim->scratch);
+    hwt_read_entry(source, share->entry, share->before, claim->scratch);
     struct entry_state *state = copy_state(claim, claim->scratch, claim->scratch->bucket_count);
     share->now = state;
     if (!state)

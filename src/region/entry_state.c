@@ -2,9 +2,11 @@
  * no such care, and each slow call has a small seqlock of its own. */
 #include "region/entry_state.h"
 
+#include <stdlib.h>
+
 /* A worker has to end a call within every one of so many tries, each of a few nanoseconds, to defeat them. */
 enum { MOST_TRIES = 100'000 };
-/* Reading the buckets takes longer, and a later call or two in them does no harm. */
+/* Reading the buckets takes longer, so after these tries it makes do with take_off_later_calls. */
 enum { MOST_TRIES_WITH_BUCKETS = 3 };
 
 static void add_quiet_calls(const struct worker_source *source, struct entry_state *state, uint64_t quiet_ns)
@@ -84,11 +86,16 @@ static uint32_t read_buckets(struct ledger *ledger, const struct ledger_entry *e
     return count;
 }
 
+static struct bucket *buckets_of(struct entry_state *state, size_t reading_count)
+{
+    return (struct bucket *)(void *)(state->readings + reading_count);
+}
+
 /* False if the buckets have more calls than the totals. */
 static bool read_statistics(const struct worker_source *source, const struct ledger_entry *entry,
                             struct entry_state *state)
 {
-    struct bucket *buckets = (struct bucket *)(void *)(state->readings + source->reading_count);
+    struct bucket *buckets = buckets_of(state, source->reading_count);
     uint64_t calls = hwt_calls_timed(state);
     state->bucket_count = 0;
     state->has_statistics =
@@ -110,18 +117,67 @@ static bool read_statistics(const struct worker_source *source, const struct led
     return hwt_calls_in_buckets(buckets, state->bucket_count) == calls;
 }
 
+static int by_index(const void *one, const void *other)
+{
+    uint64_t first = ((const struct bucket *)one)->index;
+    uint64_t second = ((const struct bucket *)other)->index;
+    return (first > second) - (first < second);
+}
+
+uint64_t hwt_calls_since(const struct entry_state *earlier, size_t reading_count, struct bucket bucket)
+{
+    if (!earlier)
+        return bucket.calls;
+
+    const struct bucket *found = bsearch(&bucket, hwt_state_buckets(earlier, reading_count),
+                                         earlier->bucket_count, sizeof bucket, by_index);
+    uint64_t earlier_calls = found ? found->calls : 0;
+    return bucket.calls > earlier_calls ? bucket.calls - earlier_calls : 0;
+}
+
+/* The buckets have some calls that ended after the totals were read. There is no telling which, so they come
+ * off those that have grown the most, where they matter least. The next state has them again. */
+static void take_off_later_calls(struct entry_state *state, const struct entry_state *earlier,
+                                 size_t reading_count)
+{
+    struct bucket *buckets = buckets_of(state, reading_count);
+    uint64_t calls = hwt_calls_in_buckets(buckets, state->bucket_count);
+
+    while (calls > hwt_calls_timed(state)) {
+        struct bucket *fullest = nullptr;
+        uint64_t growth = 0;
+        for (struct bucket *bucket = buckets; bucket < buckets + state->bucket_count; bucket++) {
+            if (hwt_calls_since(earlier, reading_count, *bucket) > growth) {
+                growth = hwt_calls_since(earlier, reading_count, *bucket);
+                fullest = bucket;
+            }
+        }
+        if (!fullest)
+            return;
+
+        uint64_t surplus = calls - hwt_calls_timed(state);
+        uint64_t taken = surplus < growth ? surplus : growth;
+        fullest->calls -= taken;
+        calls -= taken;
+    }
+}
+
 void hwt_read_entry(const struct worker_source *source, const struct ledger_entry *entry,
-                    struct entry_state *state)
+                    const struct entry_state *earlier, struct entry_state *state)
 {
     *state = (struct entry_state){};
     int whole_tries = 0;
     for (int tries = 0; tries < MOST_TRIES; tries++) {
         if (!try_to_read_totals(source, entry, state))
             continue;
+        if (read_statistics(source, entry, state))
+            return;
 
         whole_tries++;
-        if (read_statistics(source, entry, state) || whole_tries == MOST_TRIES_WITH_BUCKETS)
+        if (whole_tries == MOST_TRIES_WITH_BUCKETS) {
+            take_off_later_calls(state, earlier, source->reading_count);
             return;
+        }
     }
 
     /* What it has may be torn, so it must not pass for counted. */

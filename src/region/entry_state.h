@@ -56,10 +56,14 @@ static inline uint64_t hwt_calls_timed(const struct entry_state *state)
     return state->calls_ended - hwt_calls_untimed(&state->totals);
 }
 
-/* `state` needs room for every bucket. The buckets have each of its calls, and if the worker is very busy,
- * perhaps a few that ended just after. */
+/* `state` needs room for every bucket. `earlier` is the state that will be subtracted from it, or nullptr.
+ * The buckets have as many calls as the totals. If the worker is very busy, a few of the commonest may have
+ * changed places with calls that ended just after. */
 void hwt_read_entry(const struct worker_source *source, const struct ledger_entry *entry,
-                    struct entry_state *state);
+                    const struct entry_state *earlier, struct entry_state *state);
+
+/* How many more calls the bucket has than it had in a state, which may be nullptr. */
+uint64_t hwt_calls_since(const struct entry_state *earlier, size_t reading_count, struct bucket bucket);
 
 /* The slowest of a state's calls whose numbers are above `after`. They may point into the state. */
 struct slow_records hwt_read_slow_calls(struct pool *pool, const struct worker_source *source,

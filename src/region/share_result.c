@@ -112,21 +112,11 @@ static void subtract_buckets(struct pool *pool, const struct share *share, size_
 {
     const struct bucket *now = hwt_state_buckets(share->now, reading_count);
     times->buckets = POOL_ARRAY(pool, struct bucket, share->now->bucket_count);
-    size_t earlier_count = share->before ? share->before->bucket_count : 0;
-    size_t earlier = 0;
 
     for (size_t i = 0; times->buckets && i < share->now->bucket_count; i++) {
-        uint64_t earlier_calls = 0;
-        for (; earlier < earlier_count; earlier++) {
-            struct bucket bucket = hwt_state_buckets(share->before, reading_count)[earlier];
-            if (bucket.index > now[i].index)
-                break;
-            earlier_calls = bucket.index == now[i].index ? bucket.calls : 0;
-        }
-
-        if (now[i].calls > earlier_calls)
-            times->buckets[times->bucket_count++] =
-                (struct bucket){now[i].index, now[i].calls - earlier_calls};
+        uint64_t calls = hwt_calls_since(share->before, reading_count, now[i]);
+        if (calls)
+            times->buckets[times->bucket_count++] = (struct bucket){now[i].index, calls};
     }
 }
 

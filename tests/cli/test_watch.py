@@ -72,6 +72,9 @@ class Intervals(Watched):
         for frame in filter(None, (regions_of(interval).get("main/frame") for interval in intervals)):
             self.assertEqual((frame.get("items", 0), events_of(frame)["page-faults"]["status"]), (2 * frame["calls"], "counted"))
 
+        for region in (region for interval in intervals for region in regions_of(interval).values()):
+            self.assertEqual(sum(region["histogram"]["calls"]), region["calls"])
+
         summed = parse(self.hwtally("report", "i.json", "--format", "json").stdout)
         self.assertEqual(sums_of([summed]), sums_of([own]))
         for path, region in regions_of(own).items():
