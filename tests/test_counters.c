@@ -10,6 +10,9 @@ enum { CLOCK, SWITCHES, MIGRATIONS, FAULTS };
 
 static uint64_t count_faults(hwtally_counters *set, size_t pages, size_t index)
 {
+    /* A forked child has yet to map the workload's own code, which would be one more fault. */
+    take_faults(1);
+
     char *memory = fresh_pages(pages);
     int failed = hwtally_start(set);
     touch_pages(memory, pages);

@@ -180,6 +180,7 @@ static void stress(void)
     if (disagreements > 0)
         printf("First, %s: %" PRIu64 " is not between %" PRIu64 " and %" PRIu64 "\n", first_disagreement.what,
                first_disagreement.count, first_disagreement.least, first_disagreement.most);
+    fflush(stdout); /* a failed assertion aborts */
 }
 
 static void no_fast_read_disagrees(void)

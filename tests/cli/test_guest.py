@@ -27,7 +27,7 @@ class Guest(Case):
 
     def test_the_library_with_read(self):
         output = self.boot("test_pmu", "sysctl -qw kernel.perf_event_paranoid=2; test_counters ordinary", "hwtally doctor --format=json")
-        self.assertIn("[  PASSED  ] 12 test(s)", output[0])
+        self.assertIn("[  PASSED  ] 13 test(s)", output[0])
         self.assertIn("perf_user_access=1", {check["name"]: check for check in json.loads(output[2])["checks"]}["fast reads"]["fix"])
 
     def assert_exact(self, proofs):
