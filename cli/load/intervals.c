@@ -16,8 +16,7 @@ static void add_figures(struct pool *pool, const struct result *total, const str
     }
 
     for (size_t i = 0; i <= total->figure_count; i++) {
-        const struct figure *figure =
-            i == 0 ? &part->duration : hwt_find_figure(part, hwt_figure_at(total, i), i - 1);
+        const struct figure *figure = hwt_counterpart(part, total, i);
         hwt_add_sample(pool, &timeline->figures[i], hwt_is_measured(figure) ? (double)figure->value : NAN);
     }
 }
@@ -32,7 +31,6 @@ static void extend_timeline(struct document *document, struct result *total, con
         return;
 
     hwt_add_sample(pool, &timeline->intervals, (double)(document->interval_ends_ns.count - 1));
-    hwt_add_sample(pool, &timeline->calls, (double)part->calls);
     bool has_percentiles = part->times && part->times->has_percentiles;
     for (enum percentile which = 0; which < PERCENTILES; which++)
         hwt_add_sample(pool, &timeline->percentiles_ns[which],
@@ -67,8 +65,7 @@ static void derive_self(const struct path_node *node)
         for (const struct path_node *child = node->first_child; child; child = child->next) {
             const struct result *nested = child->item;
             if (nested)
-                subtract_from_self(figure,
-                                   i == 0 ? &nested->duration : hwt_find_figure(nested, figure, i - 1));
+                subtract_from_self(figure, hwt_counterpart(nested, total, i));
         }
     }
 }

@@ -157,9 +157,7 @@ static void add_amount(const struct calls_page *calls, const struct result *regi
     hwt_page_cell(page, TONE_PLAIN, has_rate ? hwt_rate_text(pool, rate, unit) : "");
 
     for (size_t i = 0; i <= calls->columns->figure_count; i++) {
-        const struct figure *figure = &region->duration;
-        if (i > 0)
-            figure = hwt_find_figure(region, hwt_figure_at(calls->columns, i), i - 1);
+        const struct figure *figure = hwt_counterpart(region, calls->columns, i);
         hwt_page_cell(page, TONE_PLAIN,
                       hwt_is_measured(figure) ? hwt_value_text(pool, figure, figure->value / amount) : "");
     }

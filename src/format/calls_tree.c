@@ -50,7 +50,6 @@ void hwt_put_timeline(struct tree *tree, json_object *object, const struct timel
 {
     json_object *over_time = hwt_put_object(tree, object, "over_time");
     hwt_put_samples(tree, over_time, "intervals", timeline->intervals);
-    hwt_put_samples(tree, over_time, "calls", timeline->calls);
     for (enum percentile which = 0; which < PERCENTILES; which++)
         hwt_put_samples(tree, over_time, hwt_percentile_keys[which], timeline->percentiles_ns[which]);
 

@@ -348,8 +348,9 @@ static OUT_OF_LINE int skip_call(struct region_thread *thread, const char *name,
 
 int hwt_call_open_counters(struct region_thread *thread)
 {
-    /* The new call has no time yet, so the base that this gives it is replaced at once. */
     uint32_t scope = LOAD(thread->scopes[thread->depth]);
+
+    /* This is for the calls around the new one, whose own base is replaced at once. */
     if (thread->counted_depth + 1 < thread->depth)
         count_quiet_calls(thread);
 

@@ -3,7 +3,7 @@
 
 /* ---- Figures ---- */
 
-struct figure hwt_labels_in_ledger(struct ledger *ledger, const struct ledger_event *event)
+static struct figure labels_of(struct ledger *ledger, const struct ledger_event *event)
 {
     const char *name = hwt_ledger_text(ledger, event->name);
     const char *unit = hwt_ledger_text(ledger, event->unit);
@@ -16,6 +16,17 @@ struct figure hwt_labels_in_ledger(struct ledger *ledger, const struct ledger_ev
                            .reason = hwt_ledger_text(ledger, event->reason),
                            .mode = (enum mode)(event->mode % MODE_COUNT),
                            .source = (enum source)(event->source % SOURCE_COUNT)};
+}
+
+/* The event's, with the mark of an interruption if one has hit any of the share's calls. */
+static struct scaling scaling_of(const struct ledger_event *event, const struct figure *labels,
+                                 const struct share *share)
+{
+    struct scaling scaling = hwt_load_scaling(&event->scaling);
+    bool is_available = !(scaling.flags & SCALING_UNAVAILABLE);
+    if (is_available && hwt_share_mishaps(share, MISHAP_INTERRUPTED) && labels->source == SOURCE_PERF)
+        scaling.flags |= SCALING_INTERRUPTED;
+    return scaling;
 }
 
 static struct figure figure_of_reading(const struct figure *labels, const struct scaling *scaling,
@@ -58,16 +69,12 @@ static struct figure figure_of(const struct claimed_worker *worker, const struct
 {
     const struct worker_source *source = &worker->source;
     const struct ledger_event *event = &source->record->events[slot];
-    struct figure labels = hwt_labels_in_ledger(source->ledger, event);
-    struct scaling scaling = hwt_load_scaling(&event->scaling);
-
-    bool is_available = !(scaling.flags & SCALING_UNAVAILABLE);
-    if (is_available && why_partial(share)) {
+    struct figure labels = labels_of(source->ledger, event);
+    struct scaling scaling = scaling_of(event, &labels, share);
+    if (!(scaling.flags & SCALING_UNAVAILABLE) && why_partial(share)) {
         scaling.flags |= SCALING_INCOMPLETE;
         labels.reason = why_partial(share);
     }
-    if (is_available && hwt_share_mishaps(share, MISHAP_INTERRUPTED) && labels.source == SOURCE_PERF)
-        scaling.flags |= SCALING_INTERRUPTED;
 
     struct figure figure =
         figure_of_reading(&labels, &scaling, hwt_share_reading(share, slot, source->reading_count));
@@ -149,12 +156,10 @@ static void add_events_of_call(struct pool *pool, const struct worker_source *so
     call->events = POOL_ARRAY(pool, struct call_event, source->reading_count);
     for (size_t slot = 0; call->events && slot < source->reading_count; slot++) {
         const struct ledger_event *event = &source->record->events[slot];
-        struct figure labels = hwt_labels_in_ledger(source->ledger, event);
-        struct scaling scaling = hwt_load_scaling(&event->scaling);
+        struct figure labels = labels_of(source->ledger, event);
+        struct scaling scaling = scaling_of(event, &labels, share);
         if (scaling.flags & SCALING_UNAVAILABLE)
             continue;
-        if (hwt_share_mishaps(share, MISHAP_INTERRUPTED) && labels.source == SOURCE_PERF)
-            scaling.flags |= SCALING_INTERRUPTED;
 
         struct figure figure = figure_of_reading(&labels, &scaling, record->readings[slot]);
         call->events[call->event_count++] =

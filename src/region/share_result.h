@@ -10,8 +10,6 @@ void hwt_share_into_result(struct pool *pool, const struct claimed_worker *worke
                            struct result *result);
 
 struct worker hwt_worker_of(struct pool *pool, const struct ledger_worker *record);
-/* What a report calls an event. */
-struct figure hwt_labels_in_ledger(struct ledger *ledger, const struct ledger_event *event);
 /* False if the share should have percentiles, but the ledger had no room for them. */
 bool hwt_share_has_statistics(const struct share *share);
 /* True if a call was ended by an exit, and the region has been begun again inside it. That is how a loop

@@ -163,6 +163,13 @@ struct figure *hwt_find_figure(const struct result *result, const struct figure 
     return nullptr;
 }
 
+const struct figure *hwt_counterpart(const struct result *result, const struct result *model, size_t index)
+{
+    if (index == 0)
+        return &result->duration;
+    return hwt_find_figure(result, hwt_figure_at(model, index), index - 1);
+}
+
 const struct figure *hwt_leading_figure(const struct result *result)
 {
     for (size_t i = 0; i <= result->figure_count; i++)

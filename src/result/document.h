@@ -73,7 +73,6 @@ struct worker {
 /* A result's part of each interval that it was in. All of the lists are in step, with NaN for no value. */
 struct timeline {
     struct samples intervals; /* indexes into the document's */
-    struct samples calls;
     struct samples percentiles_ns[PERCENTILES];
     struct samples *figures; /* as hwt_figure_at numbers them */
     size_t figure_count;
@@ -246,6 +245,8 @@ void hwt_add_sample(struct pool *pool, struct samples *samples, double value);
 
 /* The event of that name and unit, or nullptr. The event at index `hint` is tried first. */
 struct figure *hwt_find_figure(const struct result *result, const struct figure *like, size_t hint);
+/* The result's counterpart of hwt_figure_at(model, index), or nullptr. */
+const struct figure *hwt_counterpart(const struct result *result, const struct result *model, size_t index);
 /* The path with " / " between its names. */
 const char *hwt_path_text(struct pool *pool, const struct result *result);
 /* How far the busiest worker is above the mean, as a fraction of the mean. */
